@@ -1,0 +1,1 @@
+"""Data: MNIST as people have it, and l-of-m-of-n examples."""

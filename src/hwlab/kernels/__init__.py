@@ -1,0 +1,1 @@
+"""Private numba loops: arrays in, arrays out. Callers check and allocate; kernels trust and mutate."""
