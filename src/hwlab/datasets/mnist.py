@@ -88,7 +88,9 @@ def _split(images: Array, labels: Array, images_from: object, labels_from: objec
     if images.shape[1:] not in ((28, 28), (PIXELS,), (28, 28, 1)) or not len(images):
         raise ValueError(f"{images_from}: expected images of 28 × 28 pixels, got an array of shape {images.shape}")
     if labels.shape != (len(images),):
-        raise ValueError(f"{labels_from}: it holds {labels.size:,} labels, but {images_from} holds {len(images):,} images")
+        raise ValueError(
+            f"{labels_from}: it holds {labels.size:,} labels, but {images_from} holds {len(images):,} images"
+        )
     for values, top, kind, source in ((images, 255, "pixel", images_from), (labels, 9, "label", labels_from)):
         wrong = values > top if values.dtype == np.uint8 else (values < 0) | (values > top) | (values != values.round())
         if wrong.any():

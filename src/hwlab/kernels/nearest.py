@@ -7,7 +7,6 @@ which falls by at most the group's largest move. A group whose bound exceeds the
 import math
 from typing import Any, NamedTuple
 
-
 from hwlab.checks import Array
 from hwlab.kernels.jit import inline, kernel
 from hwlab.kernels.simd import double_zeros8, fma, load8, store
@@ -26,7 +25,10 @@ class Centres(NamedTuple):
 def _squared_distances(point: Array, panel: Array) -> Any:
     even = odd = double_zeros8()
     for pair in range(len(point) // 2):
-        a, b = load8(panel, 2 * pair * GROUP) - point[2 * pair], load8(panel, (2 * pair + 1) * GROUP) - point[2 * pair + 1]
+        a, b = (
+            load8(panel, 2 * pair * GROUP) - point[2 * pair],
+            load8(panel, (2 * pair + 1) * GROUP) - point[2 * pair + 1],
+        )
         even, odd = fma(a, a, even), fma(b, b, odd)
     if len(point) % 2:
         a = load8(panel, (len(point) - 1) * GROUP) - point[-1]
@@ -80,5 +82,3 @@ def transfer(x: Array, before: Array, after: Array, sums: Array, counts: Array) 
                 for j in range(x.shape[1]):
                     sums[old, j] -= x[i, j]
     return moved
-
-

@@ -65,7 +65,13 @@ def _tile(a: Array, row: int, panel: Array) -> Any:
     for k in range(depth):
         prefetch(panel, (depth + k) * LANES)
         b = load16(panel, k * LANES)
-        s0, s1, s2, s3, s4 = fma(a0[k], b, s0), fma(a1[k], b, s1), fma(a2[k], b, s2), fma(a3[k], b, s3), fma(a4[k], b, s4)
+        s0, s1, s2, s3, s4 = (
+            fma(a0[k], b, s0),
+            fma(a1[k], b, s1),
+            fma(a2[k], b, s2),
+            fma(a3[k], b, s3),
+            fma(a4[k], b, s4),
+        )
     return s0, s1, s2, s3, s4
 
 
@@ -74,7 +80,9 @@ def _sine(turns: Any) -> Any:
     """sin(2π turns), by the odd polynomial of degree 11 that is closest on [−½, ½]: within 1e-6 in float32."""
     t = turns - rint(turns)
     u = t * t
-    return t * fma(u, fma(u, fma(u, fma(u, fma(u, -12.2712386, 41.2053802), -76.5800973), 81.5961836), -41.3414214), 6.28318282)
+    return t * fma(
+        u, fma(u, fma(u, fma(u, fma(u, -12.2712386, 41.2053802), -76.5800973), 81.5961836), -41.3414214), 6.28318282
+    )
 
 
 @inline

@@ -121,7 +121,9 @@ def _llvm(name: str) -> Any:
     def call(builder: Any, *values: Any) -> Any:
         kind = values[0].type
         full_name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
-        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind] * len(values)), full_name)
+        function = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(kind, [kind] * len(values)), full_name
+        )
         return builder.call(function, values)
 
     return call

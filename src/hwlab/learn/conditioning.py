@@ -1,8 +1,9 @@
 """What the spectrum of the features' second moment M = E[h hᵀ] means for SGD.
 
-On the square loss, with the gradient summed over a batch of b, SGD is stable for rates up to about
-2 / (β + (b − 1) λ₁), where λ₁ is M's largest eigenvalue and β the typical ‖h‖². A few large eigenvalues so cap the
-rate for all directions. EigenPro (Ma and Belkin, 2017) multiplies each gradient by
+On the square loss, with the gradient summed over a batch of b, SGD diverges beyond a rate of about
+2 / max(β, bλ₁), where λ₁ is M's largest eigenvalue and β the typical ‖h‖². Half of that is always below the
+sufficient bound 2 / (β + (b − 1) λ₁). A few large eigenvalues so cap the rate for all directions.
+EigenPro (Ma and Belkin, 2017) multiplies each gradient by
 P = I − Σᵢ (1 − λ_{q+1} / λᵢ) eᵢeᵢᵀ over the top q eigenvectors, which brings their eigenvalues down to λ_{q+1}.
 The minimiser stays the same, and the rate can rise.
 
@@ -45,7 +46,9 @@ def preconditioner(features: FeatureMap, x: Array, q: int, rng: np.random.Genera
     return Preconditioner(values, np.hstack(parts)[:, : features.count], 1 - values[q] / values[:q])
 
 
-def safe_rate(features: FeatureMap, x: Array, batch: int, damped: Preconditioner | None, rng: np.random.Generator) -> float:
+def safe_rate(
+    features: FeatureMap, x: Array, batch: int, damped: Preconditioner | None, rng: np.random.Generator
+) -> float:
     """Half the rate at which SGD on the square loss would diverge.
 
     The sample is a fresh one: P flattens the spectrum of the sample that it was fitted on better than that of the data.
@@ -62,4 +65,4 @@ def safe_rate(features: FeatureMap, x: Array, batch: int, damped: Preconditioner
         beta = norms @ norms / norms.sum()
         # A batch's largest eigenvalue is about β + (b − 1) λ₁, and the sample is just a larger batch.
         top = max(np.linalg.eigvalsh(gram)[-1] - beta, 0) / max(len(sample) - 1, 1)
-        return float(1 / (beta + (batch - 1) * top))
+        return float(1 / max(beta, batch * top))

@@ -20,7 +20,9 @@ def mean_distance(x: Array, rng: np.random.Generator, pairs: int = 20000) -> flo
     """Estimate the mean distance between two different examples."""
     first = rng.integers(len(x), size=pairs)
     second = (first + rng.integers(1, max(len(x), 2), size=pairs)) % len(x)
-    lengths = [np.linalg.norm(x[first[some]].astype(np.float64) - x[second[some]], axis=1) for some in blocks(pairs, 1000)]
+    lengths = [
+        np.linalg.norm(x[first[some]].astype(np.float64) - x[second[some]], axis=1) for some in blocks(pairs, 1000)
+    ]
     return float(np.concatenate(lengths).mean())
 
 

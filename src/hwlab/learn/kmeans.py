@@ -114,7 +114,9 @@ def _spread_out(x: Array, k: int, rng: np.random.Generator) -> Array:
     norms = np.einsum("ij,ij->i", centred, centred)
     chosen, distances = [int(rng.integers(len(x)))], np.full(len(x), np.inf)
     while len(chosen) < k:
-        np.minimum(distances, np.maximum(norms - 2 * (centred @ centred[chosen[-1]]) + norms[chosen[-1]], 0), out=distances)
+        np.minimum(
+            distances, np.maximum(norms - 2 * (centred @ centred[chosen[-1]]) + norms[chosen[-1]], 0), out=distances
+        )
         running = np.cumsum(distances)
         chosen.append(min(int(np.searchsorted(running, rng.random() * running[-1], side="right")), len(x) - 1))
     return x[chosen]

@@ -102,29 +102,37 @@ class OnlineLearner(Classifier):
                 counts[[kernels.SEEN, kernels.STREAK]] += (epochs - epoch) * len(x)
                 break
         if not np.isfinite(state.w).all():
-            raise FloatingPointError(f"{self!r} diverged: a weight overflowed. Scale the features or take smaller steps")
-        self._publish(rule, state, x.shape[1])
-        self.classes_ = both
+            raise FloatingPointError(
+                f"{self!r} diverged: a weight overflowed. Scale the features or take smaller steps"
+            )
+        self._state: tuple[Array, ...] = tuple(state)
+        self._unit: float = rule.unit
+        self.classes_, self.n_features_in_, self.n_updates_ = both, x.shape[1], int(counts[kernels.UPDATES])
         self.mistake_indices_: Array = np.concatenate(mistakes)
         self.n_mistakes_ = len(self.mistake_indices_)
         self.converged_ = bool(counts[kernels.STREAK] >= (rule.stop_after or len(x)))
         return self
 
-    def _publish(self, rule: kernels.Rule, state: kernels.State, features: int) -> None:
-        seen, summed = state.counts[[kernels.SEEN, kernels.SUMMED]]
-        self._state: tuple[Array, ...] = tuple(state)
-        self._unit: float = rule.unit
-        self._weights: Array = (state.sums + (seen - summed) * state.w) / seen if rule.average else state.w
-        self.coef_: Array = rule.unit * self._weights[:features]
-        self.intercept_ = float(rule.unit * self._weights[-1])
-        self.n_updates_ = int(state.counts[kernels.UPDATES])
-        self.n_features_in_ = features
+    def _weights(self) -> Array:
+        """The last or the averaged weights and threshold, in the rule's units."""
+        self._require_fit()
+        w, _, sums, counts = self._state
+        seen, summed = counts[[kernels.SEEN, kernels.SUMMED]]
+        return np.array((sums + (seen - summed) * w) / seen if self.average else w)
+
+    @property
+    def coef_(self) -> Array:
+        return self._weights()[: self.n_features_in_] * self._unit
+
+    @property
+    def intercept_(self) -> float:
+        return float(self._weights()[-1] * self._unit)
 
     def decision_function(self, X: ArrayLike) -> Array:
         """Return w·x + θ for each example."""
         x = self._checked(X)
         scores = np.empty(len(x))
-        kernels.score(kernels.pack(x), self._weights.copy(), scores)
+        kernels.score(kernels.pack(x), self._weights(), scores)
         return self._unit * scores
 
     def predict(self, X: ArrayLike) -> Array:

@@ -55,7 +55,9 @@ class PCA(Estimator):
         with serial_blas():
             values, vectors = np.linalg.eigh(sigma / len(x))
         top = vectors.T[::-1][:k]
-        self.components_: Array = np.ascontiguousarray(top * np.sign(top[range(k), np.abs(top).argmax(axis=1)])[:, None])
+        self.components_: Array = np.ascontiguousarray(
+            top * np.sign(top[range(k), np.abs(top).argmax(axis=1)])[:, None]
+        )
         self.eigenvalues_: Array = np.maximum(values[::-1][:k], 0)
         self.trace_ = float(values.sum())
         self.mean_: Array = mean
@@ -65,7 +67,9 @@ class PCA(Estimator):
     def transform(self, X: ArrayLike) -> Array:
         """Return the coordinates, (examples, k)."""
         x = self._checked(X)
-        return np.concatenate(parallel_map(lambda rows: (x[rows] - self.mean_) @ self.components_.T, blocks(len(x), _ROWS)))
+        return np.concatenate(
+            parallel_map(lambda rows: (x[rows] - self.mean_) @ self.components_.T, blocks(len(x), _ROWS))
+        )
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> Array:
         return self.fit(X).transform(X)

@@ -20,7 +20,8 @@ class Perceptron(OnlineLearner):
         margin: γ; above 0, the learner also updates on correct examples that score less.
         epochs: the passes that `fit` makes.
         stop_after: stop after this many examples in a row without a mistake.
-        average: predict with the mean of the weights after each example, not with the last.
+        average: predict with the mean of the weights after each example, not with the last. Switch it off after
+            the fit to see the last weights of the same run.
 
     >>> model = Perceptron(epochs=5).fit([[1, 0], [0, 1]], [1, -1])
     >>> model.coef_.tolist(), model.n_mistakes_

@@ -1,0 +1,141 @@
+"""Experiment 3: many passes over noisy data, tested on clean data."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+import hwlab
+from cs446.drawing import line
+from cs446.learners import ALGORITHMS, SYMBOLS, L, Tuned, by_algorithm, tuned_learners
+from hwlab import plots, step
+
+TRACED = 1500  # examples at the end of training
+
+
+def data(m: int, examples: int, batch: dict[str, Any], rng: np.random.Generator) -> tuple[Any, Any, Any, Any]:
+    y, x = hwlab.gen(L, m, batch["n"], examples, noise=True, random_state=rng)
+    test_y, test_x = hwlab.gen(L, m, batch["n"], batch["test_examples"], random_state=rng)
+    return x, y, test_x, test_y
+
+
+def train_and_test(sets: tuple[Any, Any, Any, Any], passes: int, tuned: Tuned) -> dict[str, Any]:
+    """Averaging changes no update, so one run gives both the last and the averaged weights."""
+    x, y, test_x, test_y = sets
+    model = tuned.make(epochs=passes, average=True).fit(x, y)
+    averaged = model.score(test_x, test_y)
+    margins = test_y * model.set_params(average=False).decision_function(test_x)
+    counts = {"mistakes": int(np.sum(margins <= 0)), "zeros": int(np.sum(margins == 0))}
+    return {**tuned.row(), "accuracy": np.mean(margins > 0), **counts, "averaged": averaged}
+
+
+def experiment(examples: int, batch: dict[str, Any], passes: int, rng: np.random.Generator) -> pd.DataFrame:
+    runs = []
+    for m in batch["m"]:
+        sets = data(m, examples, batch, rng)
+        learners = tuned_learners(sets[0], sets[1], passes, int(rng.integers(2**32)))
+        runs += [{**run, "m": m} for run in hwlab.parallel_map(partial(train_and_test, sets, passes), learners[::-1])][
+            ::-1
+        ]
+    return pd.DataFrame(runs)
+
+
+@step
+def batch_accuracy(examples: int, batch: dict[str, Any], passes: int, seed: int) -> pd.DataFrame:
+    return experiment(examples, batch, passes, np.random.default_rng(seed))
+
+
+@step
+def batch_tables(batch_accuracy: pd.DataFrame, batch: dict[str, Any]) -> dict[int, pd.DataFrame]:
+    def parameters(run: pd.Series) -> str:
+        return (
+            ", ".join(f"{symbol} = {run[name]:g}" for name, symbol in SYMBOLS.items() if pd.notna(run[name])) or "none"
+        )
+
+    runs = batch_accuracy.assign(
+        parameters=batch_accuracy.apply(parameters, axis=1), rate=1 - batch_accuracy["accuracy"]
+    )
+    columns = ["parameters", "tied", "accuracy", "mistakes", "rate"]
+    return {m: runs[runs["m"] == m].set_index("algorithm")[columns] for m in batch["m"]}
+
+
+@step
+def batch_seeds(
+    batch_accuracy: pd.DataFrame,
+    examples: int,
+    batch: dict[str, Any],
+    passes: int,
+    batch_repeats: int,
+    seed: int,
+    progress: Callable[[int, int], None],
+) -> pd.DataFrame:
+    """The whole experiment, data and tuning included, under further seeds. The report's own run is the first."""
+    runs = [batch_accuracy.assign(run=1)]
+    for run, rng in enumerate(np.random.default_rng(seed).spawn(batch_repeats - 1), 2):
+        runs.append(experiment(examples, batch, passes, rng).assign(run=run))
+        progress(run - 1, batch_repeats - 1)
+    return pd.concat(runs, ignore_index=True)
+
+
+@step
+def batch_summary(batch_seeds: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Algorithms by m: the mean over the seeds, and the distance from the worst seed to the best."""
+    groups = batch_seeds.groupby(["algorithm", "m"])[["accuracy", "averaged"]]
+    statistics = {"mean": groups.mean().reset_index(), "range": (groups.max() - groups.min()).reset_index()}
+    return {
+        f"{weights}_{name}": by_algorithm(table, "m", column)
+        for name, table in statistics.items()
+        for weights, column in (("last", "accuracy"), ("averaged", "averaged"))
+    }
+
+
+@step
+def batch_seeds_plot(batch_seeds: pd.DataFrame, batch: dict[str, Any]) -> Figure:
+    figure, panels = plots.subplots(1, len(batch["m"]), height=2.5, sharey=True, squeeze=False)
+    for axes, (m, runs) in zip(panels[0], batch_seeds.groupby("m"), strict=True):
+        for at, algorithm in enumerate(ALGORITHMS):
+            own, colour = runs[runs["algorithm"] == algorithm], line(algorithm)["color"]
+            for column, shift, marker, face in (("accuracy", -0.17, "o", colour), ("averaged", 0.17, "D", "none")):
+                axes.plot(100 * own[column], [at + shift] * len(own), marker, color=colour, mfc=face, mew=0.7)
+        axes.set(
+            title=f"$m$ = {m}", xlabel="Test accuracy (%)", xlim=(min(50, 100 * batch_seeds["accuracy"].min() - 2), 103)
+        )
+    panels[0, 0].set_yticks(range(len(ALGORITHMS)), ALGORITHMS)
+    panels[0, 0].invert_yaxis()
+    panels[0, 0].plot([], [], "ko", label="Last weights")
+    panels[0, 0].plot([], [], "kD", mfc="none", mew=0.7, label="Averaged weights")
+    figure.legend(loc="outside upper right", ncols=2, handlelength=1)
+    return figure
+
+
+@step
+def batch_trace(examples: int, batch: dict[str, Any], passes: int, seed: int) -> pd.DataFrame:
+    """A Perceptron on the middle configuration, tested again and again during the end of its last pass."""
+    x, y, test_x, test_y = data(batch["m"][1], examples, batch, np.random.default_rng(seed))
+    model = hwlab.Perceptron(epochs=passes - 1, average=True).fit(x, y).partial_fit(x[:-TRACED], y[:-TRACED])
+    rows = []
+    for start in range(examples - TRACED, examples, 10):
+        model.set_params(average=True).partial_fit(x[start : start + 10], y[start : start + 10])
+        averaged = model.score(test_x, test_y)
+        scores = model.set_params(average=False).decision_function(test_x)
+        signal = {"offset": scores.mean(), "signal": np.mean(test_y * scores)}
+        rows.append({"seen": start + 10, "last": np.mean(test_y * scores > 0), "averaged": averaged, **signal})
+    return pd.DataFrame(rows)
+
+
+@step
+def batch_trace_plot(batch_trace: pd.DataFrame) -> Figure:
+    figure, (left, right) = plots.subplots(1, 2, height=2.1, sharey=True, width_ratios=(2, 1))
+    colour = line("Perceptron")["color"]
+    left.plot(batch_trace["seen"], 100 * batch_trace["last"], color=colour, linewidth=0.8, label="Last weights")
+    left.plot(batch_trace["seen"], 100 * batch_trace["averaged"], "k--", label="Averaged weights")
+    left.set(xlabel="Examples seen in the last pass", ylabel="Test accuracy (%)")
+    left.locator_params("x", nbins=4)
+    left.xaxis.set_major_formatter("{x:,.0f}")
+    right.plot(batch_trace["offset"], 100 * batch_trace["last"], ".", color=colour)
+    right.set(xlabel="Mean test score")
+    figure.legend(loc="outside upper left", ncols=2)
+    return figure

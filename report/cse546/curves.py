@@ -1,0 +1,40 @@
+"""The four curves of each random-feature experiment."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from hwlab import plots
+
+NAMES = {"last": "$w_t$", "average": r"$\overline{w}_\tau$"}
+
+
+def four_curves(history: pd.DataFrame, column: str, label: str) -> tuple[Figure, Any]:
+    """Colour and marker tell the set, and dashes the weights."""
+    figure, axes = plots.subplots(width=0.49, height=2.45)
+    for at, split in enumerate(("train", "test")):
+        for weights, name in NAMES.items():
+            rows = history[(history["set"] == split) & (history["weights"] == weights)]
+            look = {"linestyle": "--", "mfc": "white", "linewidth": 1} if weights == "last" else {"linestyle": "-"}
+            axes.plot(rows["epoch"], rows[column], **plots.style(at, marker=True) | look, label=f"{name}, {split}")
+    axes.set(xlabel="Epoch", ylabel=label, xticks=history["epoch"].unique())
+    axes.legend(ncols=2, columnspacing=1, handlelength=2.2, loc="upper right")
+    return figure, axes
+
+
+def loss_plot(history: pd.DataFrame, label: str) -> Figure:
+    figure, axes = four_curves(history, "loss", f"{label} (log scale)")
+    axes.set_yscale("log")
+    axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter())
+    return figure
+
+
+def error_plot(history: pd.DataFrame) -> Figure:
+    """From the first epoch at which all four curves are below 5%; whole, if there is none."""
+    worst = history.groupby("epoch")["error"].max()
+    shown = history[history["epoch"] >= min(worst.index[worst < 0.05], default=0)]
+    figure, axes = four_curves(shown.assign(error=100 * shown["error"]), "error", "0/1 loss (%)")
+    axes.set_ylim(0, 125 * shown["error"].max())
+    return figure

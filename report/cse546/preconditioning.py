@@ -1,0 +1,91 @@
+"""Beyond the assignment: SGD with the top eigen-directions of the features damped."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+import hwlab
+from cse546.training import Progress, Sets
+from hwlab import plots, step
+
+FEATURES = {"fourier": "Fourier", "relu": "ReLU"}
+# Published test errors: method, epochs, error, and whose.
+LITERATURE = [
+    ("Gaussian SVM, no preprocessing", None, 0.014, "LeCun et al."),
+    ("EigenPro, exact kernel", 10, 0.012, "Ma and Belkin"),
+    ("EigenPro, 60,000 Fourier features", 10, 0.0155, "Ma and Belkin"),
+]
+Runs = dict[str, dict[str, Any]]
+
+
+@step
+def preconditioned_runs(
+    projected: Sets, bandwidth: float, sgd: dict[str, int], eigenpro: dict[str, int], seed: int, progress: Progress
+) -> Runs:
+    runs: Runs = {}
+    for features in FEATURES:
+        options: dict[str, Any] = sgd | eigenpro
+        model = hwlab.RandomFeatureClassifier(features=features, bandwidth=bandwidth, random_state=seed, **options)
+        model.fit(
+            *projected["train"],
+            eval_sets={"test": projected["test"]},
+            progress=lambda done, total: progress(len(runs) + done / total, len(FEATURES)),
+        )
+        runs[features] = {"rate": model.learning_rate_, "history": model.history_, "eigenvalues": model.eigenvalues_}
+    return runs
+
+
+def test_errors(history: pd.DataFrame) -> pd.Series:
+    """Of the averaged weights, by epoch."""
+    rows = history[(history["set"] == "test") & (history["weights"] == "average") & (history["epoch"] > 0)]
+    return rows.set_index("epoch")["error"]
+
+
+@step
+def preconditioning_errors(
+    preconditioned_runs: Runs, fourier_history: pd.DataFrame, relu_history: pd.DataFrame
+) -> pd.DataFrame:
+    plain = {"fourier": fourier_history, "relu": relu_history}
+    curves = {f"{name}, plain SGD": test_errors(plain[key]) for key, name in FEATURES.items()}
+    curves |= {
+        f"{name}, preconditioned": test_errors(preconditioned_runs[key]["history"]) for key, name in FEATURES.items()
+    }
+    return pd.DataFrame(curves)
+
+
+@step
+def preconditioning_final(preconditioning_errors: pd.DataFrame, pca_facts: dict[str, Any]) -> pd.DataFrame:
+    """`sampling_error` is the standard error of a share of the test images."""
+    ours = [
+        (name, curve.last_valid_index(), curve.dropna().iloc[-1], "this report")
+        for name, curve in preconditioning_errors.items()
+    ]
+    table = pd.DataFrame(ours + LITERATURE, columns=["method", "epochs", "error", "source"]).astype({"epochs": "Int64"})
+    table.insert(3, "sampling_error", np.sqrt(table["error"] * (1 - table["error"]) / pca_facts["test_images"]))
+    return table
+
+
+@step
+def preconditioning_spectrum(preconditioned_runs: Runs, eigenpro: dict[str, int]) -> Figure:
+    figure, axes = plots.subplots(width=0.49, height=2.45)
+    for at, (key, name) in enumerate(FEATURES.items()):
+        values = preconditioned_runs[key]["eigenvalues"][:1000]
+        axes.loglog(np.arange(1, len(values) + 1), values / values[0], **plots.style(at + 2), label=name)
+    axes.axvline(eigenpro["precondition"], color="grey", linewidth=0.7, label=f"$q$ = {eigenpro['precondition']}")
+    axes.set(xlabel="Rank, $i$", ylabel=r"Relative eigenvalue, $\mu_i / \mu_1$")
+    axes.legend(loc="lower left")
+    return figure
+
+
+@step
+def preconditioning_plot(preconditioning_errors: pd.DataFrame) -> Figure:
+    figure, axes = plots.subplots(width=0.49, height=2.45)
+    for at, (name, curve) in enumerate(preconditioning_errors.items()):
+        look = {"linestyle": "--", "mfc": "white", "linewidth": 1} if "plain" in name else {"linestyle": "-"}
+        axes.plot(100 * curve, **plots.style(at % 2 + 2, marker=True) | look, label=name)
+    axes.set(xlabel="Epoch", ylabel="Test 0/1 loss (%)", xticks=preconditioning_errors.index)
+    axes.set_ylim(top=120 * preconditioning_errors.max(axis=None))
+    axes.legend()
+    return figure

@@ -1,0 +1,1 @@
+"""The parts of a build, which `builder.py` puts in order."""

@@ -1,0 +1,74 @@
+"""code.zip: a checkout of hwlab with this report in it, and nothing that the build did not use."""
+
+import io
+import os
+import zipfile
+from pathlib import Path
+
+from hwlab.building.ledger import own_files
+from hwlab.building.workspace import Workspace
+from hwlab.document.writer import Templates
+from hwlab.files import files_in
+from hwlab.resources import PACKAGE
+
+_LARGEST_DATA = 100 << 20
+_TAKEN = ("report", "src", "templates", "build", "build.py", "pyproject.toml", "LICENSE", "README.md", "..")
+
+
+def _place(path: Path, root: Path) -> str | None:
+    """Where a file goes, so that the paths of report.toml still hold; None if it cannot go anywhere."""
+    if path.is_relative_to(root):
+        return Path("report", path.relative_to(root)).as_posix()
+    beside = Path(os.path.relpath(path, root.parent)) if path.anchor == root.anchor else Path("..")
+    return beside.as_posix() if beside.parts and beside.parts[0] not in _TAKEN else None
+
+
+def make_archive(workspace: Workspace) -> tuple[bytes, list[str]]:
+    """Return the archive, and the names of the [files] that it lacks."""
+    project, snapshot, graph, root = workspace.project, workspace.snapshot, workspace.graph, workspace.project.root
+    steps = [graph.steps[name] for name in workspace.steps_for(workspace.sections)]
+    modules = {part.removeprefix("code ") for step in steps for part in graph.fingerprints.of(step.module, step.name)}
+    modules |= {graph.modules[section.name] for section in workspace.sections if section.name in graph.modules}
+    modules = {name for name in modules | workspace.listed if not name.startswith(("hwlab.", "library "))}
+    needed = {name: graph.importer.locate(name) for name in graph.fingerprints.imported_by(sorted(modules))}
+    others = {section.prose for section in project.sections if section not in workspace.sections}
+
+    contents = {name: snapshot.read(path) or b"" for name, path in own_files().items()}
+    for path, data in snapshot.contents.items():
+        ours = path.is_relative_to(PACKAGE) and not root.is_relative_to(PACKAGE)
+        if data is not None and path.is_relative_to(root) and not (ours or path in others or path.suffix == ".py"):
+            contents[f"report/{path.relative_to(root).as_posix()}"] = data
+    for name, found in needed.items():
+        if found and found.suffix == ".py":  # a module from elsewhere goes beside report.toml, where it is found too
+            foreign = name.replace(".", "/") + ("/__init__.py" if found.stem == "__init__" else ".py")
+            inner = found.relative_to(root).as_posix() if found.is_relative_to(root) else foreign
+            contents[f"report/{inner}"] = snapshot.read(found) or b""
+    for name, path in files_in(root / "templates").items():
+        contents[f"report/templates/{name}"] = snapshot.read(path) or b""
+
+    absent = []
+    for name in (name for name in project.files if name in workspace.used):
+        files, place = files_in(project.files[name]), _place(project.files[name], root)
+        if place is None or not files or sum(path.stat().st_size for path in files.values()) > _LARGEST_DATA:
+            absent.append(name)
+        else:
+            contents |= {Path(place, inner).as_posix(): path.read_bytes() for inner, path in files.items()}
+
+    def files_of(paths: tuple[Path, Path]) -> str:
+        return ", ".join(f"`{place}`" for path in paths if (place := _place(path, root)) in contents)
+
+    readme = Templates(snapshot, "archive", keep_trailing_newline=True).render(
+        "README.md",
+        title=project.title,
+        command=workspace.options.command(),
+        quick=project.quick != project.settings,
+        sections=[(section.name, files_of((section.code, section.prose))) for section in workspace.sections],
+        absent=absent,
+    )
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, data in sorted((contents | {"README.md": readme.encode()}).items()):
+            info = zipfile.ZipInfo(name)  # dated 1980, so the bytes depend on the contents alone
+            info.create_system, info.external_attr = 3, 0o100644 << 16
+            packed = name.endswith((".gz", ".npz", ".png", ".jpg", ".zip"))
+            archive.writestr(info, data, zipfile.ZIP_STORED if packed else zipfile.ZIP_DEFLATED)
+    return buffer.getvalue(), absent

@@ -1,0 +1,44 @@
+"""What a build was asked to do."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Options:
+    root: Path  # the folder of report.toml
+    out: Path
+    only: tuple[str, ...] = ()
+    quick: bool = False
+    seed: int | None = None
+    data: tuple[str, ...] = ()
+    jobs: int | None = None
+    engine: str = "html"
+    part: str = ""
+    repeat: int = 1
+    scheduler: str = ""
+
+    def trial_reasons(self) -> list[str]:
+        """Why the output is a draft whatever the results are."""
+        reasons = {"--quick sizes": self.quick, f"--seed {self.seed}": self.seed is not None, "other --data": self.data}
+        return [reason for reason, given in reasons.items() if given]
+
+    def flags(self) -> list[str]:
+        """Those that shape the report, without paths. `--only`, `--jobs` and `--scheduler` change no byte of it."""
+        flags = {
+            f"--part {self.part}": self.part,
+            "--quick": self.quick,
+            f"--seed {self.seed}": self.seed is not None,
+            "--data FILE": self.data,
+            f"--engine {self.engine}": self.engine != "html",
+            f"--repeat {self.repeat}": self.repeat > 1,
+            f"--only {','.join(self.only)}": self.repeat > 1 and self.only,
+        }
+        return [flag for flag, given in flags.items() if given]
+
+    def command(self) -> str:
+        return " ".join(["python build.py", *self.flags()])
+
+    def named(self, name: str) -> str:
+        """report.pdf, or with `--part`, report-PART.pdf."""
+        return name.replace(".", f"-{self.part}.") if self.part else name

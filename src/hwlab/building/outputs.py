@@ -1,0 +1,65 @@
+"""The files that a build writes."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from hwlab.building.archive import make_archive
+from hwlab.building.workspace import Workspace
+from hwlab.document.html import HtmlWriter
+from hwlab.document.latex import LatexWriter
+from hwlab.document.latex_pdf import compile_latex
+from hwlab.document.pdf import make_pdf
+from hwlab.document.tables import to_csv
+from hwlab.document.tree import Document
+from hwlab.document.writer import Workshop
+from hwlab.errors import raise_all
+from hwlab.pipeline.runner import load_value
+
+
+def _tables_and_figures(workspace: Workspace) -> dict[str, bytes]:
+    files = {}
+    for name in workspace.steps_for(workspace.sections):
+        if (about := workspace.plan.about(name)) and about["kind"] in ("DataFrame", "Picture"):
+            value = load_value(workspace.plan, name, workspace.executor)
+            files |= (
+                {f"figures/{name}.png": value.png}
+                if about["kind"] == "Picture"
+                else {f"tables/{name}.csv": to_csv(value)}
+            )
+    return files
+
+
+def make_outputs(
+    workspace: Workspace, document: Document, workshop: Workshop, preview: Callable[[bytes], None]
+) -> tuple[dict[str, bytes], list[str]]:
+    """Return each file by its path in the output folder, and notes for the author. `preview` gets the HTML at once."""
+    options = workspace.options
+    preview(html := HtmlWriter(document, workshop).page().encode())
+    latex = LatexWriter(document, workshop)
+    source = latex.page()
+    if options.engine == "latex":
+        raise_all(f"{complaint}; the default engine can" for complaint in latex.complaints())
+        pdf, pages = compile_latex(document, source, latex.images)
+    else:
+        pdf, pages = make_pdf(document, workshop)
+    archive, absent = make_archive(workspace)
+
+    notes = [f"{complaint}; report.tex has its code point there" for complaint in latex.complaints()]
+    notes = notes[:5] + [f"and {len(notes) - 5} more such characters"] * (len(notes) > 5)
+    notes += [
+        f"code.zip lacks the data {name!r}: it is over 100 MB, or too far outside the report's folder"
+        for name in absent
+    ]
+    files = {
+        "report.pdf": pdf,
+        "report.html": html,
+        "latex/report.tex": source.encode(),
+        "code.zip": archive,
+        "pages.csv": to_csv(pd.DataFrame(pages, columns=["part", "question", "first_page", "last_page"])),
+    }
+    return {
+        **{options.named(name): data for name, data in files.items()},
+        **{f"latex/figures/{name}": data for name, data in latex.images.items()},
+        **_tables_and_figures(workspace),
+    }, notes

@@ -1,0 +1,169 @@
+"""A report, loaded: its steps, its prose, and the state of each section."""
+
+import ast
+import inspect
+import textwrap
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import Any
+
+import hwlab
+from hwlab.building.options import Options
+from hwlab.document.prose import Prose
+from hwlab.document.rendering import Surroundings
+from hwlab.errors import BuildError, UsageError, raise_all, suggestion
+from hwlab.pipeline.execute import Executor
+from hwlab.pipeline.graph import Graph
+from hwlab.pipeline.importer import Importer
+from hwlab.pipeline.plan import DataFile, Plan
+from hwlab.pipeline.runner import load_value
+from hwlab.pipeline.store import Store
+from hwlab.project import RESERVED, Project, Section
+
+
+def chosen_sections(project: Project, options: Options) -> list[Section]:
+    """The sections of this build's document."""
+    if options.part and options.part not in project.parts:
+        raise UsageError(
+            f"unknown part {options.part!r}{suggestion(options.part, project.parts) or '; the report has none'}"
+        )
+    sections = [section for section in project.sections if options.part in ("", section.part)]
+    for name in options.only:
+        if name not in (names := [section.name for section in sections]):
+            raise UsageError(f"unknown section {name!r}{suggestion(name, names)}")
+    for section in sections:
+        if project.snapshot.read(section.prose) is None:
+            others = (path.stem for path in section.prose.parent.glob("*.md"))
+            message = f"the section {section.name!r} has no file {project.snapshot.name(section.prose)}"
+            raise BuildError(message + suggestion(section.name, others), project.where(section.name))
+    return sections
+
+
+def chosen_files(project: Project, options: Options) -> dict[str, Path]:
+    files = dict(project.files)
+    for given in options.data:
+        name, _, path = given.partition("=")
+        if not path or (name not in files and (Path(given).exists() or not name.isidentifier())):
+            if len(files) != 1:
+                raise UsageError(
+                    f"write --data NAME=PATH, with a name from [files]{suggestion('', files) or ', which is empty'}"
+                )
+            name, path = next(iter(files)), given
+        if name not in files:
+            raise UsageError(f"--data: [files] has no entry {name!r}{suggestion(name, files)}")
+        files[name] = Path(path).expanduser().resolve()
+        if not files[name].exists():
+            raise UsageError(f"--data: there is no file or folder {path}")
+    return files
+
+
+class Workspace:
+    """Make it, and use it, while `importer` is active."""
+
+    def __init__(self, project: Project, options: Options, importer: Importer) -> None:
+        self.project, self.options, self.snapshot = project, options, project.snapshot
+        self.sections = chosen_sections(project, options)
+        self.settings = project.quick if options.quick else project.settings
+        self.files = {name: DataFile(path) for name, path in chosen_files(project, options).items()}
+        self.store, self.executor = Store(options.out), Executor(importer)
+        self.history = "trial-steps" if options.trial_reasons() else "steps"
+        self.listed: set[str] = set()  # modules whose source the prose shows
+
+        code = {
+            section.name: section.code for section in project.sections if self.snapshot.read(section.code) is not None
+        }
+        self.graph = Graph(importer, code, [*self.settings, *self.files], RESERVED)
+        self.prose = {section.name: self.read_prose(section.prose, section.name) for section in self.sections}
+        known, problems = {*self.graph.steps, *self.settings, *self.files, "seed"}, []
+        for prose in self.prose.values():
+            try:
+                prose.check_names(known)
+            except BuildError as error:
+                problems.append(error)
+        for name in self.used & self.files.keys():
+            if self.files[name].digest is None:
+                problems.append(
+                    BuildError(f"{self.snapshot.name(self.files[name].path)} is missing", project.where(name))
+                )
+        raise_all(problems)
+        first = project.seed if options.seed is None else options.seed
+        self.plans = [Plan(self.graph, self.store, self.settings, self.files, first + n) for n in range(options.repeat)]
+        self.plan = self.plans[0]
+
+    def read_prose(self, path: Path, section: str = "") -> Prose:
+        surroundings = Surroundings(
+            read_file=lambda name: self.snapshot.read(self.snapshot.inside(name)) or b"",
+            source_of=lambda name: self._source(name, section),
+            references=self.project.references,
+        )
+        return Prose(self.snapshot.name(path), self.snapshot.text(path), surroundings)
+
+    def steps_for(self, sections: list[Section]) -> list[str]:
+        """The sections' own steps, those that their prose names, and all that these need, in running order."""
+        names = []
+        for section in sections:
+            named = self.prose[section.name].names
+            names += [*self.graph.of_section(section.name), *(name for name in self.graph.steps if name in named)]
+        return self.graph.closure(names)
+
+    @cached_property
+    def used(self) -> set[str]:
+        """The steps, settings and files that the document depends on."""
+        named = set().union(*(prose.names for prose in self.prose.values()))
+        return self.graph.inputs_behind(named | set(self.steps_for(self.sections)))
+
+    def state(self, section: Section) -> tuple[str, list[str]]:
+        """ "current", "not built", or "out of date" with the reasons."""
+        missing = [
+            name for name in self.steps_for([section]) if self.graph.steps[name].stored and not self.plan.current(name)
+        ]
+        history, own = self.store.note(self.history), self.graph.of_section(section.name)
+        if not missing:
+            return "current", []
+        if not history.keys() & (own or missing):
+            return "not built", []
+        steps: dict[str, list[str]] = {}
+        for name in missing:
+            for reason in (
+                self.plan.why_not_current(name, history[name]["parts"]) if name in history else ["not run yet"]
+            ):
+                steps.setdefault(reason, []).append(name)
+        return "out of date", [f"{reason} ({', '.join(names)})" for reason, names in steps.items()]
+
+    def seconds(self, section: Section) -> float | None:
+        """How long the section's own steps took when they last ran."""
+        history = self.store.note(self.history)
+        times = [history[name]["seconds"] for name in self.graph.of_section(section.name) if name in history]
+        return sum(times) if times else None
+
+    def values(self, names: set[str], plan: Plan) -> dict[str, Any]:
+        """What these names of the prose stand for. There, `seed` is the report's."""
+        values = {"seed": plan.seed, **self.settings, **{name: file.path for name, file in self.files.items()}}
+        return values | {name: load_value(plan, name, self.executor) for name in names & self.graph.steps.keys()}
+
+    def _source(self, name: str, section: str) -> str:
+        """The text of a step, or of a function or class that the section's file or hwlab has under this name."""
+        importer, (first, *rest) = self.graph.importer, name.split(".")
+        module = self.graph.steps[first].module if first in self.graph.steps else self.graph.modules.get(section)
+        space = {"hwlab": hwlab, **(vars(importer.load(module)) if module else {})}
+        if first not in space and importer.locate(first):
+            space[first] = importer.load(first)
+        if first not in space:
+            known = [*self.graph.steps, *(key for key, value in space.items() if callable(value))]
+            raise BuildError(f"source: there is no step or function {first!r}{suggestion(first, known)}")
+        try:
+            found = inspect.unwrap(reduce(getattr, rest, space[first]))
+            path, wanted = importer.locate(found.__module__), found.__qualname__.split(".")
+        except AttributeError as error:
+            raise BuildError(f"source: {name} is no function or class ({error})") from None
+        text = self.snapshot.text(path) if path else ""
+        node: Any = ast.parse(text)
+        for part in wanted:
+            node = next(
+                (child for child in getattr(node, "body", [])[::-1] if getattr(child, "name", "") == part), None
+            )
+        if node is None:
+            raise BuildError(f"source: {name} is not defined by a def or class of the report's or of hwlab's")
+        self.listed.add(found.__module__)
+        start = min(part.lineno for part in (node, *node.decorator_list))
+        return textwrap.dedent("\n".join(text.split("\n")[start - 1 : node.end_lineno]))

@@ -1,0 +1,127 @@
+"""The command line. Exit status: 0 done, 1 the build failed or a claim is false, 2 wrong usage."""
+
+import argparse
+import io
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import hwlab
+from hwlab.building.console import Console
+from hwlab.building.options import Options
+from hwlab.errors import BuildError, UsageError
+from hwlab.resources import BUNDLE
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"expected a whole number of at least {least}, got {text!r}")
+        return int(text)
+
+    return convert
+
+
+def _parser(checkout: bool) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "python build.py" if checkout else "hwlab", description="Reports that cannot go stale."
+    )
+    parser.add_argument("--version", action="version", version=f"hwlab {hwlab.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    build = commands.add_parser(
+        "build",
+        prog="python build.py" if checkout else None,
+        help="run what is out of date, and write the report",
+        epilog="Also: python build.py new DIR, and python build.py test." if checkout else None,
+        allow_abbrev=False,
+    )
+    add = build.add_argument
+    add("dir", nargs="?", type=Path, metavar="DIR", help="the folder of report.toml")
+    add("--only", action="append", default=[], metavar="A[,B]", help="rerun these sections, and reuse the rest")
+    add("--list", action="store_true", help="show each section's state, and run nothing")
+    add("--quick", action="store_true", help="a draft with the small sizes of [quick]")
+    add("--seed", type=_at_least(0), metavar="N", help="a draft with another seed")
+    add("--data", action="append", default=[], metavar="[NAME=]PATH", help="a draft with another entry of [files]")
+    add("--out", type=Path, metavar="DIR", help="the output folder (default: build)")
+    add("--jobs", type=_at_least(1), metavar="N", help="the number of threads (default: one for each core)")
+    add(
+        "--engine", choices=("html", "latex"), default="html", help="who makes the PDF: WeasyPrint, or an installed TeX"
+    )
+    add("--part", default="", metavar="NAME", help="one part alone, as report-NAME.pdf and code-NAME.zip")
+    add("--watch", action="store_true", help="rebuild on save")
+    add("--repeat", type=_at_least(1), default=1, metavar="N", help="repeat under N seeds, and add an appendix")
+    add("--scheduler", default="", metavar="ADDRESS", help="run the steps on this Dask cluster")
+    new = commands.add_parser("new", help="write a starter report", allow_abbrev=False)
+    new.add_argument("dir", type=Path, metavar="DIR")
+    new.add_argument("--assignments", action="store_true", help="an editable copy of the two assignments instead")
+    return parser
+
+
+def _find_report(given: Path | None, checkout: Path | None, console: Console) -> tuple[Path, Path]:
+    """The folder of report.toml, and the default output folder."""
+    if given:
+        given = given.parent if given.name == "report.toml" else given
+        for root in (given, given / "report"):
+            if (root / "report.toml").is_file():
+                return root, given / "build"
+        raise UsageError(f"there is no report.toml in {given}; `hwlab new {shlex.quote(str(given))}` writes one")
+    if checkout:
+        return checkout / "report", checkout / "build"
+    root = next((root for root in (Path(), Path("report")) if (root / "report.toml").is_file()), None)
+    console.say(
+        f"Building {root / 'report.toml'}" if root else "No report.toml here: building the packaged assignments"
+    )
+    return root or BUNDLE / "report", Path("build")
+
+
+def _run(args: argparse.Namespace, checkout: Path | None) -> int:
+    console = Console()
+    if args.command == "new":
+        from hwlab.building.scaffold import new_report
+
+        new_report(args.dir, args.assignments)
+        command = "python build.py" if checkout else "hwlab build"
+        console.say(f"Wrote {args.dir}. Build it with: {command} {shlex.quote(str(args.dir))}")
+        return 0
+    only = tuple(dict.fromkeys(name.strip() for names in args.only for name in names.split(",") if name.strip()))
+    if args.only and not only:
+        raise UsageError("--only needs the name of a section; --list shows them")
+    root, out = _find_report(args.dir, checkout, console)
+    shared = {name: getattr(args, name) for name in ("quick", "seed", "jobs", "engine", "part", "repeat", "scheduler")}
+    options = Options(root.resolve(), (args.out or out).resolve(), only, data=tuple(args.data), **shared)
+    for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS") if args.jobs else ():  # for the libraries of an author's steps
+        os.environ[name] = str(args.jobs)
+    for name in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):  # also a BLAS that loads later
+        os.environ[name] = "1"
+
+    from hwlab import builder
+
+    if args.list:
+        return builder.list_sections(options, console)
+    if args.watch:
+        from hwlab.building.watch import watch
+
+        return watch(options)
+    return builder.build(options, console)
+
+
+def reporting_errors(action: Callable[[], int]) -> int:
+    try:
+        return action()
+    except KeyboardInterrupt:
+        print("\nInterrupted. Finished steps are kept, and the next build carries on.", file=sys.stderr)
+        return 130
+    except (BuildError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+
+
+def main(argv: list[str] | None = None, checkout: Path | None = None) -> int:
+    """`checkout` is the folder of build.py, when that is the caller."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a name may hold what the terminal's encoding lacks
+    args = _parser(checkout is not None).parse_args(argv)
+    return reporting_errors(lambda: _run(args, checkout))

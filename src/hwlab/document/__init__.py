@@ -1,0 +1,1 @@
+"""Prose, maths, tables and claims, to HTML, LaTeX and PDF. Knows no machine learning and runs no step."""

@@ -1,0 +1,140 @@
+"""What the HTML and LaTeX writers share: templates, tables, images and highlighted code."""
+
+import traceback
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from hwlab.document.fitting import Panel, fit
+from hwlab.document.fonts import Fonts
+from hwlab.document.formulas import Formulas
+from hwlab.document.tree import Document, Image, Node, walk
+from hwlab.errors import BuildError
+from hwlab.files import Snapshot
+from hwlab.resources import BUNDLE
+
+_TOKEN_KINDS = {"Comment": "comment", "Keyword": "keyword", "Literal.String": "string", "Literal.Number": "literal"}
+_TOKEN_KINDS |= {"Operator.Word": "keyword", "Name.Decorator": "literal", "Name.Function": "name", "Name.Class": "name"}
+
+
+@dataclass
+class Workshop:
+    """What a writer needs besides the document."""
+
+    snapshot: Snapshot
+    fonts: Fonts
+    formulas: Formulas
+
+
+class Templates:
+    """A project's `templates/FOLDER/NAME` takes the place of the packaged one, which stays as `hwlab/NAME`."""
+
+    def __init__(self, snapshot: Snapshot, folder: str, **options: Any) -> None:
+        self._snapshot, self._folder = snapshot, folder
+        self._files: set[str] = set()
+        loader = jinja2.FunctionLoader(self._load)
+        self.environment = jinja2.Environment(
+            loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, **options
+        )
+
+    def find(self, name: str) -> Path | None:
+        own = self._snapshot.root / "templates" / self._folder / name
+        options = [own, BUNDLE / "templates" / self._folder / name.removeprefix("hwlab/")]
+        return next((path for path in options if ".." not in name and self._snapshot.read(path) is not None), None)
+
+    def _load(self, name: str) -> tuple[str, str, None] | None:
+        if (path := self.find(name)) is None:
+            return None
+        self._files.add(file := self._snapshot.name(path))
+        return self._snapshot.text(path), file, None
+
+    def render(self, name: str, **values: Any) -> str:
+        try:
+            return self.environment.get_template(name).render(values)
+        except BuildError:
+            raise
+        except Exception as error:
+            frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in self._files]
+            where = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else name
+            raise BuildError(f"the template failed: {type(error).__name__}: {error}", where) from None
+
+
+class Writer:
+    """Calls the method named after each node's kind."""
+
+    def __init__(self, document: Document, workshop: Workshop) -> None:
+        self.document, self.workshop = document, workshop
+        self.images: dict[str, bytes] = {}
+
+    def write(self, nodes: list[Node]) -> str:
+        return "".join(self.decorate(node, getattr(self, f"on_{node.kind}")(node)) for node in nodes)
+
+    def decorate(self, node: Node, text: str) -> str:
+        """Show that the node is part of a false claim, if it is."""
+        raise NotImplementedError
+
+    def keep(self, image: Image) -> str:
+        """Return a file name that no other image has."""
+        name = image.name
+        while self.images.setdefault(name, image.data) != image.data:
+            name = name.replace(".", "-2.")
+        return name
+
+    def panels(self, table: Node) -> list[Panel]:
+        return fit(table.data, self._word_widths)
+
+    def _word_widths(self, nodes: list[Node]) -> list[float]:
+        widths = []
+        for node in walk(nodes):
+            if node.kind == "math":
+                widths.append(self.workshop.formulas(node).width / 1000)
+            elif node.kind == "code":
+                widths += [0.55 * (len(word) + 1) for word in node.text.split(" ")]
+            elif node.text:
+                widths += [1.04 * self.workshop.fonts.width(f"{word} ") for word in node.text.split(" ")]
+        return widths
+
+    def sections(self, nodes: list[Node]) -> Iterator[tuple[Node | None, list[Node]]]:
+        """Each heading, with the blocks up to the next."""
+        heading, blocks = None, []
+        for node in nodes:
+            if node.kind in ("part", "heading"):
+                if heading or blocks:
+                    yield heading, blocks
+                heading, blocks = node, []
+            else:
+                blocks.append(node)
+        if heading or blocks:
+            yield heading, blocks
+
+
+def highlighted(code: str, language: str) -> list[tuple[str, str]]:
+    """Pieces of code, each with its kind, or "" if it is plain. An unknown language is all plain."""
+    from pygments.lexers import get_lexer_by_name
+    from pygments.util import ClassNotFound
+
+    code = code.expandtabs(4)
+    try:
+        tokens = get_lexer_by_name(language or "text", ensurenl=False, stripnl=False).get_tokens(code)
+    except ClassNotFound:
+        return [("", code)]
+    pieces: list[tuple[str, str]] = []
+    for token, text in tokens:
+        kind = next((kind for name, kind in _TOKEN_KINDS.items() if str(token).startswith(f"Token.{name}")), "")
+        if pieces and pieces[-1][0] == kind:
+            text = pieces.pop()[1] + text
+        pieces.append((kind, text))
+    return pieces
+
+
+def page_ranges(
+    document: Document, starts: Mapping[str, int], ends: Mapping[str, int]
+) -> list[tuple[str, str, int, int]]:
+    """Part, question, first page and last page, from the pages on which each heading's stretch starts and ends."""
+    return [
+        (q.part, q.heading.number, starts[q.heading.label], max(ends[str(q.last)], starts[q.heading.label]))
+        for q in document.questions
+    ]

@@ -1,0 +1,29 @@
+"""Errors that an author can act on. The command line prints them without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class BuildError(Exception):
+    """Something is wrong with the report. `where` is a file, or file:line."""
+
+    def __init__(self, message: str, where: str | None = None) -> None:
+        super().__init__(f"{where}: {message}" if where else message)
+
+
+class UsageError(BuildError):
+    """Something is wrong with the command."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a sentence about an unknown name."""
+    names = sorted(set(known))
+    if close := difflib.get_close_matches(name, names, n=1):
+        return f"; did you mean {close[0]!r}?"
+    return f"; the choices are {', '.join(names)}" if 0 < len(names) <= 12 else ""
+
+
+def raise_all(problems: Iterable[object]) -> None:
+    """Report every problem at once, if there is any."""
+    if messages := list(dict.fromkeys(map(str, problems))):
+        raise BuildError("\n".join(messages))

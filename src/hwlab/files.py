@@ -1,0 +1,107 @@
+"""Reading a report's files once, hashing, and writing so that a crash leaves the old file whole."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from hwlab.errors import BuildError
+
+PARTIAL = ".partial"
+_LITTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
+
+
+def digest(value: object) -> str:
+    """The SHA-256 of bytes, or of anything that JSON can hold."""
+    data = value if isinstance(value, bytes | memoryview) else json.dumps(value, sort_keys=True).encode()
+    return hashlib.sha256(data).hexdigest()
+
+
+def files_in(path: Path) -> dict[str, Path]:
+    """A folder's files by relative name, less hidden ones and litter. A file is its own listing, under ""."""
+    if not path.is_dir():
+        return {"": path} if path.exists() else {}
+    found = {}
+    for folder, folders, names in os.walk(path, followlinks=True):
+        folders[:] = [name for name in folders if name[0] != "." and name not in _LITTER]
+        for file in (Path(folder, name) for name in names if name[0] != "." and name not in _LITTER):
+            found[file.relative_to(path).as_posix()] = file
+    return dict(sorted(found.items()))
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def path_digest(path: Path) -> str | None:
+    """The digest of a file's or folder's contents, or None if it is missing."""
+    if path.is_dir():
+        return digest({name: _file_digest(file) for name, file in files_in(path).items()})
+    return _file_digest(path) if path.exists() else None
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write a file completely or not at all, short of a power cut."""
+    write_together({path: data}, durable=False)
+
+
+def write_together(contents: dict[Path, bytes], *, durable: bool = True) -> None:
+    """Write all the files beside their places and only then move them in, so a full disk changes none of them."""
+    staged = {path: path.with_name(f".{path.name}{PARTIAL}") for path in contents}
+    try:
+        for path, data in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with staged[path].open("wb") as file:
+                    file.write(data)
+                    file.flush()
+                    if durable:
+                        os.fsync(file.fileno())
+            except OSError as error:
+                raise BuildError(f"cannot be written: {error.strerror}", str(path)) from None
+        for path, partial in staged.items():
+            partial.replace(path)
+    finally:
+        for partial in staged.values():
+            partial.unlink(missing_ok=True)
+
+
+class Snapshot:
+    """The files of one build. Each is read once, so what is hashed is what runs, whatever is edited meanwhile."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.contents: dict[Path, bytes | None] = {}
+        self.listed: set[Path] = set()  # folders in which any new file would be a change
+
+    def read(self, path: Path) -> bytes | None:
+        """The file's bytes, or None if it is missing. That is remembered too: its arrival is a change."""
+        if path not in self.contents:
+            self.contents[path] = path.read_bytes() if path.is_file() else None
+        return self.contents[path]
+
+    def text(self, path: Path) -> str:
+        if (data := self.read(path)) is None:
+            raise BuildError("the file is missing", self.name(path))
+        try:
+            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise BuildError("this is not UTF-8 text; save the file as UTF-8", f"{self.name(path)}:{line}") from None
+
+    def name(self, path: Path | str) -> str:
+        """A path as messages give it: from the current folder if it lies below that."""
+        path = Path(path)
+        return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
+
+    def inside(self, name: str) -> Path:
+        """The path of a file that prose or CSS names. It must exist, and lie in the report's folder."""
+        path = Path(os.path.normpath(self.root / name))
+        if "://" in name or name.startswith("//"):
+            raise BuildError(f"{name} is on the network, and rendering fetches nothing; save it in the report's folder")
+        if not path.resolve().is_relative_to(self.root):
+            raise BuildError(f"{name} is outside the report's folder; copy it in")
+        if self.read(path) is None:
+            raise BuildError(f"{name} is missing (paths start at the folder of report.toml)")
+        return path

@@ -1,0 +1,114 @@
+"""The steps of a report, and which needs which."""
+
+import ast
+import graphlib
+import inspect
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hwlab.errors import BuildError, raise_all, suggestion
+from hwlab.pipeline.fingerprint import Fingerprints
+from hwlab.pipeline.importer import Importer
+from hwlab.pipeline.steps import MARK
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    section: str
+    module: str
+    where: str
+    stored: bool
+    parameters: tuple[str, ...]  # those that hwlab supplies
+    upstream: tuple[str, ...]
+
+
+class Graph:
+    """Imports the sections' files. `inputs` are the names of settings and files; `reserved`, those no step may take."""
+
+    def __init__(
+        self, importer: Importer, code: dict[str, Path], inputs: Collection[str], reserved: Collection[str]
+    ) -> None:
+        self.importer = importer
+        self.modules = {section: importer.section_module(path) for section, path in code.items()}
+        self.fingerprints = Fingerprints(importer, list(self.modules.values()))
+        self.fingerprints.imported_by(list(self.modules.values()))  # reads every file before any of them runs
+        found: dict[str, tuple[str, Callable[..., Any], str]] = {}
+        for section, module in self.modules.items():
+            for function in self._marked(module):
+                name, where = function.__name__, self._where(function)
+                if name in found and found[name][1] is not function:
+                    raise BuildError(f"duplicate step {name!r}: it is also at {found[name][2]}", where)
+                if name in reserved or name in inputs:
+                    clash = "a reserved name" if name in reserved else "also a key of [settings] or [files]"
+                    raise BuildError(f"the step's name {name!r} is {clash}", where)
+                found.setdefault(name, (section, function, where))
+        known, problems = {*found, *inputs, "seed", "progress"}, []
+        self.steps: dict[str, Step] = {}
+        for name, (section, function, where) in found.items():
+            parameters = inspect.signature(function).parameters
+            for key, parameter in parameters.items():
+                if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+                    problems.append(f"{where}: the step {name!r} must take each input by its name, unlike {parameter}")
+                elif key not in known and parameter.default is parameter.empty:
+                    problems.append(
+                        f"{where}: the step {name!r} takes {key!r}, which is no step, setting or file"
+                        + suggestion(key, known - {name})
+                    )
+            supplied = tuple(key for key in parameters if key in known)
+            upstream = tuple(key for key in supplied if key in found)
+            self.steps[name] = Step(
+                name, section, function.__module__, where, getattr(function, MARK), supplied, upstream
+            )
+        raise_all(problems)
+        try:
+            graphlib.TopologicalSorter({name: step.upstream for name, step in self.steps.items()}).prepare()
+        except graphlib.CycleError as error:
+            cycle = error.args[1][::-1]
+            raise BuildError(f"the steps form a cycle: {' needs '.join(cycle)}", self.steps[cycle[0]].where) from None
+
+    def _marked(self, module: str) -> Iterable[Callable[..., Any]]:
+        """The steps that a section defines, or imports from a module that is no section."""
+        for value in vars(self.importer.load(module)).values():
+            if callable(value) and isinstance(inspect.getattr_static(value, MARK, None), bool):
+                if value.__module__ == module or value.__module__ not in self.modules.values():
+                    yield value
+
+    def _where(self, function: Callable[..., Any]) -> str:
+        parsed, path = self.fingerprints.module(function.__module__), self.importer.locate(function.__module__)
+        file = self.importer.snapshot.name(path or function.__module__)
+        binders = parsed.binders.get(function.__name__, []) if parsed else []
+        lines = [binder.node.lineno for binder in binders if isinstance(binder.node, ast.FunctionDef)]
+        if not binders or function.__qualname__ != function.__name__ or inspect.iscoroutinefunction(function):
+            raise BuildError(
+                f"the step {function.__qualname__!r} must be a plain def at the top level of its file", file
+            )
+        if len(lines) > 1:
+            raise BuildError(
+                f"duplicate step {function.__name__!r}: it is also on line {lines[0]}", f"{file}:{lines[-1]}"
+            )
+        return f"{file}:{binders[-1].node.lineno}"
+
+    def closure(self, names: Iterable[str]) -> list[str]:
+        """These steps and all that they need, each after its inputs."""
+        ordered: dict[str, None] = {}
+
+        def visit(name: str) -> None:
+            if name not in ordered:
+                for upstream in self.steps[name].upstream:
+                    visit(upstream)
+                ordered[name] = None
+
+        for name in names:
+            visit(name)
+        return list(ordered)
+
+    def of_section(self, section: str) -> list[str]:
+        return [name for name, step in self.steps.items() if step.section == section]
+
+    def inputs_behind(self, names: Iterable[str]) -> set[str]:
+        """Every name that these names lead to: themselves, steps, settings, files and `seed`."""
+        names = set(names)
+        return names.union(*(self.steps[name].parameters for name in self.closure(names & self.steps.keys())))

@@ -1,0 +1,43 @@
+"""The `@step` decorator, and each step's seed."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any, TypeVar, overload
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+MARK = "__hwlab_store__"
+
+
+@overload
+def step(function: Function, /) -> Function: ...
+@overload
+def step(*, store: bool = True) -> Callable[[Function], Function]: ...
+def step(function: Any = None, /, *, store: bool = True) -> Any:
+    """Mark a function of a section's file as a step. It stays an ordinary function that scripts can call.
+
+    Each parameter names another step, a key of `[settings]`, an entry of `[files]`, `seed` or `progress`. With
+    `store=False` the value is not kept on disk but made again when needed: use it for what is large and cheap.
+
+    >>> @step
+    ... def doubled(draws):
+    ...     return 2 * draws
+    >>> doubled(3)
+    6
+    """
+
+    def mark(marked: Function) -> Function:
+        if not callable(marked):
+            raise TypeError(f"@step marks a function, got {marked!r}; its one option is written @step(store=False)")
+        setattr(marked, MARK, store)
+        return marked
+
+    return mark if function is None else mark(function)
+
+
+def step_seed(report_seed: int, step_name: str) -> int:
+    """Return the `seed` that a step receives: below 2³², and the same whatever else runs.
+
+    >>> step_seed(0, "sample") == step_seed(0, "sample") != step_seed(1, "sample")
+    True
+    """
+    return int.from_bytes(hashlib.sha256(f"{report_seed}:{step_name}".encode()).digest()[:4], "big")
