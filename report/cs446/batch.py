@@ -29,6 +29,7 @@ def train_and_test(sets: tuple[Any, Any, Any, Any], passes: int, tuned: Tuned) -
     averaged = model.score(test_x, test_y)
     margins = test_y * model.set_params(average=False).decision_function(test_x)
     counts = {"mistakes": int(np.sum(margins <= 0)), "zeros": int(np.sum(margins == 0))}
+    counts["missed"] = int(np.sum(margins[test_y > 0] <= 0))
     return {**tuned.row(), "accuracy": np.mean(margins > 0), **counts, "averaged": averaged}
 
 

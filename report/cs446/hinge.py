@@ -18,7 +18,7 @@ def hinge_rate(convergence_mistakes: pd.DataFrame, hinge: dict[str, int]) -> flo
 
 @step
 def hinge_rounds(hinge: dict[str, int], hinge_rate: float, seed: int) -> pd.DataFrame:
-    """`target_error` is the true concept's own error on the noisy data, and `wrong_share` the mistakes' share of the loss."""
+    """`target_error` is the true concept's error on these data; `wrong_share`, the mistakes' share of the loss."""
     y, x = hwlab.gen(L, M, hinge["n"], hinge["examples"], noise=True, random_state=seed)
     target_error = np.mean((x[:, :M].sum(axis=1) >= L) != (y > 0))
     model, rows = hwlab.AdaGrad(learning_rate=hinge_rate), []
@@ -44,7 +44,8 @@ def hinge_error_plot(hinge_rounds: pd.DataFrame) -> Figure:
     figure.axes[0].axhline(
         100 * hinge_rounds["target_error"].iloc[0], color="grey", linestyle=":", label="True concept"
     )
-    figure.axes[0].legend()
+    figure.axes[0].margins(y=0.3)
+    figure.axes[0].legend(loc="upper center", ncols=2, handlelength=1.5)
     return figure
 
 

@@ -39,10 +39,9 @@ def first_divergence(projected: Sets, rate: float, seed: int, **options: Any) ->
     """The least of 2, 4 and 8 times the rate at which a short run on training images diverges."""
     x, y = (values[:PROBE_IMAGES] for values in projected["train"])
     for factor in (2, 4, 8):
+        model = hwlab.RandomFeatureClassifier(random_state=seed, **options)
         try:
-            hwlab.RandomFeatureClassifier(
-                random_state=seed, **options | {"learning_rate": factor * rate, "epochs": 1}
-            ).fit(x, y)
+            model.set_params(learning_rate=factor * rate, epochs=1).fit(x, y)
         except FloatingPointError:
             return factor
     return None

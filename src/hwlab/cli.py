@@ -69,11 +69,11 @@ def _find_report(given: Path | None, checkout: Path | None, console: Console) ->
         raise UsageError(f"there is no report.toml in {given}; `hwlab new {shlex.quote(str(given))}` writes one")
     if checkout:
         return checkout / "report", checkout / "build"
-    root = next((root for root in (Path(), Path("report")) if (root / "report.toml").is_file()), None)
+    here = next((root for root in (Path(), Path("report")) if (root / "report.toml").is_file()), None)
     console.say(
-        f"Building {root / 'report.toml'}" if root else "No report.toml here: building the packaged assignments"
+        f"Building {here / 'report.toml'}" if here else "No report.toml here: building the packaged assignments"
     )
-    return root or BUNDLE / "report", Path("build")
+    return here or BUNDLE / "report", Path("build")
 
 
 def _run(args: argparse.Namespace, checkout: Path | None) -> int:

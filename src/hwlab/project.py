@@ -126,7 +126,7 @@ class _Reader:
         values = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in values):
             raise self.fail(key, f"{key} must be text in quotes, got {value!r}")
-        return values
+        return list(map(str, values))
 
     def once(self, kind: str, names: list[str]) -> None:
         for index, name in enumerate(names):

@@ -18,7 +18,7 @@ from hwlab.pipeline.runner import load_value
 
 
 def _tables_and_figures(workspace: Workspace) -> dict[str, bytes]:
-    files = {}
+    files: dict[str, bytes] = {}
     for name in workspace.steps_for(workspace.sections):
         if (about := workspace.plan.about(name)) and about["kind"] in ("DataFrame", "Picture"):
             value = load_value(workspace.plan, name, workspace.executor)

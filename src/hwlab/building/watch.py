@@ -4,6 +4,7 @@ import importlib
 import multiprocessing
 import signal
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -71,10 +72,8 @@ class _Builder:
 
 def _places(options: Options) -> set[Path]:
     places = {options.root, PACKAGE, BUNDLE / "templates", *(Path(given.rpartition("=")[2]) for given in options.data)}
-    try:
+    with suppress(BuildError):  # the build reports it
         places |= set(read_project(options.root).files.values())
-    except BuildError:
-        pass  # the build reports it
     return {path.resolve() for path in places if path.exists()}
 
 

@@ -120,7 +120,8 @@ class Workspace:
         history, own = self.store.note(self.history), self.graph.of_section(section.name)
         if not missing:
             return "current", []
-        if not history.keys() & (own or missing):
+        submitted = {name for record in self.store.note("submissions").values() for name in record["steps"]}
+        if not history.keys() & (set(missing) & set(own) or missing) and not (submitted & history.keys() & set(own)):
             return "not built", []
         steps: dict[str, list[str]] = {}
         for name in missing:

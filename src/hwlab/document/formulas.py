@@ -44,7 +44,7 @@ class Formulas:
         key = json.dumps([node.text, node.data, node.kind])
         if key not in self._made:
             try:
-                subject = [tex.expand(node.text, self._macros), node.data, node.kind == "display"]
+                subject = (tex.expand(node.text, self._macros), node.data, node.kind == "display")
                 self._made[key] = Formula(
                     **json.loads(self._memo([subject, self._typesetter], lambda: _make(*subject)))
                 )

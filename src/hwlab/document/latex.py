@@ -55,7 +55,7 @@ class LatexWriter(Writer):
         return escaped
 
     def _stretches(self, nodes: list[Node]) -> str:
-        pieces = []
+        pieces: list[str] = []
         for heading, blocks in self.sections(nodes):
             for node in filter(None, (heading, *blocks)):
                 # Only the file's own name: the folders above it differ from one checkout to the next.

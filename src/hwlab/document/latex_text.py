@@ -31,10 +31,11 @@ _GREEK = (
 )
 _CAPITALS = "A B Gamma Delta E Z H Theta I K Lambda M N Xi O Pi P - Sigma T Upsilon Phi X Psi Omega"
 _SYMBOLS = (
-    "≤leq ≥geq ≠neq ≈approx ≡equiv ∼sim ≃simeq ∝propto ≪ll ≫gg ∞infty ∑sum ∏prod ∫int √surd ∂partial ∇nabla ∈in ∉notin "
-    "⊂subset ⊆subseteq ⊃supset ⊇supseteq ∪cup ∩cap ∅emptyset ∀forall ∃exists ∧wedge ∨vee →rightarrow ←leftarrow ↑uparrow "
-    "↓downarrow ↔leftrightarrow ⇒Rightarrow ⇐Leftarrow ⇔Leftrightarrow ↦mapsto ∓mp ⋅cdot ∘circ ∗ast ⊤top ⊥perp ∥parallel "
-    "‖Vert ⟨langle ⟩rangle ⊕oplus ⊗otimes ℓell ℏhbar ϵepsilon ϕphi ϑvartheta ✓checkmark ∎blacksquare □square ★bigstar ∆Delta"
+    "≤leq ≥geq ≠neq ≈approx ≡equiv ∼sim ≃simeq ∝propto ≪ll ≫gg ∞infty ∑sum ∏prod ∫int √surd ∂partial ∇nabla ∈in "
+    "∉notin ⊂subset ⊆subseteq ⊃supset ⊇supseteq ∪cup ∩cap ∅emptyset ∀forall ∃exists ∧wedge ∨vee →rightarrow "
+    "←leftarrow ↑uparrow ↓downarrow ↔leftrightarrow ⇒Rightarrow ⇐Leftarrow ⇔Leftrightarrow ↦mapsto ∓mp ⋅cdot "
+    "∘circ ∗ast ⊤top ⊥perp ∥parallel ‖Vert ⟨langle ⟩rangle ⊕oplus ⊗otimes ℓell ℏhbar ϵepsilon ϕphi ϑvartheta "
+    "✓checkmark ∎blacksquare □square ★bigstar ∆Delta "
 )
 MATHS = {
     **{chr(ord("α") + at): name if name == "o" else f"\\{name}" for at, name in enumerate(_GREEK.split())},
@@ -77,7 +78,7 @@ def _character(char: str) -> str | None:
         return char
     if char in MATHS:
         return rf"\ensuremath{{{MATHS[char]}}}"
-    letter, *accents = unicodedata.normalize("NFD", char)
+    letter, *accents = list(unicodedata.normalize("NFD", char))
     if accents and letter.isascii() and all(accent in _ACCENTS for accent in accents):
         for accent in accents:
             letter = f"\\{_ACCENTS[accent]}{{{letter}}}"

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -28,8 +29,23 @@ def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "typographer": True}).enable(["table", "smartquotes"])
     parser.use(dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True)
     parser.use(amsmath_plugin).use(footnote_plugin, always_match_refs=True)
+    rules = parser.block.ruler
+    display = rules.getRules("")[rules.get_active_rules().index("math_block")]
+
+    def display_anywhere(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+        """Let `$$` end a paragraph. Otherwise a line of the formula that starts with + would open a list."""
+        start = state.bMarks[line] + state.tShift[line]
+        if not silent:
+            return display(state, line, end, silent)
+        return state.src.startswith("$$", start) and state.src[:start].rpartition("\n\n")[2].count("$$") % 2 == 0
+
+    rules.at("math_block", display_anywhere, {"alt": ["paragraph", "list", "blockquote"]})
     parser.normalizeLink = lambda url: url  # type: ignore[method-assign]
     return parser
+
+
+def _has_words(source: SyntaxTreeNode) -> bool:
+    return any(node.type == "inline" for node in source.walk())
 
 
 class Reader:
@@ -186,7 +202,7 @@ class _Pass:
     def footnote(self, reference: SyntaxTreeNode) -> Node:
         if self.footnotes is None:
             return self.node("footnote")
-        if (definition := self.footnotes.get(reference.meta["id"])) is None:
+        if (definition := self.footnotes.get(reference.meta["id"])) is None or not _has_words(definition):
             raise BuildError(f"the footnote [^{reference.meta.get('label')}] has no text", self.where)
         row, self.footnotes = self.row, {key: node for key, node in self.footnotes.items() if node is not definition}
         words = [node for block in self.children(definition) for node in (*block.children, self.node("text", " "))]

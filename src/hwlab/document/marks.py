@@ -21,6 +21,7 @@ def strip_lines(text: str, first: int) -> tuple[str, list[int]]:
     """The text without line marks, and the source line of each of its lines."""
     numbers = []
     for line in text.split("\n"):
-        first = int(found[1]) if (found := LINE.search(line)) else first
+        # Of marks in a row, all but the last end an earlier line whose break a tag has taken.
+        first = int(found[1]) if (found := re.search(f"(?:{LINE.pattern})+", line)) else first
         numbers.append(first)
     return LINE.sub("", text), numbers

@@ -146,9 +146,9 @@ def grid_of(
     rows = [list(row) for row in zip(*columns, strict=True)]
 
     groups = set()
-    keys = [_levels(key) for key in frame.index] if stub > 1 else []
-    for at in range(1, len(keys)):
-        same = next((level for level in range(stub - 1) if keys[at][level] != keys[at - 1][level]), stub - 1)
+    paths = list(frame.index) if stub > 1 else []
+    for at in range(1, len(paths)):
+        same = next((level for level in range(stub - 1) if paths[at][level] != paths[at - 1][level]), stub - 1)
         rows[at][:same] = [cell_of("", where) for _ in range(same)]
         groups |= set() if same else {at}
     return Grid(_head(frame, labels, stub, headings or {}, where), rows, aligns, stub, groups)

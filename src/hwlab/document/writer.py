@@ -99,7 +99,8 @@ class Writer:
 
     def sections(self, nodes: list[Node]) -> Iterator[tuple[Node | None, list[Node]]]:
         """Each heading, with the blocks up to the next."""
-        heading, blocks = None, []
+        heading = None
+        blocks: list[Node] = []
         for node in nodes:
             if node.kind in ("part", "heading"):
                 if heading or blocks:

@@ -48,6 +48,7 @@ class OnlineLearner(Classifier):
     epochs: int
     stop_after: int | None
     average: bool
+    _lone_class: int | None  # after a `fit` that saw one class only, which `predict` then always gives
 
     def _rule(self) -> kernels.Rule:
         raise NotImplementedError
@@ -67,7 +68,10 @@ class OnlineLearner(Classifier):
         """Learn from scratch, in `epochs` passes over the examples in their given order."""
         epochs = checks.whole("epochs", self.epochs, 1)
         self._forget()
-        return self._learn(X, y, None, epochs, progress)
+        self._learn(X, y, None, epochs, progress)
+        if np.all((labels := np.asarray(y).ravel()) == labels[0]):
+            self._lone_class = int(labels[0] == self.classes_[1])
+        return self
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Make one more pass. `classes` names both labels, in case the first call's y lacks one."""
@@ -107,6 +111,7 @@ class OnlineLearner(Classifier):
             )
         self._state: tuple[Array, ...] = tuple(state)
         self._unit: float = rule.unit
+        self._lone_class = None
         self.classes_, self.n_features_in_, self.n_updates_ = both, x.shape[1], int(counts[kernels.UPDATES])
         self.mistake_indices_: Array = np.concatenate(mistakes)
         self.n_mistakes_ = len(self.mistake_indices_)
@@ -138,7 +143,7 @@ class OnlineLearner(Classifier):
     def predict(self, X: ArrayLike) -> Array:
         """Return the positive class (the later in sorted order) where the score is above 0, else the negative."""
         positive = self.decision_function(X) > 0
-        return self.classes_[positive.astype(int)]
+        return self.classes_[positive.astype(int) if self._lone_class is None else [self._lone_class] * len(positive)]
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """Return the share of the examples that are no mistake. A score of exactly 0 is a mistake."""

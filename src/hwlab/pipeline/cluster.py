@@ -120,7 +120,7 @@ class Cluster:
         self._running: dict[Any, Job] = {}
 
     def _send(self, value: Any) -> Any:
-        """As a task, not scattered: the scheduler keeps a task, and so survives the loss of the worker that holds it."""
+        """As a task, not scattered: the scheduler keeps a task, so it outlives the worker that holds it."""
         return self._client.submit(_hold, _Opaque(value), pure=False)
 
     def has_room(self) -> bool:

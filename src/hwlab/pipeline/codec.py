@@ -55,7 +55,7 @@ _MAPPINGS: dict[str, Any] = {"counter": Counter, "ordered": OrderedDict, "dict":
 
 
 def _generator(state: dict[str, Any]) -> np.random.Generator:
-    bits = {kind.__name__: kind for kind in np.random.BitGenerator.__subclasses__()}[state["bit_generator"]]()  # type: ignore[abstract]
+    bits = {kind.__name__: kind for kind in np.random.BitGenerator.__subclasses__()}[state["bit_generator"]]()
     bits.state = state
     return np.random.Generator(bits)
 

@@ -72,9 +72,9 @@ class Graph:
     def _marked(self, module: str) -> Iterable[Callable[..., Any]]:
         """The steps that a section defines, or imports from a module that is no section."""
         for value in vars(self.importer.load(module)).values():
-            if callable(value) and isinstance(inspect.getattr_static(value, MARK, None), bool):
-                if value.__module__ == module or value.__module__ not in self.modules.values():
-                    yield value
+            marked = callable(value) and isinstance(inspect.getattr_static(value, MARK, None), bool)
+            if marked and (value.__module__ == module or value.__module__ not in self.modules.values()):
+                yield value
 
     def _where(self, function: Callable[..., Any]) -> str:
         parsed, path = self.fingerprints.module(function.__module__), self.importer.locate(function.__module__)

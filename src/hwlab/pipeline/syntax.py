@@ -61,9 +61,10 @@ def _uses(node: ast.AST, hidden: frozenset[str] = frozenset()) -> Iterator[Chain
         if chain[0] not in hidden:
             yield chain
         return
-    body, inner = [], hidden
+    body: list[ast.AST] = []
+    inner = hidden
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
-        body, inner = node.body if isinstance(node.body, list) else [node.body], hidden | _locals(node)
+        body, inner = [*node.body] if isinstance(node.body, list) else [node.body], hidden | _locals(node)
     for child in ast.iter_child_nodes(node):
         yield from _uses(child, inner if child in body else hidden)
 

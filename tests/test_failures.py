@@ -1,0 +1,233 @@
+"""Every failure is loud and located, and loses nothing."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from conftest import run_hwlab
+
+STEPS = """
+@step
+def one():
+    return 1.0
+@step
+def frame():
+    return pd.DataFrame({"a": [1.0, np.inf]})
+@step
+def nan():
+    return float("nan")
+"""
+
+
+@pytest.mark.parametrize(
+    ("prose", "message"),
+    [
+        ("{{ onee }}", "undefined name 'onee'; did you mean 'one'?"),
+        ("{{one}}", "malformed tag '{{one}}'"),
+        ("{%if one%}", "malformed tag"),
+        ("{% claim one > 0 %}never closed", "malformed tag"),
+        ("{% tabel frame %}", "malformed tag"),
+        ("{{ one | nmu }}", "No filter named 'nmu'"),
+        ("{% table frame fromats='.1f' %}{% endtable %}", "did you mean 'formats'?"),
+        ('{{ ref("nowhere") }}', "broken cross-reference"),
+        ('{{ cite("nobody") }}', "no reference 'nobody'"),
+        ("{{ source(nothing) }}", "no step or function 'nothing'"),
+        ("![alt](missing.png)", "missing.png is missing"),
+        ('{% figure "missing.png" %}{% endfigure %}', "missing.png is missing"),
+        ("![alt](http://localhost/a.png)", "rendering fetches nothing"),
+        ("![alt](../secret.png)", "outside the report's folder"),
+        ("![alt](demo.py)", "not a whole PNG or JPEG"),
+        (r"$x + \notacommand$", r"unknown TeX command \notacommand"),
+        (r"$\input{secret}$", r"unknown TeX command \input"),
+        (r"$\begin{nothing}x\end{nothing}$", "unknown TeX environment"),
+        (r"$\frac{a}{b$", "never closed"),
+        (r"so \textbf{bold}", "outside maths"),
+        ("A note.[^lost]", "has no text"),
+        ("漢", "no font has the character '漢' (U+6F22"),
+    ],
+)
+def test_faults_in_the_prose_are_found_before_any_step_runs(report, prose, message):
+    run = report.make(f"# Title\n\n{{% if one %}}\nA line\n{{% endif %}}\nand {prose}", STEPS).attempt()
+    assert (run.status, run.ran) == (1, set())
+    assert "demo.md:6: " in run.err and message in run.err
+
+
+@pytest.mark.parametrize(
+    ("prose", "message"),
+    [
+        ("{{ nan }}", "NaN"),
+        ("{{ nan | num(2) }}", "NaN"),
+        ("$x = {{ [nan] }}$", "NaN"),
+        ("{{ frame.a[1] | pct(1) }}", "infinity"),
+        ("{% table frame %}{% endtable %}", "in the column 'a': the value is infinity"),
+        ("{% claim not nan > 1 %}small{% endclaim %}", "NaN"),
+        ("{% claim frame.a.all %}oops{% endclaim %}", "True or False"),
+        ("{{ frame.b }}", "has no attribute 'b'"),
+        ("{{ one / 0 }}", "ZeroDivisionError"),
+        ("{% figure one %}{% endfigure %}", "a figure is"),
+        ("$x^$", "cannot be typeset"),
+    ],
+)
+def test_faults_that_depend_on_results(report, prose, message):
+    run = report.make(f"First line,\nthen {prose}", STEPS).attempt()
+    assert run.status == 1
+    assert "demo.md:2: " in run.err and message in run.err
+    assert not (report.out / "report.pdf").exists()
+
+
+@pytest.mark.parametrize(
+    ("code", "toml", "message"),
+    [
+        ("@step\ndef a(b): pass\n@step\ndef b(a): pass", "", "a needs b needs a"),
+        ("@step\ndef a(): pass\n@step\ndef a(): pass", "", "demo.py:7: duplicate step 'a'"),
+        ("@step\ndef a(drawz): pass", "[settings]\ndraws = 1", "demo.py:5: the step 'a' takes 'drawz'"),
+        ("@step\ndef seed(): pass", "", "reserved name"),
+        ("@step\ndef draws(): pass", "[settings]\ndraws = 1", "also a key"),
+        ("def broken(:", "", "demo.py:4: SyntaxError"),
+        ("import nowhere", "", "demo.py:4: importing the file failed: ModuleNotFoundError"),
+        ("@step\ndef a():\n    return object()", "", "demo.py:5: the result of the step 'a'"),
+        ("@step\ndef a():\n    raise SystemExit(0)", "", "demo.py:6: the step 'a' failed"),
+        ("@step\ndef a(runs): pass", '[files]\nruns = "gone.csv"', "gone.csv is missing"),
+        ("", 'autor = "B"', "report.toml:4: unknown key 'autor' in report.toml; did you mean 'author'?"),
+        ("", "[settings]\ndraws = 1\n[quick]\ndrws = 1", "report.toml:7: [quick] sets 'drws'"),
+        ("", 'seed = "one"', "seed must be a whole number"),
+        ("", "paper = ", "report.toml:4: this is not valid TOML"),
+        ("", "format = 99", "upgrade"),
+        (
+            "from hwlab import plots\n@step\ndef a():\n"
+            "    f, axes = plots.subplots()\n    axes.set_title('漢')\n    return f",
+            "",
+            "no font of the figure has the character '漢'",
+        ),
+    ],
+)
+def test_faults_in_the_code_and_the_settings(report, code, toml, message):
+    run = report.make(code=code, toml=toml).attempt()
+    assert run.status == 1
+    assert message in run.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--only", "deom"], "did you mean 'demo'?"),
+        (["--part", "x"], "unknown part"),
+        (["--data", "x.csv"], "NAME=PATH"),
+    ],
+)
+def test_wrong_usage(report, flags, message):
+    run = report.make().attempt(*flags)
+    assert run.status == 2 and message in run.err
+
+
+def test_a_failing_step_shows_the_authors_frames_and_lets_others_finish(report):
+    code = """
+    import hwlab
+    def helper():
+        return hwlab.PCA(0).fit([[1]])
+    @step
+    def bad():
+        return helper()
+    @step
+    def after(bad):
+        return 1
+    @step
+    def apart():
+        return 2
+    """
+    run = report.make(code=code).attempt()
+    assert (run.status, run.ran) == (1, {"bad", "apart"})
+    assert "demo.py:7: the step 'bad' failed: ValueError: n_components" in run.err
+    assert "demo.py:10, in bad" in run.err and "after" in run.err and "src/hwlab" not in run.err
+    report.edit("demo.py", "PCA(0)", "PCA(1)")
+    assert report.build().ran == {"bad", "after"}
+
+
+def test_missing_tools_are_reported_before_any_step(report, monkeypatch, tmp_path):
+    report.make(code=STEPS)
+    (tmp_path / "weasyprint.py").write_text("raise OSError('cannot load library libpango')")
+    run = run_hwlab("build", report.root, env={"PYTHONPATH": str(tmp_path)})
+    assert run.returncode == 1 and "needs Pango" in run.stderr and "running" not in run.stdout
+    monkeypatch.setenv("PATH", "")
+    run = report.attempt("--engine", "latex")
+    assert (run.status, run.ran) == (1, set()) and "latexmk or tectonic" in run.err
+
+
+def test_a_full_disk_leaves_the_last_outputs_whole(report, monkeypatch):
+    report.make("{{ one }}", STEPS).build()
+    before = {path: path.read_bytes() for path in report.out.iterdir() if path.is_file()}
+    report.edit("demo.py", "return 1.0", "return 2.5")
+    writes = iter(range(2))
+
+    def full(descriptor):
+        if next(writes, None) is None:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        run = report.attempt()
+    assert run.status == 1 and "No space left" in run.err and "no longer matches" in run.err
+    assert {path: path.read_bytes() for path in report.out.iterdir() if path.is_file()} == before
+    assert report.build().ran == set()
+    assert "2.5" in report.text()
+
+
+WAITING = """
+import pathlib, time
+@step
+def first():
+    return 1
+@step
+def second(first):
+    here = pathlib.Path(__file__).parent
+    (here / "started").touch()
+    while (here / "hold").exists():
+        time.sleep(0.02)
+    return 2
+"""
+
+
+def start_held(report):
+    report.write("hold", "")
+    (report.root / "started").unlink(missing_ok=True)
+    process = start(report)
+    while not (report.root / "started").exists() and process.poll() is None:
+        time.sleep(0.02)
+    return process
+
+
+def start(report):
+    command = [sys.executable, "-m", "hwlab", "build", report.root]
+    # A shell starts background jobs with Ctrl-C ignored, and they would pass that on.
+    restore = (lambda: signal.signal(signal.SIGINT, signal.default_int_handler)) if os.name == "posix" else None
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", preexec_fn=restore
+    )
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_an_interrupted_build_carries_on(report, name):
+    report.make("{{ second }}", WAITING).build()
+    pdf = (report.out / "report.pdf").read_bytes()
+    report.edit("demo.py", "return 1", "return 3")
+    process = start_held(report)
+    process.send_signal(getattr(signal, name))
+    assert "Traceback" not in process.communicate()[0] and process.returncode
+    assert (report.out / "report.pdf").read_bytes() == pdf
+    (report.root / "hold").unlink()
+    assert report.build().ran == {"second"}
+
+
+def test_two_builds_take_turns(report):
+    first = start_held(report.make("{{ second }}", WAITING))
+    second = start(report)
+    assert "Waiting for another build" in second.stdout.readline()
+    (report.root / "hold").unlink()
+    assert "Wrote" in first.communicate()[0]
+    assert "Nothing changed" in second.communicate()[0]

@@ -1,0 +1,128 @@
+import datetime as dt
+import enum
+import os
+from collections import Counter
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hwlab
+from hwlab.pipeline import codec, store
+
+
+def round_trip(value):
+    return codec.decode(codec.encode(value)[0])
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    slope: float
+
+
+class Pair(NamedTuple):
+    low: int
+    high: int
+
+
+class Colour(enum.IntEnum):
+    RED = 1
+
+
+atoms = st.none() | st.integers() | st.floats() | st.text() | st.binary() | st.booleans() | st.dates() | st.datetimes()
+
+
+@given(
+    st.recursive(
+        atoms, lambda inner: st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(atoms, inner), max_leaves=8
+    )
+)
+def test_plain_values_come_back_exactly(value):
+    assert repr(round_trip(value)).replace(", fold=1", "") == repr(value).replace(", fold=1", "")
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        [Fit(0.1), Pair(1, 2), Colour.RED, {1, 2}, Counter("aab"), Decimal("0.10"), Fraction(1, 3), 1j, range(3)],
+        [
+            np.float32(0.1),
+            np.str_("a"),
+            np.bool_(True),
+            np.array(3),
+            np.array([None, [1]], object),
+            np.ma.array([1, 2], mask=[0, 1]),
+        ],
+        [
+            pd.NA,
+            pd.NaT,
+            pd.Timestamp("2020-01-01 00:00:00.000000001", tz="Europe/Paris"),
+            pd.Timedelta(1),
+            dt.timedelta(1),
+        ],
+    ],
+)
+def test_other_values_keep_their_types(value):
+    assert repr(round_trip(value)) == repr(value)
+
+
+def test_frames_come_back_exactly():
+    days = pd.date_range("2020-01-01", periods=3, name="day")
+    frame = pd.DataFrame(
+        {
+            "float": [0.1 + 0.2, np.nan, 1e-320],
+            "text": ["a", None, "ü"],
+            "objects": pd.Series(["a", "b", "c"], dtype=object),
+            "mixed": [1, "a", (2, 3)],
+            "gaps": pd.array([2**62 + 1, None, 3], "Int64"),
+            "flags": pd.array([True, None, False]),
+            "zoned": days.tz_localize("Asia/Tokyo"),
+            "bins": pd.cut([1, 5, 9], 2),
+            "months": days.to_period("M"),
+            7: np.array([1, 2, 3], np.uint8),
+        }
+    )
+    stacked = frame.set_index(["text", "bins"]).set_axis(pd.MultiIndex.from_product([["x", "y"], range(4)]), axis=1)
+    for value in (frame, frame.set_axis(days), stacked, frame[["float", "float"]], frame[:0], frame[[]]):
+        pd.testing.assert_frame_equal(round_trip(value), value, check_exact=True)
+    pd.testing.assert_series_equal(round_trip(frame["bins"]), frame["bins"])
+
+
+def test_a_view_is_stored_by_its_own_contents():
+    base = np.arange(24.0).reshape(4, 6)
+    assert codec.encode(base.T[::2]) == codec.encode(base.T[::2].copy())
+    assert codec.encode(base[:2]) != codec.encode(base[2:])
+
+
+def test_fitted_estimators_come_back_working():
+    y, x = hwlab.gen(3, 5, 8, 60, random_state=0)
+    for model in (
+        hwlab.AdaGrad(),
+        hwlab.KMeansClassifier(3, random_state=np.random.default_rng(0)),
+        hwlab.RandomFeatureClassifier(50),
+    ):
+        assert np.array_equal(round_trip(model.fit(x, y)).predict(x), model.predict(x))
+
+
+def test_other_objects_are_refused_and_other_classes_are_never_made():
+    with pytest.raises(TypeError, match="type object cannot be stored"):
+        codec.encode([object()])
+    with pytest.raises(TypeError, match="not a class that results may hold"):
+        codec.decode(codec.encode(Fit(1))[0], find_class=lambda *_: Counter)
+
+
+def test_the_least_recently_used_go_first_and_the_submission_stays(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "LIMIT", 2500)
+    shelf = store.Store(tmp_path)
+    for age, key in enumerate("abcde"):
+        shelf.put(key, {}, bytes(1000))
+        os.utime(shelf.folder / "entries" / key, (age, age))
+    shelf.touch("b")
+    shelf.tidy(keep={"a"})
+    assert [key for key in "abcde" if shelf.get(key)] == ["a", "b", "e"]
