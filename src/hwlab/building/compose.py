@@ -80,7 +80,7 @@ class Composer:
             back += self._replication([(section, renderings[section.name]) for section in replicated])
         back += self._colophon()
         if len({section.part for section in workspace.sections} - {""}) > 1:
-            body.append(Node("part", children=[Node("text", "Sources and methods")], label=""))
+            body.append(Node("part", children=[Node("text", "Sources and methods")]))
         false_claims = [claim for rendering in renderings.values() for claim in rendering.claims if not claim.holds]
         reasons = [
             *workspace.options.trial_reasons(),

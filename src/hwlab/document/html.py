@@ -161,7 +161,10 @@ class HtmlWriter(Writer):
 
     def _heading(self, tag: str, node: Node, kind: str) -> str:
         title = escape(tex.readable(plain(node.children)))
-        return self._element(tag, node, f' id="heading-{node.label}" class="{kind}" data-title="{title}"') + "\n"
+        words = self.write(node.children)
+        if node.number and words.startswith(f"{node.number} "):
+            words = f'<span class="number">{node.number}</span>{words.removeprefix(node.number)}'
+        return f'<{tag} id="heading-{node.label}" class="{kind}" data-title="{title}">{words}</{tag}>\n'
 
     def on_paragraph(self, node: Node) -> str:
         return self._element("p", node, ' class="tight"' * bool(node.data)) + "\n"

@@ -26,7 +26,7 @@ _INSTALL = {
     "linux": "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 (Fedora: sudo dnf install pango)",
 }
 _SCHEME = "hwlab:"  # WeasyPrint puts a hash of each image's URL in the file, so no URL may hold a path
-_SPARE = (60, 140)  # how far, in thousandths of an em, a formula may reach into the space between lines
+_SPARE = (30, 90)  # how far, in thousandths of an em, a formula may reach into the space between lines
 
 
 def require_pango() -> None:

@@ -10,9 +10,11 @@ import ziamath
 from latex2mathml.converter import convert
 from ziamath import drawable
 from ziamath.tex import tex2mml
+from ziamath.zmath import denamespace
 
 from hwlab.document import marks
 from hwlab.document.formulas import Formula
+from hwlab.document.spacing import respace
 
 _SIZE = 1000
 _TEXTS = 0xF0000  # private-use characters that stand for plain text while the TeX is parsed
@@ -69,6 +71,7 @@ def typeset(tex: str, texts: list[str], display: bool) -> Formula:
         leftover = [found[0] for element in tree.iter() if (found := re.search(r"\\[a-zA-Z]+", element.text or ""))]
         for element in tree.iter():
             element.text = element.text and element.text.translate(dict(enumerate(texts, _TEXTS)))
+        respace(denamespace(tree))
         root = ziamath.Math(tree, size=_SIZE).node
     except Exception as error:  # the two libraries raise dozens of kinds, most without a message
         raise ValueError(f"the TeX cannot be typeset ({type(error).__name__})") from None
@@ -113,7 +116,7 @@ def _collect(node: Any, x: float, y: float, formula: Formula) -> None:
     else:
         for (right, down), child in zip(node.nodexy, node.nodes, strict=True):
             _collect(child, x + right, y + down, formula)
-    formula.rules += [(round(a), round(b), round(c), round(d), colour) for a, b, c, d in rules]
+    formula.rules += [(round(a), round(b), round(c), round(d), colour) for a, b, c, d in rules if min(c, d) >= 1]
 
 
 def _colour(name: str) -> str:
