@@ -14,6 +14,8 @@ from hwlab import cli, threads
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 
+os.environ["HWLAB_DEBUG"] = "1"  # a fault of hwlab's own must not pass for an error message
+
 ROOT = Path(__file__).resolve().parents[1]
 IMPORTS = "import numpy as np\nimport pandas as pd\nfrom hwlab import step\n"
 

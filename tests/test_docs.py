@@ -35,7 +35,11 @@ def test_examples_run(page, report, monkeypatch):
         assert "Wrote" in report.build().out
         monkeypatch.chdir(report.root)
     session = "\n".join(text for _, text in blocks(page, "pycon"))
-    assert not doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(session, {}, page.name, str(page), 0)).failed
+    assert (
+        not doctest.DocTestRunner()
+        .run(doctest.DocTestParser().get_doctest(session, {}, page.name, str(page), 0))
+        .failed
+    )
     assert all(name for language in ("python", "toml", "markdown", "css") for name, _ in blocks(page, language))
 
 

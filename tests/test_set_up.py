@@ -39,4 +39,6 @@ def test_an_interrupted_install_is_made_anew_and_a_finished_one_is_kept(script, 
     for testing in (False, False, True, False):
         script.set_up(testing)
     assert not (script.VENV / "half-written").exists()
-    assert [(command[0], command[-1]) for command in installs] == [(str(script.PYTHON), what) for what in (".", ".", ".[test]")]
+    assert [(command[0], command[-1]) for command in installs] == [
+        (str(script.PYTHON), what) for what in (".", ".", ".[test]")
+    ]

@@ -7,6 +7,6 @@ from hwlab import plots
 
 
 def line(algorithm: str, marker: bool = False) -> dict[str, Any]:
-    """The plain Perceptron's line is broad, so that it shows where the margin Perceptron's lies on top of it."""
-    broad = {"linewidth": 2.8, "markersize": 6} if algorithm == "Perceptron" else {}
+    """The plain learners' lines are broad, so that they show where those with a margin lie on top of them."""
+    broad = {"linewidth": 2.6, "markersize": 5.5} if algorithm in ("Perceptron", "Winnow") else {}
     return plots.style(ALGORITHMS.index(algorithm), marker=marker) | broad | {"label": algorithm}

@@ -44,17 +44,16 @@ def tuned_learners(x: Any, y: Any, passes: int, seed: int) -> list[Tuned]:
 
 
 def parameter_table(runs: pd.DataFrame, size: str) -> pd.DataFrame:
-    """The problem set's table: a row for each parameter, and for each data set its value and the count of ties."""
-    rows = {}
-    for algorithm, group in runs.groupby("algorithm", sort=False):
-        indexed = group.set_index(size)
-        tunable = [name for name in SYMBOLS if indexed[name].notna().all()]
-        for name in tunable:
-            rows[algorithm, SYMBOLS[name]] = indexed[name].map("{:g}".format)
-        rows[algorithm, "tied" if tunable else "η (fixed)"] = (
-            indexed["tied"].map(str) if tunable else pd.Series("1", indexed.index)
-        )
-    return pd.DataFrame(rows).T.rename_axis(["Algorithm", "Parameter"])
+    """The problem set's table. A count in brackets says how many settings tied."""
+
+    def cell(run: pd.Series) -> str:
+        values = ", ".join(f"{run[name]:g}" for name in SYMBOLS if pd.notna(run[name])) or "–"
+        return values + (f" [{run['tied']}]" if run["tied"] > 1 else "")
+
+    table = by_algorithm(runs.assign(cell=runs.apply(cell, axis=1)), size, "cell")
+    tuned = runs.groupby("algorithm")[list(SYMBOLS)].first().notna().rename(columns=SYMBOLS)
+    table.insert(0, "Parameters", [", ".join(tuned.columns[tuned.loc[name]]) or "none" for name in table.index])
+    return table
 
 
 def by_algorithm(runs: pd.DataFrame, size: str, value: str) -> pd.DataFrame:

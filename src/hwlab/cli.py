@@ -116,6 +116,11 @@ def reporting_errors(action: Callable[[], int]) -> int:
     except (BuildError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
+    except Exception as error:
+        if os.environ.get("HWLAB_DEBUG"):
+            raise
+        print(f"error: hwlab itself failed: {error!r}. Set HWLAB_DEBUG=1 to see where.", file=sys.stderr)
+        return 1
 
 
 def main(argv: list[str] | None = None, checkout: Path | None = None) -> int:

@@ -1,5 +1,6 @@
 """From a workspace's prose and results to the document."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,7 @@ from hwlab.pipeline.plan import Plan
 from hwlab.pipeline.versions import python_version
 from hwlab.project import Section
 
+_ABOUT_DATA = re.compile("README|LICEN[CS]E|SHA256SUMS")
 _LISTED_FILES = 8  # a folder with more gets one checksum
 
 
@@ -150,7 +152,7 @@ class Composer:
         checksums = []
         for name, file in workspace.files.items():
             if name in workspace.used:
-                inside = files_in(file.path)
+                inside = {inner: path for inner, path in files_in(file.path).items() if not _ABOUT_DATA.match(inner)}
                 each = [(inner or file.path.name, path_digest(path)) for inner, path in inside.items()]
                 checksums += each if len(inside) <= _LISTED_FILES else [(f"{file.path.name}/", file.digest)]
         return self._packaged(
@@ -160,18 +162,17 @@ class Composer:
             versions=[
                 f"Python {python_version()}",
                 f"hwlab {hwlab.__version__}",
-                *map(" ".join, sorted(libraries.items())),
+                *map("\xa0".join, sorted(libraries.items())),
             ],
             settings=[(name, _setting(value)) for name, value in workspace.settings.items() if name in workspace.used],
             checksums=checksums,
         )
 
 
-def _setting(value: object, inner: bool = False) -> str:
+def _setting(value: object) -> str:
     if isinstance(value, dict):
-        text = ", ".join(f"{key}\xa0=\xa0{_setting(item, inner=True)}" for key, item in value.items())
-        return f"({text})" if inner else text
-    return f"[{', '.join(_setting(item, inner=True) for item in value)}]" if isinstance(value, list) else str(value)
+        return "({})".format(", ".join(f"{key}\xa0=\xa0{_setting(item)}" for key, item in value.items()))
+    return f"[{', '.join(map(_setting, value))}]" if isinstance(value, list) else str(value)
 
 
 def _gap(outline: list[Node], message: str) -> list[Node]:

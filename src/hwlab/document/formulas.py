@@ -29,7 +29,10 @@ class Formulas:
         self._macros, self._memo = macros, memo
         self._made: dict[str, Formula] = {}
         versions = [metadata.version(name) for name in ("ziamath", "ziafont", "latex2mathml")]
-        self._typesetter = [*versions, *(path_digest(Path(__file__).with_name(name)) for name in ("typeset.py", "spacing.py"))]
+        self._typesetter = [
+            *versions,
+            *(path_digest(Path(__file__).with_name(name)) for name in ("typeset.py", "spacing.py")),
+        ]
 
     def check(self, node: Node) -> None:
         """Find unknown commands without typesetting: in an outline, values and branches may leave a formula unsound."""

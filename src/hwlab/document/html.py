@@ -15,6 +15,7 @@ from hwlab.document.writer import Templates, Workshop, Writer, highlighted
 from hwlab.errors import BuildError
 
 _MARKABLE = {"text", "number", "code", "math", "ref", "cite"}
+_OPENING, _CLOSING = re.compile(r"[(\[“‘]+\Z"), re.compile(r"[.,;:!?)\]”’]+")
 _CSS_URL = re.compile(r"""url\(\s*(["']?)(.*?)\1\s*\)|@import\s+(["'])(.*?)\3""", re.IGNORECASE)
 
 
@@ -90,6 +91,19 @@ class HtmlWriter(Writer):
 
     def decorate(self, node: Node, text: str) -> str:
         return f"<mark>{text}</mark>" if node.marked and node.kind in _MARKABLE else text
+
+    def write(self, nodes: list[Node]) -> str:
+        """Keep a formula on one line with the punctuation that touches it."""
+        if not any(node.kind == "math" for node in nodes):
+            return super().write(nodes)
+        pieces = ["", *(super(HtmlWriter, self).write([node]) for node in nodes), ""]
+        for at in (at for at, node in enumerate(nodes, 1) if node.kind == "math"):
+            before, after = _OPENING.search(pieces[at - 1]), _CLOSING.match(pieces[at + 1])
+            left, right = before[0] if before else "", after[0] if after else ""
+            if left or right:
+                pieces[at - 1], pieces[at + 1] = pieces[at - 1].removesuffix(left), pieces[at + 1].removeprefix(right)
+                pieces[at] = f'<span class="unbroken">{left}{pieces[at]}{right}</span>'
+        return "".join(pieces)
 
     def _element(self, tag: str, node: Node, attributes: str = "") -> str:
         return f"<{tag}{attributes}>{self.write(node.children)}</{tag}>"

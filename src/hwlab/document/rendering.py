@@ -119,6 +119,9 @@ class Rendering:
         text = as_text(_defined(value))
         return self._inline(Node("number" if isinstance(text, Number) else "text", text))
 
+    def slice(self, *bounds: Any) -> object:
+        return slice(*bounds)
+
     def note(self, value: Any, label: str) -> Any:
         numbers = np.asarray(value) if is_number(value) or hasattr(value, "__array__") else np.zeros(0)
         if numbers.dtype.kind == "f" and not numbers.ndim and np.isnan(numbers):

@@ -44,7 +44,9 @@ def _gap(left: str, right: str, small: bool) -> str | None:
         return "thin"
     if right in ("close", "punct") or left == right == "rel":
         return None
-    return next((kind for kind in ("rel", "bin") if kind in (left, right)), "thin" if "inner" in (left, right) else None)
+    return next(
+        (kind for kind in ("rel", "bin") if kind in (left, right)), "thin" if "inner" in (left, right) else None
+    )
 
 
 def respace(element: ET.Element, small: bool = False) -> None:

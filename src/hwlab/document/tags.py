@@ -137,6 +137,15 @@ class _Tags(Extension):
 class ReadCalls(NodeTransformer):
     """Give `ref`, `cite` and `source` their line, and `source` the name of its argument in place of the value."""
 
+    def visit_Tuple(self, node: nodes.Tuple) -> nodes.Node:
+        """Jinja parses `x[:, 1]` but cannot compile it."""
+        self.generic_visit(node)
+        for at, item in enumerate(node.items):
+            if isinstance(item, nodes.Slice):
+                bounds = (bound or nodes.Const(None) for bound in (item.start, item.stop, item.step))
+                node.items[at] = _call("slice", node.lineno, *bounds)
+        return node
+
     def visit_Call(self, node: nodes.Call) -> nodes.Node:
         self.generic_visit(node)
         if not (isinstance(node.node, nodes.Name) and node.node.name in ("ref", "cite", "source")):
