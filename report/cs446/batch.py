@@ -94,6 +94,11 @@ def batch_summary(batch_seeds: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 
 @step
+def batch_means(batch_summary: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat({"Last weights": batch_summary["last_mean"], "Averaged weights": batch_summary["averaged_mean"]}, axis=1)
+
+
+@step
 def batch_seeds_plot(batch_seeds: pd.DataFrame, batch: dict[str, Any]) -> Figure:
     figure, panels = plots.subplots(1, len(batch["m"]), height=2.5, sharey=True, squeeze=False)
     for axes, (m, runs) in zip(panels[0], batch_seeds.groupby("m"), strict=True):
@@ -137,6 +142,6 @@ def batch_trace_plot(batch_trace: pd.DataFrame) -> Figure:
     left.locator_params("x", nbins=4)
     left.xaxis.set_major_formatter("{x:,.0f}")
     right.plot(batch_trace["offset"], 100 * batch_trace["last"], ".", color=colour)
-    right.set(xlabel="Mean test score")
+    right.set(xlabel="Shift (mean score)")
     figure.legend(loc="outside upper left", ncols=2)
     return figure

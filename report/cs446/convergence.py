@@ -42,8 +42,17 @@ def convergence_counts(convergence_mistakes: pd.DataFrame) -> pd.DataFrame:
 
 @step
 def convergence_bound(convergence: dict[str, Any]) -> pd.Series:
-    """Novikoff's bound (D/δ)² for the separator (1, …, 1, 0, …, 0; 1 − l), with D² the largest ‖(x, 1)‖² possible."""
+    """Novikoff's bound (ρ/δ)² for the separator (1, …, 1, 0, …, 0; 1 − l), with ρ² the largest ‖(x, 1)‖² possible."""
     return pd.Series({n: (L + n - M + 1) * (M + (L - 1) ** 2) for n in convergence["n"]})
+
+
+@step
+def convergence_law(convergence_counts: pd.DataFrame) -> dict[str, float]:
+    """The least-squares fit of W = c ln(n/m) to Winnow's mistakes, and its largest relative misfit."""
+    counts = convergence_counts.loc["Winnow"]
+    logs = np.log(counts.index.to_numpy() / M)
+    factor = logs @ counts / (logs @ logs)
+    return {"factor": factor, "misfit": abs(factor * logs / counts - 1).max()}
 
 
 @step

@@ -7,6 +7,7 @@ from hwlab import plots
 
 
 def line(algorithm: str, marker: bool = False) -> dict[str, Any]:
-    """The plain learners' lines are broad, so that they show where those with a margin lie on top of them."""
-    broad = {"linewidth": 2.6, "markersize": 5.5} if algorithm in ("Perceptron", "Winnow") else {}
+    """The plain learners' lines are broad and pale, to show where those with a margin lie on top of them."""
+    broad = {"linewidth": 3.2, "markersize": 6, "alpha": 0.5} if algorithm in ("Perceptron", "Winnow") else {}
+    broad |= {"linewidth": 1.9} if algorithm == "Winnow with margin" else {}
     return plots.style(ALGORITHMS.index(algorithm), marker=marker) | broad | {"label": algorithm}

@@ -44,7 +44,7 @@ def hinge_error_plot(hinge_rounds: pd.DataFrame) -> Figure:
     figure.axes[0].axhline(
         100 * hinge_rounds["target_error"].iloc[0], color="grey", linestyle=":", label="True concept"
     )
-    figure.axes[0].margins(y=0.3)
+    figure.axes[0].margins(y=0.45)
     figure.axes[0].legend(loc="upper center", ncols=2, handlelength=1.5)
     return figure
 

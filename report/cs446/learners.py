@@ -44,11 +44,11 @@ def tuned_learners(x: Any, y: Any, passes: int, seed: int) -> list[Tuned]:
 
 
 def parameter_table(runs: pd.DataFrame, size: str) -> pd.DataFrame:
-    """The problem set's table. A count in brackets says how many settings tied."""
+    """The problem set's table. A count in parentheses says how many settings tied."""
 
     def cell(run: pd.Series) -> str:
         values = ", ".join(f"{run[name]:g}" for name in SYMBOLS if pd.notna(run[name])) or "–"
-        return values + (f" [{run['tied']}]" if run["tied"] > 1 else "")
+        return values + (f" ({run['tied']})" if run["tied"] > 1 else "")
 
     table = by_algorithm(runs.assign(cell=runs.apply(cell, axis=1)), size, "cell")
     tuned = runs.groupby("algorithm")[list(SYMBOLS)].first().notna().rename(columns=SYMBOLS)

@@ -27,6 +27,7 @@ def four_curves(history: pd.DataFrame, column: str, label: str) -> tuple[Figure,
 def loss_plot(history: pd.DataFrame, label: str) -> Figure:
     figure, axes = four_curves(history, "loss", f"{label} (log scale)")
     axes.set_yscale("log")
+    axes.set_ylim(bottom=0.75 * history["loss"].min())
     axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter())
     return figure
 

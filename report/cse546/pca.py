@@ -59,6 +59,7 @@ def pca_facts(digits: Any, pca_model: hwlab.PCA, projected: dict[str, tuple[Any,
         "cosine": pca_model.components_[0] @ mean / np.linalg.norm(mean),
         "centred_top": hwlab.PCA(1, center=True).fit(x).eigenvalues_[0],
         "ink": np.corrcoef(z[:, 0], x.sum(axis=1, dtype=np.float64))[0, 1],
+        "roughness": (np.diff(pca_model.components_[:10].reshape(-1, 28, 28)) ** 2).sum(axis=(1, 2)),
         "extremes": {k: sorted([int(by_class[k].idxmin()), int(by_class[k].idxmax())]) for k in by_class},
     }
 

@@ -5,7 +5,7 @@ import re
 BRACE = "\ue004"  # a `{` that opens no tag
 INSERT = re.compile("\ue000(\\d+)\ue001")  # stands for an entry of a list kept aside
 LINE = re.compile("\ue002(\\d+)\ue003")  # the source line of what follows
-ANY = re.compile("[\ue000-\ue004]")
+ANY = re.compile("[\0\ue000-\ue004]")  # Markdown would replace a NUL without a word
 
 
 def insert(index: int) -> str:

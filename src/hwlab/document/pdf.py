@@ -8,6 +8,7 @@ import gc
 import io
 import logging
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -25,6 +26,7 @@ _INSTALL = {
     "WEASYPRINT_DLL_DIRECTORIES to its ucrt64\\bin folder",
     "linux": "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 (Fedora: sudo dnf install pango)",
 }
+_SPACE_BEFORE_TAG = re.compile(r"(?<=[^>])[ \n](?=<[a-z])")
 _SCHEME = "hwlab:"  # WeasyPrint puts a hash of each image's URL in the file, so no URL may hold a path
 _SPARE = (30, 90)  # how far, in thousandths of an em, a formula may reach into the space between lines
 
@@ -53,6 +55,10 @@ class _PrintWriter(HtmlWriter):
     def url(self, name: str, data: bytes) -> str:
         self.files[_SCHEME + name] = data
         return _SCHEME + name
+
+    def on_paragraph(self, node: Node) -> str:
+        """If a run of text fits the line but its last space does not, WeasyPrint breaks at the run's first word."""
+        return _SPACE_BEFORE_TAG.sub("<span> </span>", super().on_paragraph(node))
 
     def on_footnote(self, node: Node) -> str:
         return f'<span class="footnote">{self.write(node.children)}</span>'

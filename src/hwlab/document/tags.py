@@ -18,6 +18,7 @@ from hwlab.errors import suggestion
 RENDERING = "_rendering"  # its name in a template's context
 _OPTIONS = {"table": ("label", "formats", "headings", "index", "missing"), "figure": ("label", "width", "alt")}
 _RAW_OR_BRACE = re.compile(r"(\{%-? raw -?%\}.*?\{%-? endraw -?%\})|\{(?=[{%#])(?![{%#]-?\s)", re.DOTALL)
+_PASTED_SPACE = re.compile(r"(?m)^( *(?:#+|[-*+>]|\d+\.))\xa0")  # a no-break space would undo the heading or list
 _CONTROL_LINE = re.compile(
     r"(?m)^[ \t]*(\{% (?:end)?(?:for|if|elif|else|set|macro|with)\b(?:(?!%\}).)*)(?<!-)%\}[ \t]*\n"
 )
@@ -89,6 +90,7 @@ class _Tags(Extension):
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
         """Hide the braces that open no tag, and let a line that only controls the flow leave no line behind."""
+        source = _PASTED_SPACE.sub(r"\1 ", source)
         source = _RAW_OR_BRACE.sub(lambda found: found[1] or marks.BRACE, source)
         return _COMMENT_LINE.sub("\\1\n#}", _CONTROL_LINE.sub("\\1\n%}", source))
 
