@@ -6,8 +6,8 @@ import shutil
 import pandas as pd
 import pypdf
 import pytest
-from conftest import ROOT, pdf_pages
 
+from conftest import ROOT, pdf_pages
 from hwlab import cli
 
 QUESTIONS = {

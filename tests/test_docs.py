@@ -8,9 +8,9 @@ import types
 from unittest import mock
 
 import pytest
-from conftest import ROOT
 
 import hwlab
+from conftest import ROOT
 from hwlab import cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -237,3 +237,28 @@ def test_files_saved_on_windows_give_the_same_pdf(report):
         report.write(name, b"\xef\xbb\xbf" + (report.root / name).read_bytes().replace(b"\n", b"\r\n"))
     assert report.build().ran == set()
     assert (report.out / "report.pdf").read_bytes() == clean
+
+
+def test_values_in_maths_prices_and_slices(report):
+    prose = r"""
+    ## 1 For $\alpha$
+    $\frac{{ 10 }}{{ 25 }}$ costs ${{ grid[:, 1].sum() }}-${{ 7 }}, $5-$6, $\pm${{ 2 }}, or {{ 1234.5 | num(",.2f") }}.
+    """
+    report.make(prose, "@step\ndef grid():\n    return np.ones((3, 2), int)").build()
+    assert r"$\frac{10}{25}$ costs \$3-\$7, \$5-\$6, $\pm$2, or 1,234.50." in report.read("latex/report.tex")
+    assert pypdf.PdfReader(report.out / "report.pdf").outline[0].title == "1 For α"
+
+
+def test_labels_of_a_pandas_plot_are_not_cropped(report):
+    code = "@step\ndef bars():\n    return pd.Series([1], ['a very long label ' * 3]).plot.bar(figsize=(2, 2)).figure"
+    report.make(code=code).build()
+    assert Image.open(report.out / "figures/bars.png").height > 3 * 220
+
+
+def test_unused_settings_and_unlisted_files_get_a_note(report):
+    code = "@step\ndef value(runs):\n    return runs.read_text() + runs.with_name('other.csv').read_text()"
+    report.make(code=code, toml='[files]\nruns = "runs.csv"\n[settings]\npaper = "a4"')
+    for name in ("runs.csv", "other.csv"):
+        report.write(name, "1")
+    unused, unlisted = report.build().err.splitlines()
+    assert "report.toml:7: no step and no prose uses 'paper'" in unused and "reads other.csv" in unlisted

@@ -70,6 +70,9 @@ def test_faults_in_the_prose_are_found_before_any_step_runs(report, prose, messa
         ("{{ frame.b }}", "has no attribute 'b'"),
         ("{{ one / 0 }}", "ZeroDivisionError"),
         ("{% figure one %}{% endfigure %}", "a figure is"),
+        ('{{ "%.2f s" | format(nan) }}', "NaN"),
+        ('{{ [one, none] | join(", ") }}', "None"),
+        ('{{ frame.rename(columns={"a": "size"}).size }}', 'write ["size"]'),
         ("$x^$", "cannot be typeset"),
     ],
 )

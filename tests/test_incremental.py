@@ -273,3 +273,25 @@ def test_an_edit_to_hwlab_reaches_only_the_steps_that_use_that_module(report, tm
     out = run_hwlab("build", report.root, env=environment).stdout
     assert "running offset" in out and "running top" not in out
     assert hwlab.results("offset", report.out) == -7
+
+
+def test_steps_do_not_meet_through_a_modules_globals(report):
+    code = """
+    RNG, LOG, COUNT = np.random.default_rng(0), [], 0
+    def use():
+        global COUNT
+        import style
+        COUNT += 1
+        LOG.append(RNG.random())
+        return LOG, COUNT, style.matplotlib.rcParams["font.size"]
+    @step
+    def first():
+        return use()
+    @step
+    def second():
+        return use()
+    """
+    report.make(code=code).write("style.py", "import matplotlib\nmatplotlib.rcParams['font.size'] = 31")
+    report.build()
+    assert hwlab.results("first", report.out) == hwlab.results("second", report.out)
+    assert hwlab.results("second", report.out)[1:] == (1, 31)

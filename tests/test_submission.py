@@ -130,7 +130,7 @@ def test_a_parts_archive_holds_what_it_needs_and_rebuilds_the_same_bytes(parts, 
 def test_the_starter_builds_and_is_never_written_over_a_report(tmp_path, capsys):
     assert cli.main(["new", str(tmp_path)]) == 0
     run = run_hwlab("build", cwd=tmp_path)
-    assert run.returncode == 0 and "Building report.toml" in run.stdout and "names no author" in run.stderr
+    assert run.returncode == 0 and "Using report.toml" in run.stdout and "names no author" in run.stderr
     assert "see Figure 1" in Report(tmp_path, capsys).text().replace("\xa0", " ")
     assert cli.main(["new", str(tmp_path)]) == 2
 
@@ -170,7 +170,7 @@ def test_repeat_adds_seeds_and_an_appendix(report):
     }
     text = report.text().replace("\xa0", " ")
     assert text.count(f"a {sorted(values)[2]} ({min(values)} to {max(values)})") == 2
-    assert "rows differ between seeds in Table 3" in text
+    assert "rows differ between seeds: Table 3" in text
     assert "As at first. 1 of 5" in text and "Constant. not replicated" in text and "takes) not replicated" in text
     assert hwlab.results("scores", report.out)["value"][0] == values[0]
 

@@ -95,7 +95,9 @@ def batch_summary(batch_seeds: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 @step
 def batch_means(batch_summary: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat({"Last weights": batch_summary["last_mean"], "Averaged weights": batch_summary["averaged_mean"]}, axis=1)
+    return pd.concat(
+        {"Last weights": batch_summary["last_mean"], "Averaged weights": batch_summary["averaged_mean"]}, axis=1
+    )
 
 
 @step

@@ -142,9 +142,7 @@ def _build(
     data = {file.path: file.digest for name, file in workspace.files.items() if name in workspace.used}
     pdf = ledger.publish(draft, outputs, data, about)
 
-    if not project.author:
-        notes.append(f'the report names no author; set author = "..." in {project.where("author")}')
-    for note in (*composition.notes, *notes):
+    for note in (*composition.notes, *notes, *workspace.notes()):
         console.warn(f"note: {note}")
     for claim in composition.false_claims:
         console.warn(claim.describe())

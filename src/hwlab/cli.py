@@ -66,13 +66,12 @@ def _find_report(given: Path | None, checkout: Path | None, console: Console) ->
         for root in (given, given / "report"):
             if (root / "report.toml").is_file():
                 return root, given / "build"
-        raise UsageError(f"there is no report.toml in {given}; `hwlab new {shlex.quote(str(given))}` writes one")
+        hint = "give the report's folder" if given.is_file() else f"`hwlab new {shlex.quote(str(given))}` writes one"
+        raise UsageError(f"there is no report.toml in {given}; {hint}")
     if checkout:
         return checkout / "report", checkout / "build"
     here = next((root for root in (Path(), Path("report")) if (root / "report.toml").is_file()), None)
-    console.say(
-        f"Building {here / 'report.toml'}" if here else "No report.toml here: building the packaged assignments"
-    )
+    console.say(f"Using {here / 'report.toml'}" if here else "No report.toml here: using the packaged assignments")
     return here or BUNDLE / "report", Path("build")
 
 

@@ -38,7 +38,7 @@ _KEYS: dict[str, type | tuple[type, ...]] = {
 _PART_KEYS: dict[str, type | tuple[type, ...]] = {"name": str, "title": str, "sections": list}
 _REFERENCE_KEYS: dict[str, type | tuple[type, ...]] = {
     "key": str,
-    "author": str,
+    "author": (str, list),
     "title": str,
     "venue": str,
     "year": (int, str),
@@ -169,6 +169,8 @@ def read_project(root: Path) -> Project:
     references = [
         reader.check(item, _REFERENCE_KEYS, ("key", "title"), "references") for item in raw.get("references", [])
     ]
+    for item in (item for item in references if "author" in item):
+        item["author"] = ", ".join(reader.texts("author", item["author"]))
     for part in parts:
         if not re.fullmatch(r"[\w-]+", part["name"]):
             raise reader.fail(part["name"], f"a part is named in letters, digits, _ and -, got {part['name']!r}")

@@ -75,9 +75,9 @@ class Workspace:
         self.graph = Graph(importer, code, [*self.settings, *self.files], RESERVED)
         self.prose = {section.name: self.read_prose(section.prose, section.name) for section in self.sections}
         known, problems = {*self.graph.steps, *self.settings, *self.files, "seed"}, []
-        for prose in self.prose.values():
+        for name, prose in self.prose.items():
             try:
-                prose.check_names(known)
+                prose.check_names(known, vars(importer.load(self.graph.modules[name])) if name in code else ())
             except BuildError as error:
                 problems.append(error)
         for name in self.used & self.files.keys():
@@ -130,6 +130,23 @@ class Workspace:
             ):
                 steps.setdefault(reason, []).append(name)
         return "out of date", [f"{reason} ({', '.join(names)})" for reason, names in steps.items()]
+
+    def notes(self) -> list[str]:
+        """What is allowed, but probably not meant."""
+        project, notes = self.project, []
+        for name in (
+            [] if self.options.part else [name for name in (*self.settings, *self.files) if name not in self.used]
+        ):
+            hint = "; a key of the report's own goes above the first [table]" if hasattr(project, name) else ""
+            notes.append(f"{project.where(name)}: no step and no prose uses {name!r}{hint}")
+        for name in self.steps_for(self.sections):
+            for file in (self.plan.about(name) or {}).get("unlisted", []):
+                notes.append(
+                    f"the step {name!r} reads {file}, and will not rerun if that changes; list it under [files]"
+                )
+        if not project.author:
+            notes.append(f'the report names no author; set author = "..." in {project.where("author")}')
+        return notes
 
     def seconds(self, section: Section) -> float | None:
         """How long the section's own steps took when they last ran."""

@@ -174,7 +174,7 @@ class HtmlWriter(Writer):
         return self._heading(f"h{node.data + 2}", node, f"level-{node.data}")
 
     def _heading(self, tag: str, node: Node, kind: str) -> str:
-        title = escape(tex.readable(plain(node.children)))
+        title = escape(self.reading(node.children))
         words = self.write(node.children)
         if node.number and words.startswith(f"{node.number} "):
             words = f'<span class="number">{node.number}</span>{words.removeprefix(node.number)}'
@@ -226,7 +226,7 @@ class HtmlWriter(Writer):
     def _picture(self, image: Image, alt: str) -> dict[str, str]:
         return {
             "url": self.url(self.keep(image), image.data),
-            "alt": tex.readable(image.alt or alt),
+            "alt": image.alt or alt,
             "width": f"{100 * image.width / TEXT_WIDTH:.2f}%",
             "em": f"{image.width / BODY_SIZE:.2f}em",
         }
@@ -235,7 +235,9 @@ class HtmlWriter(Writer):
         return str(Markup('<img src="{url}" alt="{alt}" style="width:{em}">').format(**self._picture(node.data[0], "")))
 
     def on_figure(self, node: Node) -> str:
-        images = [self._picture(image, plain(node.children) or f"Figure {node.number}") for image in node.data]
+        images = [
+            self._picture(image, self.reading(node.children).strip() or f"Figure {node.number}") for image in node.data
+        ]
         return self.templates.render("figure.html", figure=node, images=images)
 
     def on_table(self, node: Node) -> str:

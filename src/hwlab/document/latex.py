@@ -148,7 +148,7 @@ class LatexWriter(Writer):
         short = [child for child in node.children if child.kind != "footnote"]
         text = self.write(short).replace("\n", " ")
         if "\\" in text or "$" in text:
-            bookmark = re.sub(r"[#$%&_{}]", r"\\\g<0>", re.sub(r"[\\^~]", "", tex.readable(plain(short))))
+            bookmark = re.sub(r"[#$%&_{}]", r"\\\g<0>", re.sub(r"[\\^~]", "", self.reading(short)))
             text = rf"\texorpdfstring{{{text}}}{{{bookmark}}}"
         return f"{{{text}}}" if short == node.children else f"[{{{text}}}]{{{self.write(node.children)}}}"
 

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -21,14 +22,25 @@ from hwlab.errors import BuildError
 
 _BLOCKS = {"table", "figure", "proof", "listing", "display"}
 _DISPLAYS = {"math_block", "math_inline_double", "amsmath"}
+_PRICES = re.compile(r"\$[\d\ue000][^$\\^_=]*\$[\d\ue000]")
 _SIMPLE = {"em": "em", "strong": "strong", "blockquote": "quote", "list_item": "item", "hr": "rule"}
+
+
+def _price(state: StateInline, silent: bool) -> bool:
+    """A dollar sign before a number is money, if the next dollar sign stands before a number too."""
+    if not _PRICES.match(state.src, state.pos):
+        return False
+    state.pending += "" if silent else "$"
+    state.pos += 1
+    return True
 
 
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "typographer": True}).enable(["table", "smartquotes"])
-    parser.use(dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True)
+    parser.use(dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=True, double_inline=True)
     parser.use(amsmath_plugin).use(footnote_plugin, always_match_refs=True)
+    parser.inline.ruler.before("math_inline", "price", _price)
     rules = parser.block.ruler
     display = rules.getRules("")[rules.get_active_rules().index("math_block")]
 
@@ -140,8 +152,13 @@ class _Pass:
                 if (at := piece.find(marks.BRACE)) >= 0:
                     typed = marks.INSERT.sub("…", piece[at : at + 30].replace(marks.BRACE, "{"))
                     hint = "a tag needs its spaces, as in {{ name }}; put literal braces in `code`"
+                    hint = (
+                        "headings take no {#id}"
+                        if typed.startswith("{#") and typed.endswith("}") and "#}" not in typed
+                        else hint
+                    )
                     raise BuildError(f"malformed tag {typed!r}: {hint}", self.where)
-                if command := re.search(r"\\[a-zA-Z]+\{|\\(?:label|ref|cite)\b", piece):
+                if command := re.search(r"\$ ?\\[a-zA-Z]+|\\[a-zA-Z]+\{|\\(?:label|ref|cite)\b", piece):
                     hint = "TeX works only between $ signs, with no space just inside them"
                     raise BuildError(f"{command[0]} stands outside maths: {hint}", self.where)
                 nodes += [self.node("text", piece)] if piece else []

@@ -56,11 +56,13 @@ def _scientific(text: str) -> Number:
     return signed(f"{mantissa}\xa0×\xa010{str(int(exponent)).translate(_TO_SUPER)}")
 
 
-def num(value: Any, digits: int | None = None) -> Number:
-    """`digits` significant digits. Without it, whole numbers are given whole and others to at most four digits."""
+def num(value: Any, digits: int | str | None = None) -> Number:
+    """`digits` significant digits, or a Python format. By default: every digit before the point, or else up to four."""
     value = finite(value)
-    if digits is None and abs(value) < 1e15 and value == int(value):
-        return signed(f"{int(value):,}")
+    if isinstance(digits, str):
+        return signed(format(value, digits))
+    if digits is None and abs(value) < 1e15 and (value == int(value) or abs(value) >= 1000):
+        return signed(f"{round(value):,}")
     if digits is None:
         digits = max(len(re.sub(r"\D", "", f"{value:.3e}".split("e")[0]).rstrip("0")), 1)
     if not isinstance(digits, int) or digits < 1:
@@ -80,6 +82,8 @@ def pct(value: Any, decimals: int = 1) -> Number:
 def as_text(value: Any) -> str:
     """What `{{ value }}` prints."""
     if isinstance(value, str):
+        if re.fullmatch(r"\s*[-+]?(nan|inf)%?", value):  # as Python's formats write them
+            raise ValueError(f"the value is {value.strip()}: NaN and infinity must not reach the page")
         return value
     if isinstance(value, bool | np.bool_):
         return str(value)
@@ -106,7 +110,9 @@ def as_text(value: Any) -> str:
     if hasattr(value, "__iter__") and not isinstance(value, bytes):
         return ", ".join(map(as_text, value))
     if callable(value):
-        raise TypeError(f"{getattr(value, '__name__', kind)} is a function; call it with ()")
+        raise TypeError(
+            f'{getattr(value, "__name__", kind)} is a function: add (), or for a key of that name write ["..."]'
+        )
     if re.search(r"=(nan|-?inf)\b|\((nan|-?inf)\)", text := str(value)):
         raise ValueError(f"the value holds NaN or infinity, which must not reach the page: {text[:80]}")
     return text

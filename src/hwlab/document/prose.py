@@ -28,15 +28,22 @@ class Prose:
         except TemplateSyntaxError as error:
             unspaced = next((n for n, line in enumerate(text.split("\n"), 1) if "{%" in line.replace("{% ", "")), None)
             hint = f" (line {unspaced} has a tag without a space after {{%)" if unspaced else ""
+            hint += "; Jinja has no & for masks, so use .query()" if "char '&'" in str(error) else ""
             raise BuildError(f"malformed tag: {error.message}{hint}", f"{file}:{error.lineno}") from None
         self._template = ENVIRONMENT.template_class.from_code(ENVIRONMENT, code, ENVIRONMENT.make_globals(None))
         self.names = names_in(self._tree)
 
-    def check_names(self, known: Collection[str]) -> None:
+    def check_names(self, known: Collection[str], unmarked: Collection[str]) -> None:
+        """`unmarked` are the other names of the section's Python file."""
         own = {name.name for name in self._tree.find_all(nodes.Name) if name.ctx != "load"}
         unknown = meta.find_undeclared_variables(self._tree) - own - {RENDERING, *known}
         raise_all(
-            f"{self.file}:{name.lineno}: undefined name {name.name!r}{suggestion(name.name, known)}"
+            f"{self.file}:{name.lineno}: undefined name {name.name!r}"
+            + (
+                "; prose sees only steps, so return it from a @step"
+                if name.name in unmarked
+                else suggestion(name.name, known)
+            )
             for name in self._tree.find_all(nodes.Name)
             if name.name in unknown
         )

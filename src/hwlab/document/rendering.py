@@ -186,9 +186,8 @@ class Rendering:
             elif hasattr(value, "read_bytes"):
                 images.append(image_of(value.name, value.read_bytes(), text))
             else:
-                raise TypeError(
-                    f"a figure is a step's matplotlib Figure or an image's path, got {type(value).__name__}"
-                )
+                got = f"{names[index]} is {_brief(value)}"
+                raise TypeError(f"a figure is a matplotlib Figure that a step returns, or an image's path; {got}")
         room = TEXT_WIDTH * (width or 1) - 6 * (len(images) - 1)
         scale = room / sum(image.width for image in images)
         images = [Image(i.name, i.data, i.width * (scale if width else min(scale, 1)), i.alt) for i in images]

@@ -11,6 +11,7 @@ from hwlab.document.rendering import Claim, Rendering, Shown
 from hwlab.document.tables import formatter, grid_of, has_labels, is_missing
 from hwlab.document.tree import Cell, Grid, Node
 
+_UNSEEDED, _UNMATCHED = "as the same under every seed", "because the rows differ between seeds"
 Seeded = Callable[[set[str]], bool]  # whether the seed reaches any of these names of the prose
 Repeats = list[tuple[list[Rendering], Seeded]]  # for each section: its prose under every seed
 
@@ -68,23 +69,23 @@ def _spread(table: Shown, frames: list[Any]) -> Grid:
 
 def _tables(repeats: Repeats) -> list[Node]:
     nodes: list[Node] = []
-    left_out: dict[str, list[Node]] = {"no seed reaches": [], "the rows differ between seeds in": []}
+    left_out: dict[str, list[Node]] = {_UNSEEDED: [], _UNMATCHED: []}
     for renderings, seeded in repeats:
         by_place = [_by_place(rendering.tables) for rendering in renderings]
         for place, table in by_place[0].items():
             link = Node("ref", data=table.node, where=table.node.where)
             frames = [tables[place].frame for tables in by_place if place in tables]
             if not seeded(table.names):
-                left_out["no seed reaches"].append(link)
+                left_out[_UNSEEDED].append(link)
             elif len(frames) == len(renderings) and (aligned := _aligned(frames)):
                 caption = [link, _text(f" across {len(renderings)} seeds: median (least to most).")]
                 nodes.append(Node("table", children=caption, data=_spread(table, aligned), where=table.node.where))
             else:
-                left_out["the rows differ between seeds in"].append(link)
+                left_out[_UNMATCHED].append(link)
     for reason, links in left_out.items():
         if links:
             listed = [node for link in links for node in (_text(", "), link)][1:]
-            nodes.append(Node("paragraph", children=[_text(f"Not summarised, because {reason} "), *listed, _text(".")]))
+            nodes.append(Node("paragraph", children=[_text(f"Left out, {reason}: "), *listed, _text(".")]))
     return nodes
 
 
@@ -125,7 +126,7 @@ def _claims(repeats: Repeats) -> list[Node]:
 
 def appendix(repeats: Repeats, seeds: list[int]) -> list[Node]:
     introduction = (
-        f"The experiments, tuning included, were run under {len(seeds)} seeds, {seeds[0]} to {seeds[-1]}. "
+        f"Every step that a seed reaches was run under {len(seeds)} seeds, {seeds[0]} to {seeds[-1]}. "
         "The report itself shows the first."
     )
     return [

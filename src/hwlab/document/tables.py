@@ -20,6 +20,8 @@ def as_frame(value: Any) -> Any:
     if isinstance(value, dict | list | pd.Series):
         flat = isinstance(value, dict) and not any(map(pd.api.types.is_list_like, value.values()))
         value = pd.Series(value, dtype=object) if flat else value
+        if isinstance(value, pd.Series) and not isinstance(value.index, pd.RangeIndex) and not has_labels(value.index):
+            value = value.rename_axis("")  # without its index, such as years, a lone column says nothing
         value = (
             value.to_frame("" if value.name is None else value.name)
             if isinstance(value, pd.Series)
@@ -63,6 +65,7 @@ def _given(spec: str) -> Format:
     if named := re.fullmatch(r"(num|pct)(?:\((\d+)\))?", spec):
         function: Callable[..., str] = num if named[1] == "num" else pct
         return lambda value: function(value, *([int(named[2])] if named[2] else []))
+    spec = spec.removeprefix("%") if re.fullmatch(r"%[\d.]+[efg]", spec) else spec
 
     def apply(value: Any) -> str:
         if not is_number(value):

@@ -1,18 +1,20 @@
 """The syntax that hwlab adds to Jinja. Each tag becomes a call of a method of the rendering in progress."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
+import pandas as pd
 from jinja2 import Environment, StrictUndefined, nodes, pass_context
 from jinja2.ext import Extension
+from jinja2.filters import FILTERS
 from jinja2.lexer import Token, TokenStream
 from jinja2.parser import Parser
 from jinja2.runtime import Context
 from jinja2.visitor import NodeTransformer
 
 from hwlab.document import marks
-from hwlab.document.numbers import num, pct
+from hwlab.document.numbers import as_text, is_number, num, pct
 from hwlab.errors import suggestion
 
 RENDERING = "_rendering"  # its name in a template's context
@@ -163,11 +165,40 @@ def _finalize(context: Context, value: Any) -> Any:
     return context[RENDERING].value(value)
 
 
+class _Environment(Environment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """`table.size` would be the count of cells, even where there is a column of that name."""
+        value = super().getattr(obj, attribute)
+        if (
+            isinstance(obj, pd.DataFrame)
+            and attribute in obj
+            and hasattr(pd.DataFrame, attribute)
+            and not callable(value)
+        ):
+            raise ValueError(f'.{attribute} is both a column and an attribute of DataFrames; write ["{attribute}"]')
+        return value
+
+
+def _checking(name: str) -> Callable[..., str]:
+    """A filter of Jinja's that makes text, made to refuse NaN, infinity and None first."""
+    original: Callable[..., str] = FILTERS[name]
+
+    @pass_context
+    def checked(context: Context, value: Any, *args: Any, **options: Any) -> str:
+        value = list(value) if name == "join" else value
+        for item in value if name == "join" else (value, *args):
+            if item is None or is_number(item):
+                as_text(item)
+        return original(*[context.eval_ctx] * (name == "join"), value, *args, **options)
+
+    return checked
+
+
 # With autoescape, Jinja hands back prose (a macro's result, a caption) as Markup, which tells it from a computed str.
-ENVIRONMENT = Environment(
+ENVIRONMENT = _Environment(
     extensions=[_Tags], undefined=StrictUndefined, finalize=_finalize, autoescape=True, keep_trailing_newline=True
 )
-ENVIRONMENT.filters |= {"num": num, "pct": pct}
+ENVIRONMENT.filters |= {"num": num, "pct": pct} | {name: _checking(name) for name in ("format", "join", "string")}
 ENVIRONMENT.globals |= {
     f.__name__: f for f in (abs, all, any, enumerate, float, int, len, list, max, min, round, sorted, sum, zip)
 }

@@ -10,6 +10,7 @@ from hwlab.errors import BuildError
 
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\ue000\d+\ue001|.", re.DOTALL)
 _TEXT_COMMANDS = {r"\text", r"\textrm", r"\textit", r"\textbf", r"\texttt", r"\textsf", r"\mbox"}
+_NEVER_TAKE_ARGUMENTS = {"", *"=<>+-/([{,&", r"\approx", r"\le", r"\ge", r"\pm", r"\times"}
 _OUTER = re.compile(r"\s*\\begin\{(equation|align|gather)(\*?)\}(.*)\\end\{\1\*?\}\s*", re.DOTALL)
 
 
@@ -40,13 +41,14 @@ def formula_node(source: str, display: bool, where: str, inserts: list[Node]) ->
             )
         elif value and value.kind == "number" and not in_text[-1]:
             token = Number(value.text).tex()
-            token = f"{{{token}}}" if previous in ("^", "_") or previous.startswith("\\sqrt") else token
         elif value or (in_text[-1] and re.fullmatch(r"\\[%&#_${}]|[%&#_<>]|[^\0-\x7f]", token)):
             texts.append(value.text if value else token[-1])
             mark = marks.insert(len(texts) - 1)
             token = mark if in_text[-1] else rf"\text{{{mark}}}"
         elif token in ("%", "#"):
             token = "\\" + token
+        if value and not in_text[-1] and previous not in _NEVER_TAKE_ARGUMENTS:
+            token = f"{{{token}}}"  # a value is one argument, as in \frac{{ a }}{{ b }}
         tex.append(token)
         previous = previous if token.isspace() else token
     if len(in_text) > 1:

@@ -83,6 +83,17 @@ class Writer:
             name = name.replace(".", "-2.")
         return name
 
+    def reading(self, nodes: list[Node]) -> str:
+        """Bare text for bookmarks, running heads and alt text, with each formula as the characters that it shows."""
+        pieces = []
+        for node in nodes:
+            if node.kind == "math":
+                formula = self.workshop.formulas(node)
+                pieces += [formula.shapes[name][0] for name, *_ in formula.glyphs]
+            elif node.kind != "footnote":
+                pieces += [node.text.replace("\n", " "), self.reading(node.children)]
+        return "".join(pieces)
+
     def panels(self, table: Node) -> list[Panel]:
         return fit(table.data, self._word_widths)
 

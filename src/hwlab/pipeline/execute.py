@@ -1,26 +1,19 @@
-"""Runs one step, here or on a worker, so that nothing it does can reach another step."""
+"""Runs one step, here or on a worker."""
 
 import copy
-import os
-import random
-import sys
 import time
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from hwlab.errors import BuildError
 from hwlab.pipeline import codec
 from hwlab.pipeline.graph import Step
 from hwlab.pipeline.importer import Importer
+from hwlab.pipeline.isolation import isolated
 from hwlab.pipeline.picture import is_figure
-from hwlab.pipeline.steps import step_seed
-from hwlab.threads import serial_blas
+from hwlab.pipeline.reads import files_read, unlisted
 
 Progress = Callable[..., None]
 
@@ -48,6 +41,7 @@ class Outcome:
     classes: list[tuple[str, str]]
     kind: str  # the name of the value's type, once stored
     seconds: float
+    unlisted: list[str]  # files of the report's folder that it read, though it does not depend on them
 
 
 def _kind(value: object) -> str:
@@ -58,23 +52,6 @@ def no_progress(done: float, total: float = 1) -> None:
     pass
 
 
-@contextmanager
-def _isolated(name: str) -> Iterator[None]:
-    """Undo what a step does to shared state, and start the global generators the same way whatever ran before."""
-    random.seed(step_seed(0, name))
-    np.random.seed(step_seed(0, name))
-    folder, style = Path.cwd(), dict.copy(sys.modules["matplotlib"].rcParams) if "matplotlib" in sys.modules else None
-    try:
-        with serial_blas(), warnings.catch_warnings(), np.errstate(), np.printoptions():
-            yield
-    finally:
-        os.chdir(folder)
-        if pyplot := sys.modules.get("matplotlib.pyplot"):
-            pyplot.close("all")
-        if matplotlib := sys.modules.get("matplotlib"):
-            dict.update(matplotlib.rcParams, style or matplotlib.rcParamsOrig)
-
-
 class Executor:
     def __init__(self, importer: Importer) -> None:
         self.importer = importer
@@ -82,8 +59,12 @@ class Executor:
 
     def run(self, job: Job, progress: Progress = no_progress) -> Outcome:
         start = time.perf_counter()
-        (payload, classes), kind = self._call(job, progress, lambda value: (codec.encode(value), _kind(value)))
-        return Outcome(payload, classes, kind, time.perf_counter() - start)
+        with files_read() as paths:
+            (payload, classes), kind = self._call(job, progress, lambda value: (codec.encode(value), _kind(value)))
+        listed = [path for part in job.all_jobs() for path in part.files.values()]
+        return Outcome(
+            payload, classes, kind, time.perf_counter() - start, unlisted(paths, self.importer.snapshot.root, listed)
+        )
 
     def value(self, job: Job) -> Any:
         """A private copy of an unstored step's value."""
@@ -102,7 +83,7 @@ class Executor:
         if "progress" in step.parameters:
             arguments["progress"] = progress
         function = getattr(self.importer.load(step.module), step.name)
-        with _isolated(step.name):
+        with isolated(step.name, self.importer):
             try:
                 value = function(**arguments)
             except (Exception, SystemExit) as error:

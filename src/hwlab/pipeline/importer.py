@@ -39,7 +39,7 @@ class Importer:
         self.snapshot = snapshot
         self.homes: dict[str, Path | None] = {"hwlab": PACKAGE, **(homes or {})}  # top-level name to path, less .py
         self.origins: set[str] = set()  # the author's files that were run
-        self._loaded: set[str] = set()
+        self.loaded: set[str] = set()  # the author's modules
 
     def section_module(self, path: Path) -> str:
         """The module name of a section's file. A section called `statistics` must not hide the library."""
@@ -98,7 +98,7 @@ class Importer:
         if name.startswith(("hwlab.document", "hwlab.pipeline")) or (found := self.locate(name)) is None:
             return None
         if top != "hwlab":
-            self._loaded.add(name)
+            self.loaded.add(name)
         if found.suffix != ".py":
             spec = ModuleSpec(name, None, is_package=True)
             spec.submodule_search_locations = [str(found)]
@@ -122,7 +122,7 @@ class Importer:
                 yield
         finally:
             sys.meta_path.remove(self)
-            for name in self._loaded:
+            for name in self.loaded:
                 sys.modules.pop(name, None)
 
     def load(self, module: str) -> ModuleType:
@@ -140,7 +140,7 @@ class Importer:
             f"  {self.snapshot.name(frame.filename)}:{frame.lineno}, in {frame.name}: {frame.line}" for frame in frames
         ]
         where = f"{self.snapshot.name(frames[-1].filename)}:{frames[-1].lineno}: " if frames else ""
-        cause = f" (caused by {error.__cause__!r})" if error.__cause__ else ""
+        cause = f" (caused by {error.__cause__!r})" if error.__cause__ and repr(error.__cause__) != repr(error) else ""
         return "\n".join([f"{where}{what}: {type(error).__name__}: {error}{cause}", *lines[-12:]])
 
 

@@ -32,7 +32,10 @@ def draw(figure: Any) -> Picture:
     with warnings.catch_warnings():
         warnings.filterwarnings("error", r"Glyph \d+ .* missing from")
         try:
-            figure.savefig(drawn, format="png", dpi=DPI, transparent=False, pil_kwargs={"compress_level": 0})
+            crop = None if figure.get_layout_engine() else "tight"  # without a layout, labels may overhang the edge
+            figure.savefig(
+                drawn, bbox_inches=crop, format="png", dpi=DPI, transparent=False, pil_kwargs={"compress_level": 0}
+            )
         except UserWarning as warning:
             code = int(re.findall(r"\d+", str(warning))[0])
             raise ValueError(f"no font of the figure has the character {chr(code)!r} (U+{code:04X})") from None

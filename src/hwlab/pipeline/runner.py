@@ -146,7 +146,9 @@ class Runner:
             self._listener.finished(label, None)
             return
         about = {"step": name, "kind": outcome.kind, "classes": outcome.classes, "seconds": outcome.seconds}
-        self._store.put(job.key, about | {"digest": digest(outcome.payload)}, outcome.payload)
+        self._store.put(
+            job.key, about | {"digest": digest(outcome.payload), "unlisted": outcome.unlisted}, outcome.payload
+        )
         if name in forced:
             plan.forget()
         self.tally.ran[label] = outcome.seconds
