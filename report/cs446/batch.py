@@ -1,17 +1,21 @@
 """Experiment 3: many passes over noisy data, tested on clean data."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 import hwlab
 from cs446.drawing import line
 from cs446.learners import ALGORITHMS, SYMBOLS, L, Tuned, by_algorithm, tuned_learners
 from hwlab import plots, step
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 TRACED = 1500  # examples at the end of training
 

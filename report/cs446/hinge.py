@@ -1,14 +1,20 @@
 """The bonus experiment: AdaGrad's 0/1 loss and hinge loss, round by round."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 import hwlab
 from cs446.convergence import M
 from cs446.drawing import line
 from cs446.learners import L
 from hwlab import plots, step
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @step

@@ -1,15 +1,19 @@
 """Experiment 1: mistakes against examples seen."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 import hwlab
 from cs446.drawing import line
 from cs446.learners import L, by_algorithm, parameter_table, tuned_learners
 from hwlab import plots, step
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 M = 100
 

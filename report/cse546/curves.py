@@ -1,12 +1,15 @@
 """The four curves of each random-feature experiment."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from hwlab import plots
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 NAMES = {"last": "$w_t$", "average": r"$\overline{w}_\tau$"}
 
@@ -28,7 +31,9 @@ def loss_plot(history: pd.DataFrame, label: str) -> Figure:
     figure, axes = four_curves(history, "loss", f"{label} (log scale)")
     axes.set_yscale("log")
     axes.set_ylim(bottom=0.75 * history["loss"].min())
-    axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter())
+    axes.yaxis.get_major_locator().set_params(subs=(1, 2, 5))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.tick_params(which="minor", labelleft=False)
     return figure
 
 

@@ -1,14 +1,18 @@
 """Problem 2.1: least squares on random Fourier features."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from cse546.curves import error_plot, loss_plot
 from cse546.training import Progress, Sets, first_divergence, train
 from hwlab import step
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 PAIRS = 20000
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 import hwlab
 from cse546.training import Sets
 from hwlab import plots, step
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SHOWN = 16
 Models = list["hwlab.KMeansClassifier"]

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 import hwlab
 from hwlab import plots, step
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 RANKS = (2, 5, 10, 20, 50)
 SHOWN = (0, 2, 3, 4, 7)

@@ -1,14 +1,18 @@
 """Beyond the assignment: SGD with the top eigen-directions of the features damped."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 import hwlab
 from cse546.training import Progress, Sets
 from hwlab import plots, step
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FEATURES = {"fourier": "Fourier", "relu": "ReLU"}
 # Published test errors: method, epochs, error, and whose.

@@ -1,13 +1,17 @@
 """Problem 2.3: least squares on random ReLU features."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from cse546.curves import error_plot, loss_plot
 from cse546.training import Progress, Sets, first_divergence, train
 from hwlab import step
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @step

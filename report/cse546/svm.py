@@ -1,12 +1,16 @@
 """Problem 4: the SVM of two points."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 import hwlab
 from hwlab import plots, step
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 POINTS = np.array([0, np.sqrt(2)])
 

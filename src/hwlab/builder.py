@@ -4,6 +4,7 @@ The heavy modules are imported inside the functions, after the ledger has had it
 """
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,6 +17,7 @@ from hwlab import threads
 from hwlab.building.console import Console, duration
 from hwlab.building.ledger import Ledger
 from hwlab.building.options import Options
+from hwlab.document.press import Press, SeparatePress
 from hwlab.errors import BuildError
 from hwlab.files import write_whole
 from hwlab.project import Project, Section, read_project
@@ -75,10 +77,13 @@ def build(options: Options, console: Console, on_preview: Callable[[], None] | N
             console.say(f"Nothing changed: all {len(record['steps'])} results are reused.")
             console.say(f"Up to date: {project.snapshot.name(options.out / record['pdf'])}")
             return 0
+        cold = options.engine == "html" and options.jobs != 1 and "weasyprint" not in sys.modules
+        press = SeparatePress() if cold else Press()
         try:
             with _opened(project, options) as workspace:
-                status, summary = _build(workspace, ledger, console, on_preview, start)
+                status, summary = _build(workspace, ledger, press, console, on_preview, start)
         finally:
+            press.close()
             console.close()
             ledger.tidy()
             for pdf in ledger.stale():
@@ -110,28 +115,39 @@ def _run_steps(workspace: "Workspace", sections: list[Section], check: Callable[
 
 
 def _build(
-    workspace: "Workspace", ledger: Ledger, console: Console, on_preview: Callable[[], None] | None, start: float
+    workspace: "Workspace",
+    ledger: Ledger,
+    press: Press,
+    console: Console,
+    on_preview: Callable[[], None] | None,
+    start: float,
 ) -> tuple[int, str]:
     from hwlab.building.compose import Composer
     from hwlab.building.outputs import make_outputs
     from hwlab.document.latex_pdf import tex_command
-    from hwlab.document.pdf import require_pango
 
     options, project = workspace.options, workspace.project
-    (tex_command if options.engine == "latex" else require_pango)()
+    if options.engine == "latex":
+        tex_command()
     composer = Composer(workspace)
+
+    def check() -> None:
+        if options.engine == "html":
+            press.check()
+        composer.check()
+
     selected = [section for section in workspace.sections if not options.only or section.name in options.only]
-    tally = _run_steps(workspace, selected, composer.check, console)
+    tally = _run_steps(workspace, selected, check, console)
     composition = composer.compose(selected if options.repeat > 1 else [])
     document, draft = composition.document, bool(composition.document.stamp)
 
     def preview(html: bytes) -> None:
+        write_whole(path := options.out / ("draft" if draft else "") / options.named("report.html"), html)
+        console.say(f"Preview: {project.snapshot.name(path)}")
         if on_preview:
-            write_whole(path := options.out / ("draft" if draft else "") / options.named("report.html"), html)
-            console.say(f"Preview: {project.snapshot.name(path)}")
             on_preview()
 
-    outputs, notes = make_outputs(workspace, document, composer.workshop, preview)
+    outputs, notes = make_outputs(workspace, document, composer.workshop, press, on_preview and preview)
     names = [name for name in workspace.steps_for(workspace.sections) if workspace.plan.about(name)]
     about = {
         "steps": {name: workspace.plan.key(name) for name in names},

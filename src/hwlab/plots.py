@@ -4,14 +4,17 @@
 >>> lines = axes.plot([1, 2, 3], label="first", **style(0))
 """
 
-from collections.abc import Sequence
-from typing import Any
+from __future__ import annotations
 
-import matplotlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 from cycler import cycler
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 __all__ = ["images", "style", "subplots"]
 
@@ -54,6 +57,9 @@ def subplots(
     `width` is a share of the text's width, and `height` is in inches. This sets the house style in matplotlib's
     rcParams, except for those that you have changed.
     """
+    import matplotlib  # here, so that a build in which nothing is drawn does not wait for it
+    from matplotlib.figure import Figure
+
     untouched = (key for key in _HOUSE if matplotlib.rcParams[key] == matplotlib.rcParamsDefault[key])
     matplotlib.rcParams.update({key: _HOUSE[key] for key in untouched})
     figure = Figure(figsize=(width * _TEXT_WIDTH, height), layout="constrained")

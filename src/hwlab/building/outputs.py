@@ -1,6 +1,7 @@
 """The files that a build writes."""
 
 from collections.abc import Callable
+from functools import cache
 
 import pandas as pd
 
@@ -9,7 +10,8 @@ from hwlab.building.workspace import Workspace
 from hwlab.document.html import HtmlWriter
 from hwlab.document.latex import LatexWriter
 from hwlab.document.latex_pdf import compile_latex
-from hwlab.document.pdf import make_pdf
+from hwlab.document.pdf import start_pdf
+from hwlab.document.press import Press
 from hwlab.document.tables import to_csv
 from hwlab.document.tree import Document
 from hwlab.document.writer import Workshop
@@ -31,19 +33,20 @@ def _tables_and_figures(workspace: Workspace) -> dict[str, bytes]:
 
 
 def make_outputs(
-    workspace: Workspace, document: Document, workshop: Workshop, preview: Callable[[bytes], None]
+    workspace: Workspace, document: Document, workshop: Workshop, press: Press, preview: Callable[[bytes], None] | None
 ) -> tuple[dict[str, bytes], list[str]]:
-    """Return each file by its path in the output folder, and notes for the author. `preview` gets the HTML at once."""
+    """Return each file by its path in the output folder, and notes for the author. `preview` gets the HTML first."""
     options = workspace.options
-    preview(html := HtmlWriter(document, workshop).page().encode())
+    screen = cache(lambda: HtmlWriter(document, workshop).page().encode())
+    if preview:
+        preview(screen())
+    finish = start_pdf(document, workshop, press) if options.engine == "html" else None
     latex = LatexWriter(document, workshop)
-    source = latex.page()
-    if options.engine == "latex":
-        raise_all(f"{complaint}; the default engine can" for complaint in latex.complaints())
-        pdf, pages = compile_latex(document, source, latex.images)
-    else:
-        pdf, pages = make_pdf(document, workshop)
+    html, source, results = screen(), latex.page(), _tables_and_figures(workspace)
     archive, absent = make_archive(workspace)
+    if not finish:
+        raise_all(f"{complaint}; the default engine can" for complaint in latex.complaints())
+    pdf, pages = finish() if finish else compile_latex(document, source, latex.images)
 
     notes = [f"{complaint}; report.tex has its code point there" for complaint in latex.complaints()]
     notes = notes[:5] + [f"and {len(notes) - 5} more such characters"] * (len(notes) > 5)
@@ -61,5 +64,5 @@ def make_outputs(
     return {
         **{options.named(name): data for name, data in files.items()},
         **{f"latex/figures/{name}": data for name, data in latex.images.items()},
-        **_tables_and_figures(workspace),
+        **results,
     }, notes

@@ -44,7 +44,7 @@ def _build_when_told(options: Options, pipe: Connection) -> None:
 
 
 def _warm_up() -> int:
-    from hwlab.document.pdf import require_pango
+    from hwlab.document.press import require_pango
 
     try:
         require_pango()

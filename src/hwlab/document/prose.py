@@ -4,7 +4,7 @@ import traceback
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from jinja2 import TemplateSyntaxError, UndefinedError, meta, nodes
+from jinja2 import TemplateSyntaxError, UndefinedError, nodes
 
 from hwlab.document import marks
 from hwlab.document.rendering import Rendering, Surroundings, label_of
@@ -36,7 +36,8 @@ class Prose:
     def check_names(self, known: Collection[str], unmarked: Collection[str]) -> None:
         """`unmarked` are the other names of the section's Python file."""
         own = {name.name for name in self._tree.find_all(nodes.Name) if name.ctx != "load"}
-        unknown = meta.find_undeclared_variables(self._tree) - own - {RENDERING, *known}
+        own |= {macro.name for macro in self._tree.find_all(nodes.Macro)}
+        unknown = self.names - own - {*known, *ENVIRONMENT.globals, "loop", "caller", "varargs", "kwargs"}
         raise_all(
             f"{self.file}:{name.lineno}: undefined name {name.name!r}"
             + (

@@ -196,7 +196,12 @@ def _checking(name: str) -> Callable[..., str]:
 
 # With autoescape, Jinja hands back prose (a macro's result, a caption) as Markup, which tells it from a computed str.
 ENVIRONMENT = _Environment(
-    extensions=[_Tags], undefined=StrictUndefined, finalize=_finalize, autoescape=True, keep_trailing_newline=True
+    extensions=[_Tags],
+    undefined=StrictUndefined,
+    finalize=_finalize,
+    autoescape=True,
+    optimized=False,
+    keep_trailing_newline=True,
 )
 ENVIRONMENT.filters |= {"num": num, "pct": pct} | {name: _checking(name) for name in ("format", "join", "string")}
 ENVIRONMENT.globals |= {

@@ -60,7 +60,7 @@ class Fingerprints:
             parts = {}
             for reached, statements in reach.statements.items():
                 texts = (
-                    [s.text for s in parsed.statements if s in statements] if (parsed := self.module(reached)) else []
+                    [s.digest for s in parsed.statements if s in statements] if (parsed := self.module(reached)) else []
                 )
                 if texts := texts + sorted(reach.bindings.get(reached, ())):
                     parts[f"code {reached}"] = digest(texts)

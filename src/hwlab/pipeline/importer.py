@@ -32,12 +32,18 @@ def _installed() -> tuple[Path, ...]:
     return tuple(Path(folder).resolve() for folder in folders)
 
 
+@cache
+def _source_folders(path: tuple[str, ...]) -> list[str]:
+    return [folder for folder in path if not any(map(Path(folder).resolve().is_relative_to, _installed()))]
+
+
 class Importer:
     """Finds source modules by name. Everything else is a library, known by its version."""
 
     def __init__(self, snapshot: Snapshot, homes: dict[str, Path] | None = None) -> None:
         self.snapshot = snapshot
         self.homes: dict[str, Path | None] = {"hwlab": PACKAGE, **(homes or {})}  # top-level name to path, less .py
+        self._located: dict[str, Path | None] = {}
         self.origins: set[str] = set()  # the author's files that were run
         self.loaded: set[str] = set()  # the author's modules
 
@@ -85,11 +91,11 @@ class Importer:
 
     def locate(self, module: str) -> Path | None:
         """A source module's file, or its folder if it is a package without `__init__.py`; None for a library."""
-        top, *rest = module.split(".")
-        if (home := self._home(top)) is None:
-            return None
-        stem = home.joinpath(*rest)
-        return self._file(stem) or (stem if self._is_folder(stem) else None)
+        if module not in self._located:
+            top, *rest = module.split(".")
+            stem = home.joinpath(*rest) if (home := self._home(top)) else None
+            self._located[module] = stem and (self._file(stem) or (stem if self._is_folder(stem) else None))
+        return self._located[module]
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
         top = name.partition(".")[0]
@@ -109,8 +115,7 @@ class Importer:
         """A quick first look, since every import of every library passes here."""
         if top in sys.stdlib_module_names:
             return False
-        folders = [folder for folder in sys.path if not any(map(Path(folder).resolve().is_relative_to, _installed()))]
-        return PathFinder.find_spec(top, [str(self.snapshot.root), *folders]) is not None
+        return PathFinder.find_spec(top, [str(self.snapshot.root), *_source_folders(tuple(sys.path))]) is not None
 
     @contextmanager
     def active(self) -> Iterator[None]:

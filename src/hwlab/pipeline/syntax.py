@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import resolve_name
 
+from hwlab.files import digest
+
 Chain = tuple[str, ...]  # a.b.c
 
 EVERYTHING = "*"
@@ -79,8 +81,8 @@ class Statement:
         return list(ast.walk(self.node))
 
     @cached_property
-    def text(self) -> str:
-        return ast.dump(self.node)
+    def digest(self) -> str:
+        return digest(ast.dump(self.node).encode())
 
     @cached_property
     def uses(self) -> set[Chain]:
@@ -152,9 +154,7 @@ class Statement:
 class Module:
     def __init__(self, source: bytes, filename: str, package: str) -> None:
         tree = ast.parse(source, filename)
-        for node in ast.walk(tree):  # docstrings, and strings used as comments
-            if isinstance(node, ast.Module | _Definition):
-                node.body = [child for child in node.body if not _is_inert(child)]
+        _strip(tree)
         self.statements = [Statement(node, package) for node in tree.body]
 
     @cached_property
@@ -188,7 +188,18 @@ class Module:
         return names
 
 
+def _strip(scope: ast.Module | _Definition) -> None:
+    """Remove docstrings, strings used as comments, and what never runs in a build."""
+    scope.body = [child for child in scope.body if not _is_inert(child)]
+    blocks: list[ast.AST] = [*scope.body]
+    for node in blocks:
+        if isinstance(node, _Definition):
+            _strip(node)
+        else:
+            blocks += [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
+
+
 def _is_inert(node: ast.stmt) -> bool:
     if isinstance(node, ast.If) and not node.orelse:
-        return ast.unparse(node.test) == "__name__ == '__main__'"
+        return ast.unparse(node.test) in ("__name__ == '__main__'", "TYPE_CHECKING", "typing.TYPE_CHECKING")
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
