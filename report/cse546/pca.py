@@ -110,4 +110,4 @@ def pca_digits(pca_samples: Any) -> Figure:
 @step
 def pca_reconstructions(pca_samples: Any) -> Figure:
     titles = ["Original", *(f"$k$ = {k}" for k in RANKS)]
-    return plots.images(pca_samples.reshape(-1, 28, 28), columns=len(titles), titles=titles, width=0.58)
+    return plots.images(pca_samples.reshape(-1, 28, 28), columns=len(titles), titles=titles, width=0.5)

@@ -108,7 +108,7 @@ def _claims(repeats: Repeats) -> list[Node]:
             if not seeded(claims[0].names):
                 verdict = "not replicated"
             elif len(claims) < len(renderings):
-                verdict += f" (made under {len(claims)} of the {len(renderings)})"
+                verdict += " reached"
             rows.append((claims[0].where, claims[0].sentence, verdict))
         rows += [
             (where, [_text("(a claim in a branch that no seed takes)")], "not replicated")
@@ -120,7 +120,7 @@ def _claims(repeats: Repeats) -> list[Node]:
         [Cell([_text(where.rpartition("/")[2])]), Cell(words), Cell([_text(verdict)])] for where, words, verdict in rows
     ]
     head = [[Cell([_text(title)]) for title in ("Where", "Claim", "Held")]]
-    caption = [_text("The seeds under which each claim held. A claim that no seed reaches is not replicated.")]
+    caption = [_text("The seeds under which each claim held. “Reached” marks one that only some seeds’ prose makes.")]
     return [Node("table", children=caption, data=Grid(head, cells, ["left", "left", "right"]))]
 
 
