@@ -11,7 +11,8 @@ from hwlab import plots, step
 
 @step
 def times(runs: Path) -> pd.DataFrame:
-    table = pd.read_csv(runs).rename(columns=str.strip).dropna(how="all")
+    table = pd.read_csv(runs, sep=None, engine="python", encoding="utf-8-sig")  # commas, semicolons or tabs
+    table = table.rename(columns=lambda name: name.strip().lower()).dropna(how="all")
     return table.assign(method=table["method"].str.strip(), seconds=pd.to_numeric(table["seconds"]))
 
 
