@@ -21,6 +21,7 @@ LITERATURE = [
     ("EigenPro, exact kernel", 10, 0.012, "Ma and Belkin"),
     ("EigenPro, 60,000 Fourier features", 10, 0.0155, "Ma and Belkin"),
 ]
+SPECTRUM_IMAGES = 2000
 Runs = dict[str, dict[str, Any]]
 
 
@@ -28,17 +29,16 @@ Runs = dict[str, dict[str, Any]]
 def preconditioned_runs(
     projected: Sets, bandwidth: float, sgd: dict[str, int], eigenpro: dict[str, int], seed: int, progress: Progress
 ) -> Runs:
-    runs: Runs = {}
-    for features in FEATURES:
-        options: dict[str, Any] = sgd | eigenpro
-        model = hwlab.RandomFeatureClassifier(features=features, bandwidth=bandwidth, random_state=seed, **options)
-        model.fit(
-            *projected["train"],
-            eval_sets={"test": projected["test"]},
-            progress=lambda done, total: progress(len(runs) + done / total, len(FEATURES)),
-        )
-        runs[features] = {"rate": model.learning_rate_, "history": model.history_, "eigenvalues": model.eigenvalues_}
-    return runs
+    """Trains on ReLU features. Of the Fourier features only the spectrum is wanted, which a short fit gives."""
+    x, y = projected["train"]
+    options: dict[str, Any] = sgd | eigenpro | {"random_state": seed}
+    relu = hwlab.RandomFeatureClassifier(features="relu", **options)
+    relu.fit(x, y, eval_sets={"test": projected["test"]}, progress=progress)
+    fourier = hwlab.RandomFeatureClassifier(bandwidth=bandwidth, **options).set_params(epochs=1)
+    return {
+        "relu": {"rate": relu.learning_rate_, "history": relu.history_, "eigenvalues": relu.eigenvalues_},
+        "fourier": {"eigenvalues": fourier.fit(x[:SPECTRUM_IMAGES], y[:SPECTRUM_IMAGES]).eigenvalues_},
+    }
 
 
 def test_errors(history: pd.DataFrame) -> pd.Series:
@@ -53,9 +53,7 @@ def preconditioning_errors(
 ) -> pd.DataFrame:
     plain = {"fourier": fourier_history, "relu": relu_history}
     curves = {f"{name}, plain SGD": test_errors(plain[key]) for key, name in FEATURES.items()}
-    curves |= {
-        f"{name}, preconditioned": test_errors(preconditioned_runs[key]["history"]) for key, name in FEATURES.items()
-    }
+    curves["ReLU, preconditioned"] = test_errors(preconditioned_runs["relu"]["history"])
     return pd.DataFrame(curves)
 
 
@@ -86,9 +84,9 @@ def preconditioning_spectrum(preconditioned_runs: Runs, eigenpro: dict[str, int]
 @step
 def preconditioning_plot(preconditioning_errors: pd.DataFrame) -> Figure:
     figure, axes = plots.subplots(width=0.49, height=2.45)
-    for at, (name, curve) in enumerate(preconditioning_errors.items()):
+    for name, curve in preconditioning_errors.items():
         look = {"linestyle": "--", "mfc": "white", "linewidth": 1} if "plain" in name else {"linestyle": "-"}
-        axes.plot(100 * curve, **plots.style(at % 2 + 2, marker=True) | look, label=name)
+        axes.plot(100 * curve, **plots.style(3 if "ReLU" in name else 2, marker=True) | look, label=name)
     axes.set(xlabel="Epoch", ylabel="Test 0/1 loss (%)", xticks=preconditioning_errors.index)
     axes.set_ylim(top=120 * preconditioning_errors.max(axis=None))
     axes.legend()
