@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 from hwlab import cli, threads
+from hwlab.document.press import require_pango
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -76,6 +77,12 @@ class Report:
 
     def read(self, name):
         return (self.out / name).read_text("utf-8")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _load_weasyprint_once():
+    """Builds in this process then use it, where each would otherwise start a process that loads it."""
+    require_pango()
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import gc
 import os
 import random
 import sys
@@ -49,10 +50,13 @@ def isolated(name: str, importer: Importer) -> Iterator[None]:
     random.seed(step_seed(0, name))
     np.random.seed(step_seed(0, name))
     folder, style = Path.cwd(), dict.copy(sys.modules["matplotlib"].rcParams) if "matplotlib" in sys.modules else None
+    threshold = gc.get_threshold()
+    gc.set_threshold(2000)  # the command line collects rarely, but a step's garbage may hold large arrays
     try:
         with _own_globals(importer), serial_blas(), warnings.catch_warnings(), np.errstate(), np.printoptions():
             yield
     finally:
+        gc.set_threshold(*threshold)
         os.chdir(folder)
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close("all")
