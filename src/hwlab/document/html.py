@@ -14,7 +14,6 @@ from hwlab.document.tree import BODY_SIZE, TEXT_WIDTH, Document, Image, Node, pl
 from hwlab.document.writer import Templates, Workshop, Writer, highlighted
 from hwlab.errors import BuildError
 
-_MARKABLE = {"text", "number", "code", "math", "ref", "cite"}
 _OPENING, _CLOSING = re.compile(r"[(\[“‘]+\Z"), re.compile(r"[.,;:!?)\]”’]+")
 _CSS_URL = re.compile(r"""url\(\s*(["']?)(.*?)\1\s*\)|@import\s+(["'])(.*?)\3""", re.IGNORECASE)
 
@@ -89,8 +88,8 @@ class HtmlWriter(Writer):
                 pieces.append(f"<div{name}>\n{self.write(blocks)}</div>\n")
         return "".join(pieces)
 
-    def decorate(self, node: Node, text: str) -> str:
-        return f"<mark>{text}</mark>" if node.marked and node.kind in _MARKABLE else text
+    def mark(self, text: str) -> str:
+        return f"<mark>{text}</mark>"
 
     def write(self, nodes: list[Node]) -> str:
         """Keep a formula on one line with the punctuation that touches it."""

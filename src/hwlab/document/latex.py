@@ -11,7 +11,6 @@ from hwlab.document.tree import TEXT_WIDTH, Cell, Document, Image, Node, plain
 from hwlab.document.writer import Templates, Workshop, Writer, highlighted
 
 SOURCE_MARK = "%% from "
-_MARKABLE = {"text", "number", "code", "math", "ref", "cite"}
 _SECTIONS = ("section", "subsection", "subsubsection", "paragraph")
 _CODE_COLUMNS = 92
 _DELIMITERS = {
@@ -68,8 +67,8 @@ class LatexWriter(Writer):
                 pieces.append(f"\\label{{end:{heading.label}}}\n\n")
         return "".join(pieces)
 
-    def decorate(self, node: Node, text: str) -> str:
-        return rf"\falseclaim{{{text}}}" if node.marked and node.kind in _MARKABLE and text.strip() else text
+    def mark(self, text: str) -> str:
+        return rf"\falseclaim{{{text}}}" if text.strip() else text
 
     def _environment(self, name: str, node: Node, start: str = "") -> str:
         return f"\\begin{{{name}}}{start}\n{self.write(node.children).strip()}\n\\end{{{name}}}\n\n"

@@ -16,6 +16,7 @@ from hwlab.errors import BuildError
 from hwlab.files import Snapshot
 from hwlab.resources import BUNDLE
 
+_MARKABLE = {"text", "number", "code", "math", "ref", "cite"}
 _TOKEN_KINDS = {"Comment": "comment", "Keyword": "keyword", "Literal.String": "string", "Literal.Number": "literal"}
 _TOKEN_KINDS |= {"Operator.Word": "keyword", "Name.Decorator": "literal", "Name.Function": "name", "Name.Class": "name"}
 
@@ -70,10 +71,11 @@ class Writer:
         self.images: dict[str, bytes] = {}
 
     def write(self, nodes: list[Node]) -> str:
-        return "".join(self.decorate(node, getattr(self, f"on_{node.kind}")(node)) for node in nodes)
+        texts = ((node, getattr(self, f"on_{node.kind}")(node)) for node in nodes)
+        return "".join(self.mark(text) if node.marked and node.kind in _MARKABLE else text for node, text in texts)
 
-    def decorate(self, node: Node, text: str) -> str:
-        """Show that the node is part of a false claim, if it is."""
+    def mark(self, text: str) -> str:
+        """Show that written text is part of a false claim."""
         raise NotImplementedError
 
     def keep(self, image: Image) -> str:

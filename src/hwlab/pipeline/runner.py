@@ -89,9 +89,10 @@ class Tally:
 class Runner:
     """The first plan is the report's own. `history` names the note that remembers its steps, for `--list`."""
 
-    def __init__(self, plans: list[Plan], backend: Backend, listener: Listener, history: str | None) -> None:
+    def __init__(self, plans: list[Plan], backend: Backend, listener: Listener, history: str) -> None:
         self._plans, self._backend, self._listener, self._history = plans, backend, listener, history
         self._store = plans[0].store
+        self._records = self._store.note(history)
         self._running: dict[str, tuple[Plan, str]] = {}
         self._tried: set[str] = set()
         self.tally = Tally()
@@ -155,7 +156,7 @@ class Runner:
         self._listener.finished(label, outcome.seconds)
 
     def _remember(self, plan: Plan, name: str, seconds: float) -> None:
-        if self._history and plan is self._plans[0]:
-            history, record = self._store.note(self._history), {"parts": plan.parts(name), "seconds": seconds}
-            if history.get(name) != record:
-                self._store.write_note(self._history, history | {name: record})
+        record = {"parts": plan.parts(name), "seconds": seconds}
+        if plan is self._plans[0] and self._records.get(name) != record:
+            self._records[name] = record
+            self._store.write_note(self._history, self._records)
