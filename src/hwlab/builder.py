@@ -44,7 +44,7 @@ def _turn(out: Path, console: Console) -> Iterator[None]:
 
 
 @contextmanager
-def _opened(project: Project, options: Options) -> Iterator["Workspace"]:
+def _opened(project: Project, options: Options, *, writing: bool) -> Iterator["Workspace"]:
     from hwlab.building.workspace import Workspace
     from hwlab.pipeline.importer import Importer
 
@@ -52,11 +52,11 @@ def _opened(project: Project, options: Options) -> Iterator["Workspace"]:
     threads.set_jobs(options.jobs)
     importer = Importer(project.snapshot)
     with importer.active(), threads.serial_blas():
-        yield Workspace(project, options, importer)
+        yield Workspace(project, options, importer, writing=writing)
 
 
 def list_sections(options: Options, console: Console) -> int:
-    with _opened(read_project(options.root), options) as workspace:
+    with _opened(read_project(options.root), options, writing=False) as workspace:
         width = max(len(section.name) for section in workspace.sections)
         for section in workspace.sections:
             if not options.only or section.name in options.only:
@@ -80,7 +80,7 @@ def build(options: Options, console: Console, on_preview: Callable[[], None] | N
         cold = options.engine == "html" and options.jobs != 1 and "weasyprint" not in sys.modules
         press = SeparatePress() if cold else Press()
         try:
-            with _opened(project, options) as workspace:
+            with _opened(project, options, writing=True) as workspace:
                 status, summary = _build(workspace, ledger, press, console, on_preview, start)
         finally:
             press.close()

@@ -129,7 +129,7 @@ def main(argv: list[str] | None = None, checkout: Path | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name may hold what the terminal's encoding lacks
-    gc.set_threshold(200_000)  # at the default, imports and layout spend a sixth of their time on futile collections
+    gc.set_threshold(2_000_000)  # at the default, imports and layout spend a sixth of their time on futile collections
     atexit.register(gc.freeze)  # and so would the exit
     args = _parser(checkout is not None).parse_args(argv)
     return reporting_errors(lambda: _run(args, checkout))

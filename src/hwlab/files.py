@@ -3,9 +3,12 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from hwlab.errors import BuildError
+
+Memo = Callable[[object, Callable[[], bytes]], bytes]  # keeps bytes that depend on the first argument alone
 
 PARTIAL = ".partial"
 _LITTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}

@@ -33,7 +33,7 @@ class Composition:
 class Composer:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.project = workspace, workspace.project
-        memo = workspace.store.memo
+        memo = workspace.memo
         self.workshop = Workshop(workspace.snapshot, Fonts(memo), Formulas(self.project.macros, memo))
 
     @cached_property

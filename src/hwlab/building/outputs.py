@@ -1,7 +1,7 @@
 """The files that a build writes."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import pandas as pd
 
@@ -16,6 +16,7 @@ from hwlab.document.tables import to_csv
 from hwlab.document.tree import Document
 from hwlab.document.writer import Workshop
 from hwlab.errors import raise_all
+from hwlab.files import digest
 from hwlab.pipeline.runner import load_value
 
 
@@ -36,11 +37,14 @@ def make_outputs(
     workspace: Workspace, document: Document, workshop: Workshop, press: Press, preview: Callable[[bytes], None] | None
 ) -> tuple[dict[str, bytes], list[str]]:
     """Return each file by its path in the output folder, and notes for the author. `preview` gets the HTML first."""
-    options = workspace.options
+    options, store = workspace.options, workspace.store
     screen = cache(lambda: HtmlWriter(document, workshop).page().encode())
     if preview:
         preview(screen())
-    finish = start_pdf(document, workshop, press) if options.engine == "html" else None
+    finish = None
+    if options.engine == "html":
+        earlier = store.get(key := digest(["lines", options.part]))
+        finish = start_pdf(document, workshop, press, earlier[1] if earlier else b"", partial(store.put, key, {}))
     latex = LatexWriter(document, workshop)
     html, source, results = screen(), latex.page(), _tables_and_figures(workspace)
     archive, absent = make_archive(workspace)

@@ -12,6 +12,7 @@ from hwlab.building.options import Options
 from hwlab.document.prose import Prose
 from hwlab.document.rendering import Surroundings
 from hwlab.errors import BuildError, UsageError, raise_all, suggestion
+from hwlab.files import Memo
 from hwlab.pipeline.execute import Executor
 from hwlab.pipeline.graph import Graph
 from hwlab.pipeline.importer import Importer
@@ -58,21 +59,22 @@ def chosen_files(project: Project, options: Options) -> dict[str, Path]:
 
 
 class Workspace:
-    """Make it, and use it, while `importer` is active."""
+    """Make it, and use it, while `importer` is active. Only the holder of the output folder's lock may be `writing`."""
 
-    def __init__(self, project: Project, options: Options, importer: Importer) -> None:
+    def __init__(self, project: Project, options: Options, importer: Importer, *, writing: bool) -> None:
         self.project, self.options, self.snapshot = project, options, project.snapshot
         self.sections = chosen_sections(project, options)
         self.settings = project.quick if options.quick else project.settings
         self.files = {name: DataFile(path) for name, path in chosen_files(project, options).items()}
         self.store, self.executor = Store(options.out), Executor(importer)
+        self.memo: Memo = self.store.memo if writing else lambda subject, make: make()
         self.history = "trial-steps" if options.trial_reasons() else "steps"
         self.listed: set[str] = set()  # modules whose source the prose shows
 
         code = {
             section.name: section.code for section in project.sections if self.snapshot.read(section.code) is not None
         }
-        self.graph = Graph(importer, code, [*self.settings, *self.files], RESERVED)
+        self.graph = Graph(importer, code, [*self.settings, *self.files], RESERVED, self.memo)
         self.prose = {section.name: self.read_prose(section.prose, section.name) for section in self.sections}
         known, problems = {*self.graph.steps, *self.settings, *self.files, "seed"}, []
         for name, prose in self.prose.items():
@@ -96,7 +98,7 @@ class Workspace:
             source_of=lambda name: self._source(name, section),
             references=self.project.references,
         )
-        return Prose(self.snapshot.name(path), self.snapshot.text(path), surroundings)
+        return Prose(self.snapshot.name(path), self.snapshot.text(path), surroundings, self.memo)
 
     def steps_for(self, sections: list[Section]) -> list[str]:
         """The sections' own steps, those that their prose names, and all that these need, in running order."""

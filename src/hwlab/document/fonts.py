@@ -9,7 +9,7 @@ from functools import cached_property
 from importlib import metadata, util
 from pathlib import Path
 
-from hwlab.document.tree import Memo
+from hwlab.files import Memo
 
 _ALWAYS = {*map(chr, range(32, 127)), *"\xa0‐–—‘’“”−×·…"}  # so that most edits leave the subsets as they are
 

@@ -2,26 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
 from hwlab.document import tex
-from hwlab.document.tree import Memo, Node
+from hwlab.document.tree import Formula, Node
 from hwlab.errors import BuildError
-from hwlab.files import path_digest
-
-
-@dataclass
-class Formula:
-    """Lengths are in thousandths of an em, with y pointing down from the baseline."""
-
-    width: float
-    height: float
-    depth: float
-    glyphs: list[tuple[str, float, float, float, str]]  # shape, x, y, scale, colour
-    rules: list[tuple[float, float, float, float, str]]  # x, y, width, height, colour
-    shapes: dict[str, tuple[str, int, str]]  # the text that it reads as, its advance, and an SVG path with y up
+from hwlab.files import Memo, path_digest
 
 
 class Formulas:

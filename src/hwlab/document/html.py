@@ -8,9 +8,8 @@ from urllib.parse import quote, unquote
 from markupsafe import Markup, escape
 
 from hwlab.document import tex
-from hwlab.document.formulas import Formula
 from hwlab.document.numbers import Number
-from hwlab.document.tree import BODY_SIZE, TEXT_WIDTH, Document, Image, Node, plain
+from hwlab.document.tree import BODY_SIZE, TEXT_WIDTH, Document, Formula, Image, Node, plain
 from hwlab.document.writer import Templates, Workshop, Writer, highlighted
 from hwlab.errors import BuildError
 

@@ -9,7 +9,7 @@ from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from fontTools.svgLib.path import parse_path
 
-from hwlab.document.formulas import Formula
+from hwlab.document.tree import Formula
 
 _FONT = "HWLABM+STIXTwoMath"
 _CMAP = """/CIDInit /ProcSet findresource begin 12 dict begin begincmap

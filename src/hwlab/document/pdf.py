@@ -7,10 +7,9 @@ Laying out hundreds of SVG formulas would take it longer than all the rest. So i
 import re
 from collections.abc import Callable
 
-from hwlab.document.formulas import Formula
 from hwlab.document.html import HtmlWriter
 from hwlab.document.press import Order, Press
-from hwlab.document.tree import Document, Node
+from hwlab.document.tree import Document, Formula, Node
 from hwlab.document.writer import Workshop, page_ranges
 from hwlab.errors import BuildError
 
@@ -50,14 +49,18 @@ class _PrintWriter(HtmlWriter):
 
 
 def start_pdf(
-    document: Document, workshop: Workshop, press: Press
+    document: Document, workshop: Workshop, press: Press, lines: bytes, keep_lines: Callable[[bytes], None]
 ) -> Callable[[], tuple[bytes, list[tuple[str, str, int, int]]]]:
-    """Return a function that waits for the PDF, and gives it with the pages of each question."""
+    """Return a function that waits for the PDF, and gives it with the pages of each question.
+
+    `lines` is what `keep_lines` got in an earlier build, or empty.
+    """
     writer = _PrintWriter(document, workshop)
-    wait = press.submit(Order(writer.page(), writer.files, writer.boxes))
+    wait = press.submit(Order(writer.page(), writer.files, writer.boxes, lines))
 
     def finish() -> tuple[bytes, list[tuple[str, str, int, int]]]:
         printed = wait()
+        keep_lines(printed.lines)
         if lost := [q.heading for q in document.questions if q.heading.label not in printed.starts]:
             raise BuildError("the template or CSS leaves this heading off the page", lost[0].where)
         return printed.pdf, page_ranges(document, printed.starts, printed.ends)

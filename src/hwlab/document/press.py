@@ -9,7 +9,7 @@ import io
 import logging
 import os
 import pickle
-import struct
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -17,8 +17,9 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppres
 from dataclasses import dataclass
 from typing import Any
 
-from hwlab.document.formulas import Formula
+from hwlab.document.tree import Formula
 from hwlab.errors import BuildError
+from hwlab.files import digest
 from hwlab.resources import PACKAGE
 
 _INSTALL = {
@@ -34,6 +35,7 @@ class Order:
     html: str
     files: dict[str, bytes]  # by URL
     boxes: dict[str, tuple[Formula, float]]  # by id: the formula, and how far its box hangs below the line
+    lines: bytes = b""  # `Printed.lines` of an earlier order, which saves time
 
 
 @dataclass
@@ -41,6 +43,7 @@ class Printed:
     pdf: bytes
     starts: dict[str, int]  # by heading: the pages on which its stretch starts and ends
     ends: dict[str, int]
+    lines: bytes
 
 
 def require_pango() -> None:
@@ -66,43 +69,18 @@ def _fixed_date() -> Iterator[None]:
         os.environ.update({} if kept is None else {"SOURCE_DATE_EPOCH": kept})
 
 
-@contextmanager
-def _copying_pixels() -> Iterator[None]:
-    """A PDF takes a plain RGB PNG's compressed pixels as they are, but WeasyPrint decodes and encodes them again.
-
-    That is a fifth of its time, so this replaces its private helper. Should the helper be renamed, only speed is lost.
-    """
-    from weasyprint.images import RasterImage
-
-    original = getattr(RasterImage, "_get_png_data", None)
-
-    def pixels(image: Any) -> Any:
-        png = image.fp.getvalue() if isinstance(getattr(image, "fp", None), io.BytesIO) else b""
-        if png[24:29] != b"\x08\x02\x00\x00\x00":  # 8 bits, no alpha, not interlaced
-            return original and original(image)
-        chunks, at, kind = [], 8, b""
-        while kind != b"IEND":
-            size, kind = struct.unpack_from(">I4s", png, at)
-            chunks += [png[at + 8 : at + 8 + size]] * (kind == b"IDAT")
-            at += size + 12
-        return b"".join(chunks)
-
-    RasterImage._get_png_data = staticmethod(pixels)
-    try:
-        yield
-    finally:
-        RasterImage._get_png_data = staticmethod(original or pixels)
-
-
 def _print(order: Order) -> Printed:
     require_pango()
     import weasyprint
     from weasyprint.text.fonts import FontConfiguration
     from weasyprint.urls import URLFetcher, URLFetcherResponse
 
+    from hwlab.document.lines import Lines
     from hwlab.document.overlay import Placed, draw_formulas
+    from hwlab.document.shortcuts import shortcuts
 
-    refused = []
+    fonts = [digest(data) for url, data in order.files.items() if url.endswith(".woff")]
+    refused, lines = [], Lines(order.lines, [*fonts, *re.findall("@font-face[^}]*", order.html)])
 
     class Fetcher(URLFetcher):  # type: ignore[misc]
         def fetch(self, url: str, headers: Any = None) -> Any:
@@ -114,7 +92,7 @@ def _print(order: Order) -> Printed:
             raise ValueError("refused")
 
     logging.getLogger("fontTools").setLevel(logging.ERROR)
-    with _fixed_date(), _copying_pixels():
+    with _fixed_date(), shortcuts(lines):
         laid_out = weasyprint.HTML(string=order.html, url_fetcher=Fetcher()).render(font_config=FontConfiguration())
         placed: list[list[Placed]] = []
         starts: dict[str, int] = {}
@@ -135,7 +113,7 @@ def _print(order: Order) -> Printed:
         pdf = laid_out.write_pdf(finisher=lambda _, file: draw_formulas(file, placed))
     if refused:
         raise BuildError(f"a template asks for {refused[0]}, but rendering fetches nothing; name the file in CSS url()")
-    return Printed(pdf, starts, ends)
+    return Printed(pdf, starts, ends, lines.dump())
 
 
 class Press:

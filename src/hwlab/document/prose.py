@@ -1,9 +1,14 @@
 """A prose file: Markdown with maths, inside a Jinja template."""
 
+import marshal
+import sys
 import traceback
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
+import jinja2
 from jinja2 import TemplateSyntaxError, UndefinedError, nodes
 
 from hwlab.document import marks
@@ -11,42 +16,66 @@ from hwlab.document.rendering import Rendering, Surroundings, label_of
 from hwlab.document.tags import ENVIRONMENT, RENDERING, ReadCalls, names_in, unparse
 from hwlab.document.tree import Node
 from hwlab.errors import BuildError, raise_all, suggestion
+from hwlab.files import Memo, path_digest
+
+
+def _parse(file: str, text: str) -> nodes.Template:
+    tree: nodes.Template = ReadCalls().visit(ENVIRONMENT.parse(text, file, file))
+    tree.set_environment(ENVIRONMENT)
+    for node in tree.find_all((nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):
+        raise TemplateSyntaxError("prose cannot include other files; list them as sections", node.lineno)
+    return tree
+
+
+@cache
+def _compiler() -> list[str | None]:
+    """What compiled prose depends on besides its text."""
+    own = (path_digest(Path(__file__).with_name(name)) for name in ("prose.py", "tags.py", "marks.py"))
+    return [sys.version, jinja2.__version__, *own]
 
 
 class Prose:
-    def __init__(self, file: str, text: str, surroundings: Surroundings) -> None:
-        self.file, self._surroundings = file, surroundings
+    def __init__(self, file: str, text: str, surroundings: Surroundings, memo: Memo) -> None:
+        self.file, self._text, self._surroundings = file, text, surroundings
         if found := marks.ANY.search(text):
             where = f"{file}:{text.count(chr(10), 0, found.start()) + 1}"
             raise BuildError(f"no font has the character U+{ord(found[0]):04X}", where)
         try:
-            self._tree = ReadCalls().visit(ENVIRONMENT.parse(text, file, file))
-            self._tree.set_environment(ENVIRONMENT)
-            for node in self._tree.find_all((nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):
-                raise TemplateSyntaxError("prose cannot include other files; list them as sections", node.lineno)
-            code = ENVIRONMENT.compile(self._tree, file, file)
+            compiled = memo(["prose", file, text, _compiler()], self._compile)
         except TemplateSyntaxError as error:
             unspaced = next((n for n, line in enumerate(text.split("\n"), 1) if "{%" in line.replace("{% ", "")), None)
             hint = f" (line {unspaced} has a tag without a space after {{%)" if unspaced else ""
             hint += "; Jinja has no & for masks, so use .query()" if "char '&'" in str(error) else ""
             raise BuildError(f"malformed tag: {error.message}{hint}", f"{file}:{error.lineno}") from None
+        code, self._mentions, self._own, self._claim_lines = marshal.loads(compiled)
         self._template = ENVIRONMENT.template_class.from_code(ENVIRONMENT, code, ENVIRONMENT.make_globals(None))
-        self.names = names_in(self._tree)
+        self.names: set[str] = {name for name, _ in self._mentions} - {RENDERING}
+
+    @cached_property
+    def _tree(self) -> nodes.Template:
+        return _parse(self.file, self._text)
+
+    def _compile(self) -> bytes:
+        """The code, each name with its line, the names that the prose defines, and the line of each claim."""
+        tree = self._tree
+        names = list(tree.find_all(nodes.Name))
+        own = {name.name for name in names if name.ctx != "load"} | {macro.name for macro in tree.find_all(nodes.Macro)}
+        claims = {
+            block.call.args[1].as_const()[0]: block.lineno
+            for block in tree.find_all(nodes.CallBlock)
+            if unparse(block.call.node) == f"{RENDERING}.claim"
+        }
+        code = ENVIRONMENT.compile(tree, self.file, self.file)
+        return marshal.dumps((code, [(name.name, name.lineno) for name in names], own, claims))
 
     def check_names(self, known: Collection[str], unmarked: Collection[str]) -> None:
         """`unmarked` are the other names of the section's Python file."""
-        own = {name.name for name in self._tree.find_all(nodes.Name) if name.ctx != "load"}
-        own |= {macro.name for macro in self._tree.find_all(nodes.Macro)}
-        unknown = self.names - own - {*known, *ENVIRONMENT.globals, "loop", "caller", "varargs", "kwargs"}
+        unknown = self.names - self._own - {*known, *ENVIRONMENT.globals, "loop", "caller", "varargs", "kwargs"}
         raise_all(
-            f"{self.file}:{name.lineno}: undefined name {name.name!r}"
-            + (
-                "; prose sees only steps, so return it from a @step"
-                if name.name in unmarked
-                else suggestion(name.name, known)
-            )
-            for name in self._tree.find_all(nodes.Name)
-            if name.name in unknown
+            f"{self.file}:{line}: undefined name {name!r}"
+            + ("; prose sees only steps, so return it from a @step" if name in unmarked else suggestion(name, known))
+            for name, line in self._mentions
+            if name in unknown
         )
 
     def names_behind(self, names: Iterable[str]) -> set[str]:
@@ -73,9 +102,7 @@ class Prose:
 
     def render(self, values: Mapping[str, Any]) -> Rendering:
         rendering = Rendering(self.file, self._surroundings)
-        for block in self._tree.find_all(nodes.CallBlock):
-            if unparse(block.call.node) == f"{RENDERING}.claim":
-                rendering.claim_tags[block.call.args[1].as_const()[0]] = f"{self.file}:{block.lineno}"
+        rendering.claim_tags = {tag: f"{self.file}:{line}" for tag, line in self._claim_lines.items()}
         try:
             text = self._template.render({**values, RENDERING: rendering})
         except Exception as error:

@@ -1,10 +1,8 @@
 """The document as both writers see it. Every string in it is plain text, except the TeX of a formula."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
-
-Memo = Callable[[object, Callable[[], bytes]], bytes]  # keeps bytes that depend on the first argument alone
 
 BODY_SIZE = 11  # points
 TEXT_WIDTH = 453.6  # points, on either paper
@@ -37,6 +35,18 @@ class Image:
     data: bytes
     width: float  # points
     alt: str = ""
+
+
+@dataclass
+class Formula:
+    """Lengths are in thousandths of an em, with y pointing down from the baseline."""
+
+    width: float
+    height: float
+    depth: float
+    glyphs: list[tuple[str, float, float, float, str]]  # shape, x, y, scale, colour
+    rules: list[tuple[float, float, float, float, str]]  # x, y, width, height, colour
+    shapes: dict[str, tuple[str, int, str]]  # the text that it reads as, its advance, and an SVG path with y up
 
 
 @dataclass(eq=False)

@@ -13,8 +13,8 @@ from ziamath.tex import tex2mml
 from ziamath.zmath import denamespace
 
 from hwlab.document import marks
-from hwlab.document.formulas import Formula
 from hwlab.document.spacing import respace
+from hwlab.document.tree import Formula
 
 _SIZE = 1000
 _TEXTS = 0xF0000  # private-use characters that stand for plain text while the TeX is parsed

@@ -5,16 +5,18 @@ Statements that are no definitions count as well, for whatever uses the things t
 """
 
 import ast
+import json
 import sys
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import hwlab
 from hwlab.errors import BuildError
-from hwlab.files import digest
+from hwlab.files import Memo, digest
 from hwlab.pipeline.importer import Importer
 from hwlab.pipeline.syntax import EVERYTHING, Chain, Module, Statement
 from hwlab.pipeline.versions import versions
+from hwlab.resources import PACKAGE
 
 _DRAWING = frozenset({"matplotlib", "mpl_toolkits", "pylab", "seaborn"})
 _DRAWING_METHODS = frozenset({"plot", "hist", "boxplot", "figure", "get_figure"})  # pandas draws without an import
@@ -42,8 +44,9 @@ class _Effect:
 class Fingerprints:
     """`sections` are the modules that every build imports."""
 
-    def __init__(self, importer: Importer, sections: list[str]) -> None:
-        self._importer, self._sections = importer, sections
+    def __init__(self, importer: Importer, sections: list[str], memo: Memo) -> None:
+        self._importer, self._sections, self._memo = importer, sections, memo
+        self._outlines: dict[str, tuple[list[str], list[list[str]]]] = {}
         self._modules: dict[str, Module | None] = {}
         self._known: dict[tuple[str, str], dict[str, str]] = {}
 
@@ -59,9 +62,10 @@ class Fingerprints:
                     self._add(reach, effect.module, effect.statement)
             parts = {}
             for reached, statements in reach.statements.items():
-                texts = (
-                    [s.digest for s in parsed.statements if s in statements] if (parsed := self.module(reached)) else []
-                )
+                if _is_ours(reached):
+                    texts = self._outline(reached)[0]
+                else:
+                    texts = [s.digest for s in self._statements(reached) if s in statements]
                 if texts := texts + sorted(reach.bindings.get(reached, ())):
                     parts[f"code {reached}"] = digest(texts)
             libraries = {f"library {library}": version for library, version in versions(reach.libraries).items()}
@@ -81,11 +85,14 @@ class Fingerprints:
                     raise BuildError(f"SyntaxError: {error.msg}", where) from None
         return self._modules[name]
 
+    def _statements(self, module: str) -> list[Statement]:
+        return parsed.statements if (parsed := self.module(module)) else []
+
     def imported_by(self, modules: list[str]) -> list[str]:
         """These modules and all of the author's that they import, at any depth."""
         found = list(modules)
         for name in found:
-            for statement in parsed.statements if (parsed := self.module(name)) else []:
+            for statement in self._statements(name):
                 for _, _, run in statement.imports:
                     names = self._prefixes(run) if run else self._all_authors()
                     found += [new for new in dict.fromkeys(names) if new not in found and not _is_ours(new)]
@@ -136,12 +143,24 @@ class Fingerprints:
                 if not rest or rest[0] in (name, EVERYTHING):
                     self._follow(reach, tuple(home.split(".")))
         elif not module.startswith("hwlab.pipeline") and module not in reach.statements:
-            parsed = self.module(module)
-            reach.statements[module] = set(parsed.statements if parsed else [])
-            for statement in reach.statements[module]:
-                for _, _, run in statement.imports:
-                    if run[:1] not in ((), ("sklearn",)):  # imported only when scikit-learn itself asks for tags
-                        self._follow(reach, run)
+            reach.statements[module] = set()
+            for run in self._outline(module)[1]:
+                if run[:1] not in ([], ["sklearn"]):  # imported only when scikit-learn itself asks for tags
+                    self._follow(reach, tuple(run))
+
+    def _outline(self, module: str) -> tuple[list[str], list[list[str]]]:
+        """The digest of each statement in a module of hwlab's, and what it imports. These are kept between builds."""
+
+        def read() -> bytes:
+            statements = self._statements(module)
+            imports = [run for statement in statements for _, _, run in statement.imports]
+            return json.dumps([[statement.digest for statement in statements], imports]).encode()
+
+        if module not in self._outlines:
+            files = (self._importer.locate(module), PACKAGE / "pipeline" / "syntax.py")
+            sources = [digest((path and self._importer.snapshot.read(path)) or b"") for path in files]
+            self._outlines[module] = json.loads(self._memo(["outline", module, sources, sys.version], read))
+        return self._outlines[module]
 
     def _use(self, reach: Reach, module: str, chain: Chain) -> None:
         """Add whatever a dotted name stands for inside one of the author's modules."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hwlab.errors import BuildError, raise_all, suggestion
+from hwlab.files import Memo
 from hwlab.pipeline.fingerprint import Fingerprints
 from hwlab.pipeline.importer import Importer
 from hwlab.pipeline.steps import MARK
@@ -29,11 +30,11 @@ class Graph:
     """Imports the sections' files. `inputs` are the names of settings and files; `reserved`, those no step may take."""
 
     def __init__(
-        self, importer: Importer, code: dict[str, Path], inputs: Collection[str], reserved: Collection[str]
+        self, importer: Importer, code: dict[str, Path], inputs: Collection[str], reserved: Collection[str], memo: Memo
     ) -> None:
         self.importer = importer
         self.modules = {section: importer.section_module(path) for section, path in code.items()}
-        self.fingerprints = Fingerprints(importer, list(self.modules.values()))
+        self.fingerprints = Fingerprints(importer, list(self.modules.values()), memo)
         self.fingerprints.imported_by(list(self.modules.values()))  # reads every file before any of them runs
         found: dict[str, tuple[str, Callable[..., Any], str]] = {}
         for section, module in self.modules.items():

@@ -4,6 +4,7 @@ An entry is a line with the SHA-256 of the rest, a line of JSON about the payloa
 damaged counts as missing.
 """
 
+import hashlib
 import json
 import os
 from collections.abc import Callable, Collection
@@ -14,6 +15,11 @@ from hwlab.files import PARTIAL, digest, write_whole
 
 FORMAT = 1
 LIMIT = 1 << 30  # bytes, beyond those of the last submission
+
+
+def _checksum(about: bytes, payload: bytes) -> bytes:
+    (whole := hashlib.sha256(about)).update(payload)
+    return whole.hexdigest().encode() + b"\n"
 
 
 class Store:
@@ -48,17 +54,15 @@ class Store:
 
     def _read(self, path: Path) -> tuple[dict[str, Any], bytes] | None:
         try:
-            checksum, _, rest = path.read_bytes().partition(b"\n")
+            with path.open("rb") as file:
+                checksum, about, payload = file.readline(), file.readline(), file.read()
         except FileNotFoundError:
             return None
-        if checksum != digest(rest).encode():
-            return None
-        about, _, payload = rest.partition(b"\n")
-        return json.loads(about), payload
+        return (json.loads(about), payload) if checksum == _checksum(about, payload) else None
 
     def _write(self, path: Path, about: dict[str, Any], payload: bytes) -> None:
-        rest = json.dumps(about).encode() + b"\n" + payload
-        write_whole(path, digest(rest).encode() + b"\n" + rest)
+        line = json.dumps(about).encode() + b"\n"
+        write_whole(path, _checksum(line, payload) + line + payload)
 
     def touch(self, key: str) -> None:
         os.utime(self._path(key))
