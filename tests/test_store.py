@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -92,6 +93,26 @@ def test_frames_come_back_exactly():
     for value in (frame, frame.set_axis(days), stacked, frame[["float", "float"]], frame[:0], frame[[]]):
         pd.testing.assert_frame_equal(round_trip(value), value, check_exact=True)
     pd.testing.assert_series_equal(round_trip(frame["bins"]), frame["bins"])
+
+
+def kept_in_format_1():
+    index = pd.MultiIndex.from_product([["a"], [1, 2]], names=["kind", "n"])
+    frame = pd.DataFrame(
+        {"x": [0.1, np.nan], "n": pd.array([1, None], "Int64"), "c": pd.Categorical(["u", "v"])}, index
+    )
+    plain = [None, "ü", b"\0", (1, 2.5), {3}, dt.date(2020, 1, 2), Decimal("0.10"), Fit(0.1), Pair(1, 2), Colour.RED]
+    return {"plain": plain, "array": np.arange(6, dtype=np.float32).reshape(2, 3), "frame": frame}
+
+
+def test_an_entry_written_in_format_1_still_opens():
+    """Never write tests/stored anew: it stands for what users have."""
+    about, payload = store.Store(Path(__file__).with_name("stored")).get("sample")
+    found, expected = codec.decode(payload), kept_in_format_1()
+    assert about == {"step": "sample"}
+    assert found["plain"] == expected["plain"]
+    np.testing.assert_array_equal(found["array"], expected["array"], strict=True)
+    pd.testing.assert_frame_equal(found["frame"], expected["frame"], check_exact=True)
+    assert found["learner"].predict([[1, 0], [0, 1]]).tolist() == ["yes", "no"]
 
 
 def test_a_view_is_stored_by_its_own_contents():

@@ -114,6 +114,14 @@ def _run_steps(workspace: "Workspace", sections: list[Section], check: Callable[
     return tally
 
 
+def _totals(ran: dict[str, float], results: int, seconds: float) -> str:
+    steps = f"{len(ran)} step(s) in {duration(sum(ran.values()))}"
+    if len(ran) > 3:
+        longest = sorted(ran, key=lambda name: -ran[name])[:3]
+        steps += f" (longest: {', '.join(f'{name} {duration(ran[name])}' for name in longest)})"
+    return f"Ran {steps}, reused {results - len(ran)}; {duration(seconds)} in all."
+
+
 def _build(
     workspace: "Workspace",
     ledger: Ledger,
@@ -162,12 +170,6 @@ def _build(
         console.warn(f"note: {note}")
     for claim in composition.false_claims:
         console.warn(claim.describe())
-    ran = f"{len(tally.ran)} step(s) in {duration(sum(tally.ran.values()))}"
-    slowest = sorted(tally.ran.items(), key=lambda item: -item[1])[:3]
-    ran += (
-        f" (longest: {', '.join(f'{name} {duration(took)}' for name, took in slowest)})" if len(tally.ran) > 3 else ""
-    )
-    reused = len(about["keys"]) - len(tally.ran)
-    totals = f"Ran {ran}, reused {reused}; {duration(time.monotonic() - start)} in all."
+    totals = _totals(tally.ran, len(about["keys"]), time.monotonic() - start)
     result = f"{document.stamp}\nDraft: " if draft else "Wrote "
     return int(bool(composition.false_claims) and not options.quick), f"{totals}\n{result}{project.snapshot.name(pdf)}"

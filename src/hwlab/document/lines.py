@@ -86,7 +86,8 @@ class Lines:
     def draw(self, stream: Any, box: Any, offset: float, overflow: str, ellipsis: Any) -> None:
         """WeasyPrint's `draw_text`. That also enters glyphs in their font, so a line with a new one is drawn anew."""
         if not (name := self._name(box.style)) or (overflow, ellipsis) != ("clip", "none"):
-            return draw_text(stream, box, offset, overflow, ellipsis)
+            draw_text(stream, box, offset, overflow, ellipsis)
+            return
         key = f"draw {name} {box.pango_layout.justification_spacing} {box.pango_layout.text}"
         if found := self._used.get(key) or self._earlier.get(key):
             font, size, glyphs, widths = self._used[key] = found
@@ -97,7 +98,7 @@ class Lines:
                 stream.set_font_size(font, size)
                 stream.show_text(glyphs)
                 stream.end_text()
-                return None
+                return
         draw_text(recorder := _Recorder(stream), box, offset, overflow, ellipsis)
         match recorder.calls:  # the usual line: one run in one font, with no underline or raised glyph
             case [_, _, _, ("add_font", _), ("set_font_size", (font, size)), ("show_text", (glyphs,)), _]:

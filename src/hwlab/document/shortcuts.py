@@ -4,6 +4,7 @@ import io
 import struct
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any
 
 from weasyprint import draw
@@ -62,6 +63,7 @@ def shortcuts(lines: Lines) -> Iterator[None]:
         for owner, name, stand_in in (
             (RasterImage, "_get_png_data", staticmethod(_copy_pixels)),
             (ComputedStyle, "__missing__", _default_style),
+            (inline, "can_break_text", cache(line_break.can_break_text)),
             (inline, "strut", once_per_style(line_break.strut)),
             (inline, "split_first_line", lines.split),
             (preferred, "split_first_line", lines.split),
