@@ -11,7 +11,7 @@ import pypdf
 import pytest
 from PIL import Image
 
-from conftest import pdf_pages
+from conftest import pdf_pages, run_hwlab
 from hwlab.document import latex_text
 from hwlab.document.numbers import as_text, num, pct
 from hwlab.document.tables import grid_of, to_csv
@@ -262,3 +262,11 @@ def test_unused_settings_and_unlisted_files_get_a_note(report):
         report.write(name, "1")
     unused, unlisted = report.build().err.splitlines()
     assert "report.toml:7: no step and no prose uses 'paper'" in unused and "reads other.csv" in unlisted
+
+
+def test_no_font_of_the_system_is_needed(report, tmp_path):
+    report.make("# 1 On $\\alpha \\in \\nabla$\n\n- a\n  - b\n    - c\n\n" + "Text.\n\n" * 60)
+    (tmp_path / "fonts.conf").write_text("<fontconfig/>")
+    run = run_hwlab("build", report.root, env={"FONTCONFIG_FILE": str(tmp_path / "fonts.conf")})
+    assert run.returncode == 0, run.stderr
+    assert "α∈∇" in pdf_pages(report.out / "report.pdf")[1]

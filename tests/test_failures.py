@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -48,7 +49,7 @@ def nan():
         (r"$\frac{a}{b$", "never closed"),
         (r"so \textbf{bold}", "outside maths"),
         ("A note.[^lost]", "has no text"),
-        ("漢", "no font has the character '漢' (U+6F22"),
+        ("漢", "hwlab's fonts lack '漢' (U+6F22"),
     ],
 )
 def test_faults_in_the_prose_are_found_before_any_step_runs(report, prose, message):
@@ -234,3 +235,33 @@ def test_two_builds_take_turns(report):
     (report.root / "hold").unlink()
     assert "Wrote" in first.communicate()[0]
     assert "Nothing changed" in second.communicate()[0]
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "message"),
+    [
+        ("custom.css", "\n@import url(junk);", "custom.css:2: @import of junk is not followed"),
+        ("custom.css", '@import "junk";', "custom.css:1: @import of junk is not followed"),
+        ("custom.css", "@font-face { font-family: Mine; src: url(junk); }", "Font-face 'Mine' cannot be loaded"),
+        ("report.html", '{% block head %}<link rel="stylesheet" href="junk">{% endblock %}', "Relative URI"),
+        ("report.html", "{% block title %}\U0003fff0{% endblock %}", "U+3FFF0"),
+    ],
+)
+def test_what_a_template_asks_for_is_never_dropped_silently(report, file, text, message):
+    report.make().write("junk", "no font")
+    report.write(f"templates/html/{file}", '{% extends "hwlab/report.html" %}' * (file == "report.html") + text)
+    run = report.attempt()
+    assert (run.status, (report.out / "report.pdf").exists()) == (1, False)
+    assert message in run.err
+
+
+def test_a_css_mistake_gives_a_note_and_the_packaged_css_none(report):
+    assert "note:" not in report.make().build().err
+    report.write("templates/html/custom.css", "p { colr: red; }")
+    assert "note: WeasyPrint: Ignored `colr: red`, unknown property" in report.build().err
+
+
+def test_a_crash_of_weasyprints_points_to_the_css(report, monkeypatch):
+    monkeypatch.delenv("HWLAB_DEBUG")
+    monkeypatch.setattr("weasyprint.HTML.render", lambda *_, **__: 1 / 0)
+    assert re.search(r"WeasyPrint failed with ZeroDivisionError.*own CSS", report.make().attempt().err)

@@ -108,7 +108,7 @@ def rich(report):
 def clean_values(report, out):
     """Every step's value from an empty store, without making a PDF."""
     options = Options(report.root, out)
-    with builder._opened(builder.read_project(report.root), options) as workspace:
+    with builder._opened(builder.read_project(report.root), options, writing=True) as workspace:
         builder._run_steps(workspace, workspace.sections, lambda: None, builder.Console())
         return {name: load_value(workspace.plan, name, workspace.executor) for name in workspace.graph.steps}
 

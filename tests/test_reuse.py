@@ -8,7 +8,7 @@ import matplotlib
 import pytest
 
 from conftest import run_hwlab
-from hwlab.document import lines, prose, shortcuts
+from hwlab.document import lines, printing, prose
 
 WORDS = "A considerable experiment, with *characteristic* **measurements** of $x^2$ and AVATAR 1234567890. "
 PROSE = f"""
@@ -51,7 +51,7 @@ DECLARATIONS = [
 
 def assert_same_as_plain_weasyprint(report, tmp_path):
     report.build()
-    with mock.patch.object(shortcuts, "shortcuts", lambda _: nullcontext()):
+    with mock.patch.object(printing, "shortcuts", lambda _: nullcontext()):
         report.build("--out", tmp_path / "plain")
     assert (report.out / "report.pdf").read_bytes() == (tmp_path / "plain" / "report.pdf").read_bytes()
 

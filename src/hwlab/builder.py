@@ -87,7 +87,9 @@ def build(options: Options, console: Console, on_preview: Callable[[], None] | N
             console.close()
             ledger.tidy()
             for pdf in ledger.stale():
-                console.warn(f"warning: {project.snapshot.name(pdf)} no longer matches the sources")
+                console.warn(
+                    f"warning: {project.snapshot.name(pdf)} no longer matches the sources; rebuild or delete it"
+                )
     console.say(summary)
     return status
 

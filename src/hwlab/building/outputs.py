@@ -1,7 +1,7 @@
 """The files that a build writes."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 
 import pandas as pd
 
@@ -11,10 +11,10 @@ from hwlab.document.html import HtmlWriter
 from hwlab.document.latex import LatexWriter
 from hwlab.document.latex_pdf import compile_latex
 from hwlab.document.pdf import start_pdf
-from hwlab.document.press import Press
+from hwlab.document.press import Press, Printed
 from hwlab.document.tables import to_csv
 from hwlab.document.tree import Document
-from hwlab.document.writer import Workshop
+from hwlab.document.writer import PageRanges, Workshop
 from hwlab.errors import raise_all
 from hwlab.files import digest
 from hwlab.pipeline.runner import load_value
@@ -33,18 +33,29 @@ def _tables_and_figures(workspace: Workspace) -> dict[str, bytes]:
     return files
 
 
+def _start_pdf(
+    workspace: Workspace, document: Document, workshop: Workshop, press: Press, notes: list[str]
+) -> Callable[[], tuple[bytes, PageRanges]]:
+    """Pass the lines of text on from build to build, and add WeasyPrint's remarks to `notes`."""
+    earlier = workspace.store.get(key := digest(["lines", workspace.options.part]))
+
+    def keep(printed: Printed) -> None:
+        workspace.store.put(key, {}, printed.lines)
+        notes.extend(printed.notes)
+
+    return start_pdf(document, workshop, press, earlier[1] if earlier else b"", keep)
+
+
 def make_outputs(
     workspace: Workspace, document: Document, workshop: Workshop, press: Press, preview: Callable[[bytes], None] | None
 ) -> tuple[dict[str, bytes], list[str]]:
     """Return each file by its path in the output folder, and notes for the author. `preview` gets the HTML first."""
-    options, store = workspace.options, workspace.store
+    options = workspace.options
     screen = cache(lambda: HtmlWriter(document, workshop).page().encode())
     if preview:
         preview(screen())
-    finish = None
-    if options.engine == "html":
-        earlier = store.get(key := digest(["lines", options.part]))
-        finish = start_pdf(document, workshop, press, earlier[1] if earlier else b"", partial(store.put, key, {}))
+    remarks: list[str] = []
+    finish = _start_pdf(workspace, document, workshop, press, remarks) if options.engine == "html" else None
     latex = LatexWriter(document, workshop)
     html, source, results = screen(), latex.page(), _tables_and_figures(workspace)
     archive, absent = make_archive(workspace)
@@ -69,4 +80,4 @@ def make_outputs(
         **{options.named(name): data for name, data in files.items()},
         **{f"latex/figures/{name}": data for name, data in latex.images.items()},
         **results,
-    }, notes
+    }, remarks + notes

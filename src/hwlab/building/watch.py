@@ -44,10 +44,10 @@ def _build_when_told(options: Options, pipe: Connection) -> None:
 
 
 def _warm_up() -> int:
-    from hwlab.document.press import require_pango
+    from hwlab.document.press import rehearse
 
     try:
-        require_pango()
+        rehearse()
     except BuildError:  # the build says so, if it needs Pango
         return 1
     return 0

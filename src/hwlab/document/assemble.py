@@ -44,7 +44,7 @@ def missing_characters(nodes: Iterable[Node], fonts: Fonts) -> Iterable[BuildErr
         if node.kind not in ("math", "display") and not (node.text.isascii() and node.text.isprintable()):
             for char in fonts.lacking(node.text)[:3]:
                 name = unicodedata.name(char, "unnamed")
-                yield BuildError(f"no font has the character {char!r} (U+{ord(char):04X}, {name})", node.where)
+                yield BuildError(f"hwlab's fonts lack {char!r} (U+{ord(char):04X}, {name})", node.where)
 
 
 def _broken(node: Node, labels: Collection[str]) -> BuildError:

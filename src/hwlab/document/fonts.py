@@ -32,7 +32,7 @@ MONO = Face("hwlab mono", "DejaVuSansMono")
 SPARES = [Face("hwlab upright", "STIXGeneral"), Face("hwlab spare", "DejaVuSerif")]
 
 
-def _path(face: Face) -> Path:
+def path_of(face: Face) -> Path:
     spec = util.find_spec("matplotlib")  # without importing it, which takes a while
     return Path(spec.origin if spec and spec.origin else "").parent / "mpl-data" / "fonts" / "ttf" / f"{face.file}.ttf"
 
@@ -51,7 +51,7 @@ class Fonts:
 
             widths = {}
             for face in (*TEXT, MONO, *SPARES):
-                with TTFont(_path(face)) as font:
+                with TTFont(path_of(face)) as font:
                     advances, em = font["hmtx"], font["head"].unitsPerEm
                     widths[face.file] = {chr(code): advances[name][0] / em for code, name in font.getBestCmap().items()}
             return json.dumps(widths).encode()
@@ -85,7 +85,7 @@ class Fonts:
 
             options = subset.Options(hinting=False, layout_features=["kern", "mark"], legacy_kern=True)
             options.drop_tables += ["FFTM", "MATH"]
-            with TTFont(_path(face), recalcTimestamp=False) as font:
+            with TTFont(path_of(face), recalcTimestamp=False) as font:
                 cutter = subset.Subsetter(options)
                 cutter.populate(text=text)
                 cutter.subset(font)

@@ -14,7 +14,7 @@ from hwlab.document.writer import Templates, Workshop, Writer, highlighted
 from hwlab.errors import BuildError
 
 _OPENING, _CLOSING = re.compile(r"[(\[“‘]+\Z"), re.compile(r"[.,;:!?)\]”’]+")
-_CSS_URL = re.compile(r"""url\(\s*(["']?)(.*?)\1\s*\)|@import\s+(["'])(.*?)\3""", re.IGNORECASE)
+_CSS_URL = re.compile(r"""url\(\s*(["']?)(.*?)\1\s*\)|@import\s*(?:url\(\s*)?(["']?)([^"');]*)""", re.IGNORECASE)
 
 
 def data_url(name: str, data: bytes) -> str:
@@ -37,9 +37,11 @@ class HtmlWriter(Writer):
         front, body = Markup(self._stretches(document.front)), Markup(self._stretches(document.body))
         contents = [(node, Markup(self.write(_without_links(node.children)))) for node in document.contents]
         characters = {char for node in document.nodes() if node.kind not in ("math", "display") for char in node.text}
+        headings = (node for node in document.nodes() if node.kind in ("part", "heading"))
+        characters.update(*(self.reading(node.children) for node in headings))  # running heads spell formulas out
         faces = [
             (face, self.url(f"{face.family}-{face.file}.woff".replace(" ", "-"), data))
-            for face, data in self.workshop.fonts.subsets(characters | set("∎↩•◦")).items()
+            for face, data in self.workshop.fonts.subsets(characters | set("∎↩•◦▪")).items()
         ]
         sheets = [self._stylesheet(name) for name in ("report.css", f"{self.medium}.css", "custom.css")]
         return self.templates.render(

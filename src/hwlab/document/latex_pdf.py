@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hwlab.document.latex import SOURCE_MARK
 from hwlab.document.tree import Document, walk
-from hwlab.document.writer import page_ranges
+from hwlab.document.writer import PageRanges, page_ranges
 from hwlab.errors import BuildError
 
 _FLAGS = {
@@ -28,9 +28,7 @@ def tex_command() -> list[str]:
     )
 
 
-def compile_latex(
-    document: Document, source: str, images: dict[str, bytes]
-) -> tuple[bytes, list[tuple[str, str, int, int]]]:
+def compile_latex(document: Document, source: str, images: dict[str, bytes]) -> tuple[bytes, PageRanges]:
     """Return the PDF, and the pages of each question."""
     with tempfile.TemporaryDirectory(prefix="hwlab-") as scratch:
         folder = Path(scratch)

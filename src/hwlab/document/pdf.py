@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable
 
 from hwlab.document.html import HtmlWriter
-from hwlab.document.press import Order, Press
+from hwlab.document.press import Order, Press, Printed
 from hwlab.document.tree import Document, Formula, Node
-from hwlab.document.writer import Workshop, page_ranges
+from hwlab.document.writer import PageRanges, Workshop, page_ranges
 from hwlab.errors import BuildError
 
 _SPACE_BEFORE_TAG = re.compile(r"(?<=[^>]{12})[ \n](?=<[a-z])")  # after a short run, an early break does no harm
@@ -49,18 +49,18 @@ class _PrintWriter(HtmlWriter):
 
 
 def start_pdf(
-    document: Document, workshop: Workshop, press: Press, lines: bytes, keep_lines: Callable[[bytes], None]
-) -> Callable[[], tuple[bytes, list[tuple[str, str, int, int]]]]:
+    document: Document, workshop: Workshop, press: Press, lines: bytes, on_printed: Callable[[Printed], None]
+) -> Callable[[], tuple[bytes, PageRanges]]:
     """Return a function that waits for the PDF, and gives it with the pages of each question.
 
-    `lines` is what `keep_lines` got in an earlier build, or empty.
+    `lines` are those that `on_printed` got in an earlier build, or empty.
     """
     writer = _PrintWriter(document, workshop)
     wait = press.submit(Order(writer.page(), writer.files, writer.boxes, lines))
 
-    def finish() -> tuple[bytes, list[tuple[str, str, int, int]]]:
+    def finish() -> tuple[bytes, PageRanges]:
         printed = wait()
-        keep_lines(printed.lines)
+        on_printed(printed)
         if lost := [q.heading for q in document.questions if q.heading.label not in printed.starts]:
             raise BuildError("the template or CSS leaves this heading off the page", lost[0].where)
         return printed.pdf, page_ranges(document, printed.starts, printed.ends)

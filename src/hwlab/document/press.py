@@ -1,4 +1,4 @@
-"""Runs WeasyPrint: HTML and its files in, a PDF out. It imports nothing else that is large.
+"""Decides where WeasyPrint runs. It imports nothing large itself.
 
 Given a second core it works in a process of its own, which loads WeasyPrint while the build reads the results, and lays
 out the pages while the build writes the other outputs.
@@ -6,20 +6,17 @@ out the pages while the build writes the other outputs.
 
 import gc
 import io
-import logging
-import os
 import pickle
-import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
-from dataclasses import dataclass
+import traceback
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from hwlab.document.tree import Formula
 from hwlab.errors import BuildError
-from hwlab.files import digest
 from hwlab.resources import PACKAGE
 
 _INSTALL = {
@@ -44,6 +41,7 @@ class Printed:
     starts: dict[str, int]  # by heading: the pages on which its stretch starts and ends
     ends: dict[str, int]
     lines: bytes
+    notes: list[str] = field(default_factory=list)
 
 
 def require_pango() -> None:
@@ -57,63 +55,11 @@ def require_pango() -> None:
         ) from None
 
 
-@contextmanager
-def _fixed_date() -> Iterator[None]:
-    """Embedded fonts are stamped with SOURCE_DATE_EPOCH, or else with the time."""
-    kept = os.environ.get("SOURCE_DATE_EPOCH")
-    os.environ["SOURCE_DATE_EPOCH"] = "0"
-    try:
-        yield
-    finally:
-        del os.environ["SOURCE_DATE_EPOCH"]
-        os.environ.update({} if kept is None else {"SOURCE_DATE_EPOCH": kept})
-
-
 def _print(order: Order) -> Printed:
     require_pango()
-    import weasyprint
-    from weasyprint.text.fonts import FontConfiguration
-    from weasyprint.urls import URLFetcher, URLFetcherResponse
+    from hwlab.document.printing import print_order
 
-    from hwlab.document.lines import Lines
-    from hwlab.document.overlay import Placed, draw_formulas
-    from hwlab.document.shortcuts import shortcuts
-
-    fonts = [digest(data) for url, data in order.files.items() if url.endswith(".woff")]
-    refused, lines = [], Lines(order.lines, [*fonts, *re.findall("@font-face[^}]*", order.html)])
-
-    class Fetcher(URLFetcher):  # type: ignore[misc]
-        def fetch(self, url: str, headers: Any = None) -> Any:
-            if url in order.files:
-                return URLFetcherResponse(url, order.files[url])
-            if url.startswith("data:"):
-                return super().fetch(url, headers)
-            refused.append(url)
-            raise ValueError("refused")
-
-    logging.getLogger("fontTools").setLevel(logging.ERROR)
-    with _fixed_date(), shortcuts(lines):
-        laid_out = weasyprint.HTML(string=order.html, url_fetcher=Fetcher()).render(font_config=FontConfiguration())
-        placed: list[list[Placed]] = []
-        starts: dict[str, int] = {}
-        ends: dict[str, int] = {}
-        for number, page in enumerate(laid_out.pages, 1):
-            placed.append([])
-            for name, (left, _, right, bottom) in list(page.anchors.items()):
-                kind, _, label = name.partition("-")
-                if name in order.boxes:
-                    formula, depth = order.boxes[name]
-                    unit = (right - left) / formula.width
-                    baseline = page.height - bottom + depth * unit
-                    placed[-1].append(Placed(formula, 0.75 * left, 0.75 * baseline, 0.75 * unit))
-                    del page.anchors[name]
-                elif kind in ("heading", "stretch"):
-                    starts.setdefault(label, number)
-                    ends[label] = number
-        pdf = laid_out.write_pdf(finisher=lambda _, file: draw_formulas(file, placed))
-    if refused:
-        raise BuildError(f"a template asks for {refused[0]}, but rendering fetches nothing; name the file in CSS url()")
-    return Printed(pdf, starts, ends, lines.dump())
+    return print_order(order)
 
 
 class Press:
@@ -158,8 +104,9 @@ class SeparatePress(Press):
 
     def submit(self, order: Order) -> Callable[[], Printed]:
         self.check()
-        pickle.dump(order, self._process.stdin)
-        self._process.stdin.flush()
+        with suppress(BrokenPipeError):  # the answer says how the process ended
+            pickle.dump(order, self._process.stdin)
+            self._process.stdin.flush()
         return self._answer
 
     def close(self) -> None:
@@ -170,17 +117,27 @@ class SeparatePress(Press):
         self._process.poll()
 
 
+def rehearse() -> None:
+    """Print a trifle, to load what WeasyPrint loads late. It brings its font, since Pango crashes if it finds none."""
+    from hwlab.document import fonts
+
+    css = "@font-face { font-family: own; src: url(hwlab:font) } * { font-family: own; hyphens: auto; width: 1em }"
+    html = f'<style>{css}</style><p lang="en">hyphenation<b id="dot" style="display: inline-block">'
+    dot = Formula(1, 1, 0, [("dot", 0, 0, 1, "")], [], {"dot": (".", 1, "M0 0H1V1Z")})
+    _print(Order(html, {"hwlab:font": fonts.path_of(fonts.TEXT[0]).read_bytes()}, {"dot": (dot, 0)}))
+
+
 def serve() -> None:
     def reply(action: Callable[[], object]) -> None:
         try:
             answer = action()
         except Exception as error:
-            answer = error if isinstance(error, BuildError) else BuildError(f"WeasyPrint failed: {error!r}")
+            answer = error if isinstance(error, BuildError) else BuildError(traceback.format_exc())
         pickle.dump(answer, sys.stdout.buffer)
         sys.stdout.flush()
 
     gc.disable()  # layout makes a million objects that all stay alive
     reply(require_pango)
-    _print(Order('<p lang="en" style="hyphens: auto; width: 1em">hyphenation', {}, {}))  # loads what is loaded late
+    rehearse()
     order = pickle.load(sys.stdin.buffer)
     reply(lambda: _print(order))

@@ -16,6 +16,8 @@ from hwlab.errors import BuildError
 from hwlab.files import Snapshot
 from hwlab.resources import BUNDLE
 
+PageRanges = list[tuple[str, str, int, int]]  # part, question, first page, last page
+
 _MARKABLE = {"text", "number", "code", "math", "ref", "cite"}
 _TOKEN_KINDS = {"Comment": "comment", "Keyword": "keyword", "Literal.String": "string", "Literal.Number": "literal"}
 _TOKEN_KINDS |= {"Operator.Word": "keyword", "Name.Decorator": "literal", "Name.Function": "name", "Name.Class": "name"}
@@ -144,10 +146,8 @@ def highlighted(code: str, language: str) -> list[tuple[str, str]]:
     return pieces
 
 
-def page_ranges(
-    document: Document, starts: Mapping[str, int], ends: Mapping[str, int]
-) -> list[tuple[str, str, int, int]]:
-    """Part, question, first page and last page, from the pages on which each heading's stretch starts and ends."""
+def page_ranges(document: Document, starts: Mapping[str, int], ends: Mapping[str, int]) -> PageRanges:
+    """From the pages on which each heading's stretch starts and ends."""
     return [
         (q.part, q.heading.number, starts[q.heading.label], max(ends[str(q.last)], starts[q.heading.label]))
         for q in document.questions

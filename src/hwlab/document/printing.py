@@ -1,0 +1,106 @@
+"""One run of WeasyPrint: HTML and its files in, a PDF out."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from logging.handlers import BufferingHandler
+from sys import maxsize
+from typing import Any
+
+import weasyprint
+from weasyprint.text.fonts import FontConfiguration
+from weasyprint.urls import URLFetcher, URLFetcherResponse
+
+from hwlab.document.lines import Lines
+from hwlab.document.overlay import Placed, draw_formulas
+from hwlab.document.press import Order, Printed
+from hwlab.document.shortcuts import shortcuts
+from hwlab.errors import BuildError, raise_all
+from hwlab.files import digest
+
+_LOSSES = (".notdef", "Failed to load", "Font-face", "Relative URI")  # complaints that mean something is left out
+
+
+class _Fetcher(URLFetcher):  # type: ignore[misc]
+    def __init__(self, files: dict[str, bytes]) -> None:
+        super().__init__()
+        self._files = files
+        self.refused: list[str] = []
+
+    def fetch(self, url: str, headers: Any = None) -> Any:
+        if url in self._files:
+            return URLFetcherResponse(url, self._files[url])
+        if url.startswith("data:"):
+            return super().fetch(url, headers)
+        self.refused.append(url)
+        raise ValueError("refused")
+
+
+@contextmanager
+def _fixed_date() -> Iterator[None]:
+    """Embedded fonts are stamped with SOURCE_DATE_EPOCH, or else with the time."""
+    kept = os.environ.get("SOURCE_DATE_EPOCH")
+    os.environ["SOURCE_DATE_EPOCH"] = "0"
+    try:
+        yield
+    finally:
+        del os.environ["SOURCE_DATE_EPOCH"]
+        os.environ.update({} if kept is None else {"SOURCE_DATE_EPOCH": kept})
+
+
+@contextmanager
+def _complaints() -> Iterator[list[logging.LogRecord]]:
+    logging.getLogger("fontTools").setLevel(logging.ERROR)
+    weasyprint.LOGGER.addHandler(log := BufferingHandler(maxsize))
+    log.setLevel(logging.WARNING)
+    try:
+        yield log.buffer
+    finally:
+        weasyprint.LOGGER.removeHandler(log)
+
+
+def _render(order: Order, fetcher: _Fetcher) -> Printed:
+    fonts = [digest(data) for url, data in order.files.items() if url.endswith(".woff")]
+    lines = Lines(order.lines, [*fonts, *re.findall("@font-face[^}]*", order.html)])
+    with _fixed_date(), shortcuts(lines):
+        laid_out = weasyprint.HTML(string=order.html, url_fetcher=fetcher).render(font_config=FontConfiguration())
+        placed: list[list[Placed]] = []
+        starts: dict[str, int] = {}
+        ends: dict[str, int] = {}
+        for number, page in enumerate(laid_out.pages, 1):
+            placed.append([])
+            for name, (left, _, right, bottom) in list(page.anchors.items()):
+                kind, _, label = name.partition("-")
+                if name in order.boxes:
+                    formula, depth = order.boxes[name]
+                    unit = (right - left) / formula.width
+                    baseline = page.height - bottom + depth * unit
+                    placed[-1].append(Placed(formula, 0.75 * left, 0.75 * baseline, 0.75 * unit))
+                    del page.anchors[name]
+                elif kind in ("heading", "stretch"):
+                    starts.setdefault(label, number)
+                    ends[label] = number
+        pdf = laid_out.write_pdf(finisher=lambda _, file: draw_formulas(file, placed))
+    return Printed(pdf, starts, ends, lines.dump())
+
+
+def print_order(order: Order) -> Printed:
+    fetcher = _Fetcher(order.files)
+    try:
+        with _complaints() as records:
+            printed = _render(order, fetcher)
+    except Exception as error:
+        if os.environ.get("HWLAB_DEBUG"):
+            raise
+        hint = "if the report has its own CSS or templates, try without them. Set HWLAB_DEBUG=1 to see where"
+        raise BuildError(f"WeasyPrint failed with {error!r}; {hint}") from None
+    if fetcher.refused:
+        url = fetcher.refused[0]
+        raise BuildError(f"a template asks for {url}, but rendering fetches nothing; name the file in CSS url()")
+    # Its line numbers count in all the stylesheets together, and a file that CSS names is a long data URL by now.
+    said = dict.fromkeys(re.sub(r" at \d+:\d+|(?<=data:)\S{40,}", "", record.getMessage()) for record in records)
+    raise_all(f"the PDF would lack part of a template or CSS: {text}" for text in said if text.startswith(_LOSSES))
+    printed.notes = [f"WeasyPrint: {text}" for text in said]
+    return printed
