@@ -85,7 +85,7 @@ class HtmlWriter(Writer):
         for heading, blocks in self.sections(nodes):
             pieces.append(self.write([heading]) if heading else "")
             if blocks:
-                name = f' id="stretch-{heading.label}"' if heading else ""
+                name = f' data-stretch="{heading.label}"' if heading else ""
                 pieces.append(f"<div{name}>\n{self.write(blocks)}</div>\n")
         return "".join(pieces)
 

@@ -45,7 +45,7 @@ class _PrintWriter(HtmlWriter):
         height = max(formula.height - spare_height, 0) + depth
         self.boxes[name := f"m{len(self.boxes)}"] = formula, depth
         style = f"width:{formula.width / 1000}em;height:{height / 1000}em;vertical-align:{-depth / 1000}em"
-        return f'<span class="math" id="{name}" style="{style}"></span>'
+        return f'<span class="math" data-formula="{name}" style="{style}"></span>'
 
 
 def start_pdf(

@@ -122,7 +122,7 @@ def rehearse() -> None:
     from hwlab.document import fonts
 
     css = "@font-face { font-family: own; src: url(hwlab:font) } * { font-family: own; hyphens: auto; width: 1em }"
-    html = f'<style>{css}</style><p lang="en">hyphenation<b id="dot" style="display: inline-block">'
+    html = f'<style>{css}</style><p lang="en">hyphenation<b data-formula="dot" style="display: inline-block">'
     dot = Formula(1, 1, 0, [("dot", 0, 0, 1, "")], [], {"dot": (".", 1, "M0 0H1V1Z")})
     _print(Order(html, {"hwlab:font": fonts.path_of(fonts.TEXT[0]).read_bytes()}, {"dot": (dot, 0)}))
 
@@ -137,7 +137,6 @@ def serve() -> None:
         sys.stdout.flush()
 
     gc.disable()  # layout makes a million objects that all stay alive
-    reply(require_pango)
-    rehearse()
+    reply(rehearse)
     order = pickle.load(sys.stdin.buffer)
     reply(lambda: _print(order))

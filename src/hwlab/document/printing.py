@@ -61,27 +61,37 @@ def _complaints() -> Iterator[list[logging.LogRecord]]:
         weasyprint.LOGGER.removeHandler(log)
 
 
+def _locate(pages: list[Any], order: Order) -> tuple[list[list[Placed]], dict[str, int], dict[str, int]]:
+    """Each page's formulas, and the first and last page of each heading's stretch.
+
+    They are marked by data attributes: an id would give each its own computed style, and all that it holds too.
+    """
+    placed: list[list[Placed]] = []
+    starts: dict[str, int] = {}
+    ends: dict[str, int] = {}
+    for number, page in enumerate(pages, 1):
+        labels = [name.removeprefix("heading-") for name in page.anchors if name.startswith("heading-")]
+        formulas: dict[str, Placed] = {}
+        for box in page._page_box.descendants(placeholders=True):
+            marks = {} if box.element is None else box.element.attrib
+            labels += [marks["data-stretch"]] if "data-stretch" in marks else []
+            if (name := marks.get("data-formula")) in order.boxes and name not in formulas:
+                (formula, depth), (left, top, width, height) = order.boxes[name], box.hit_area()
+                unit = width / formula.width
+                baseline = page.height - top - height + depth * unit
+                formulas[name] = Placed(formula, 0.75 * left, 0.75 * baseline, 0.75 * unit)
+        placed.append(list(formulas.values()))
+        starts = dict.fromkeys(labels, number) | starts
+        ends |= dict.fromkeys(labels, number)
+    return placed, starts, ends
+
+
 def _render(order: Order, fetcher: _Fetcher) -> Printed:
     fonts = [digest(data) for url, data in order.files.items() if url.endswith(".woff")]
     lines = Lines(order.lines, [*fonts, *re.findall("@font-face[^}]*", order.html)])
     with _fixed_date(), shortcuts(lines):
         laid_out = weasyprint.HTML(string=order.html, url_fetcher=fetcher).render(font_config=FontConfiguration())
-        placed: list[list[Placed]] = []
-        starts: dict[str, int] = {}
-        ends: dict[str, int] = {}
-        for number, page in enumerate(laid_out.pages, 1):
-            placed.append([])
-            for name, (left, _, right, bottom) in list(page.anchors.items()):
-                kind, _, label = name.partition("-")
-                if name in order.boxes:
-                    formula, depth = order.boxes[name]
-                    unit = (right - left) / formula.width
-                    baseline = page.height - bottom + depth * unit
-                    placed[-1].append(Placed(formula, 0.75 * left, 0.75 * baseline, 0.75 * unit))
-                    del page.anchors[name]
-                elif kind in ("heading", "stretch"):
-                    starts.setdefault(label, number)
-                    ends[label] = number
+        placed, starts, ends = _locate(laid_out.pages, order)
         pdf = laid_out.write_pdf(finisher=lambda _, file: draw_formulas(file, placed))
     return Printed(pdf, starts, ends, lines.dump())
 

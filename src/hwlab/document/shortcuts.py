@@ -1,12 +1,15 @@
 """Quicker stand-ins for private helpers of WeasyPrint's, whose version is pinned for that. The PDF stays the same."""
 
 import io
+import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
+import tinycss2
+from tinyhtml5 import inputstream
 from weasyprint import draw
 from weasyprint.css import ComputedStyle
 from weasyprint.css.computed_values import PHYSICAL_FUNCTIONS
@@ -57,12 +60,29 @@ def _default_style(style: Any, name: str) -> Any:
     return value
 
 
+def _parsing_once() -> Callable[..., Any]:
+    """Elements share a computed style only if their `style` attributes were parsed into the very same objects."""
+    parse = tinycss2.parse_blocks_contents
+    once = cache(parse)
+    return lambda source, **options: (once if isinstance(source, str) else parse)(source, **options)
+
+
+class _Patterns(dict[tuple[Any, bool], re.Pattern[str]]):
+    """tinyhtml5's own cache files each pattern under the wrong key, and so spells it out anew at every use."""
+
+    def __missing__(self, key: tuple[Any, bool]) -> re.Pattern[str]:
+        characters, matching = key
+        return self.setdefault(key, re.compile(f"[{'' if matching else '^'}{re.escape(''.join(characters))}]+"))
+
+
 @contextmanager
 def shortcuts(lines: Lines) -> Iterator[None]:
     with ExitStack() as undo:
         for owner, name, stand_in in (
             (RasterImage, "_get_png_data", staticmethod(_copy_pixels)),
             (ComputedStyle, "__missing__", _default_style),
+            (inputstream, "characters_until_regex", _Patterns()),
+            (tinycss2, "parse_blocks_contents", _parsing_once()),
             (inline, "can_break_text", cache(line_break.can_break_text)),
             (inline, "strut", once_per_style(line_break.strut)),
             (inline, "split_first_line", lines.split),
