@@ -12,7 +12,7 @@ class Damper(NamedTuple):
     directions: Array  # panels of the top eigenvectors
     change: Array  # panels of the undamped step
     overlaps: Array  # (pieces, directions, classes): each piece's share of directions @ change.T
-    back: Array  # (classes, directions): how much of each direction to add
+    back: Array  # tiles of (classes, directions): how much of each direction to add
 
 
 @kernel

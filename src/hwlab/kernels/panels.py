@@ -4,6 +4,8 @@ Whatever has an entry for each feature is stored as (pieces, PANELS, rows, LANES
 row, contiguously. Rows are input dimensions for the projection V, examples for the features H, and classes for the
 weights W. A tile of 5 rows by 16 features fills ten AVX2 registers, so examples are padded to a multiple of 5, and
 classes to a multiple of 10. Padding is zero throughout, and sin 0 = max(0, 0) = 0 keeps it so.
+
+The left factor of a product, the examples or the steps, is stored in tiles (see `tiled`), and so read in one stream.
 """
 
 from typing import Any
@@ -56,22 +58,25 @@ def unpack(panels: Array, rows: int, features: int) -> Array:
     return np.ascontiguousarray(panels[:, :, :rows].transpose(2, 0, 1, 3).reshape(rows, -1)[:, :features])
 
 
+def tiled(table: Array) -> Array:
+    """(..., rows, depth) to tiles, (..., rows / 5, depth, 5)."""
+    tiles = table.reshape(*table.shape[:-2], -1, ROW_TILE, table.shape[-1])
+    return np.ascontiguousarray(tiles.swapaxes(-1, -2), np.float32)
+
+
 @inline
 def _tile(a: Array, row: int, panel: Array) -> Any:
-    """Five rows of `a @ panel`."""
+    """Five rows of `a @ panel`, for `a` in tiles."""
     s0 = s1 = s2 = s3 = s4 = zeros16()
     depth = len(panel)
-    a0, a1, a2, a3, a4 = a[row], a[row + 1], a[row + 2], a[row + 3], a[row + 4]
     for k in range(depth):
         prefetch(panel, (depth + k) * LANES)
-        b = load16(panel, k * LANES)
-        s0, s1, s2, s3, s4 = (
-            fma(a0[k], b, s0),
-            fma(a1[k], b, s1),
-            fma(a2[k], b, s2),
-            fma(a3[k], b, s3),
-            fma(a4[k], b, s4),
-        )
+        b, at = load16(panel, k * LANES), row * depth + k * ROW_TILE
+        s0 = fma(a.flat[at], b, s0)
+        s1 = fma(a.flat[at + 1], b, s1)
+        s2 = fma(a.flat[at + 2], b, s2)
+        s3 = fma(a.flat[at + 3], b, s3)
+        s4 = fma(a.flat[at + 4], b, s4)
     return s0, s1, s2, s3, s4
 
 
@@ -88,7 +93,7 @@ def _sine(turns: Any) -> Any:
 @inline
 def project(x: Array, v: Array, h: Array, fourier: bool) -> None:
     """One panel of h = sin(2π x v) or max(x v, 0)."""
-    for row in range(0, len(x), ROW_TILE):
+    for row in range(0, len(x) * ROW_TILE, ROW_TILE):
         s0, s1, s2, s3, s4 = _tile(x, row, v)
         if fourier:
             s0, s1, s2, s3, s4 = _sine(s0), _sine(s1), _sine(s2), _sine(s3), _sine(s4)
@@ -113,8 +118,8 @@ def _move(w: Array, lag: Array, row: int, change: Any, age: float) -> None:
 
 @inline
 def update(steps: Array, h: Array, w: Array, lag: Array, age: float) -> None:
-    """One panel of w += steps @ h and lag += age * (steps @ h), for steps of shape (classes, rows of h)."""
-    for row in range(0, len(steps), ROW_TILE):
+    """One panel of w += steps @ h and lag += age * (steps @ h), for tiles of steps (classes, rows of h)."""
+    for row in range(0, len(steps) * ROW_TILE, ROW_TILE):
         s0, s1, s2, s3, s4 = _tile(steps, row, h)
         _move(w, lag, row, s0, age)
         _move(w, lag, row + 1, s1, age)

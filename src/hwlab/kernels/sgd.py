@@ -12,7 +12,7 @@ import numpy as np
 from hwlab.checks import Array
 from hwlab.kernels.atomics import increment, wait_for
 from hwlab.kernels.jit import inline, kernel
-from hwlab.kernels.panels import PANELS, predict, project, update
+from hwlab.kernels.panels import PANELS, ROW_TILE, predict, project, update
 from hwlab.kernels.simd import aligned_zeros
 
 _SPACING = 16  # keeps each counter on a cache line of its own
@@ -29,7 +29,7 @@ class Model(NamedTuple):
 
 
 class Batches(NamedTuple):
-    x: Array  # (batches, examples, inputs)
+    x: Array  # tiles of (batches, examples, inputs)
     labels: Array  # (batches, examples); −1 marks padding
     ages: Array  # (batches,): the share of the epoch that has passed before each
 
@@ -37,7 +37,7 @@ class Batches(NamedTuple):
 class Scratch(NamedTuple):
     h: Array  # panels of one batch's features
     shares: Array  # (pieces, examples, classes): each piece's share of the scores
-    steps: Array  # (classes, examples): −rate × the loss's gradient in the scores
+    steps: Array  # tiles of (classes, examples): −rate × the loss's gradient in the scores
     loss: Array  # (1,): the summed loss of the batches seen
 
 
@@ -69,7 +69,7 @@ def find_residuals(model: Model, scratch: Scratch, labels: Array) -> None:
             else:
                 residual = np.float64(scores[c]) - (c == label)
                 scratch.loss[0] += residual * residual
-            scratch.steps[c, row] = -model.rate * residual
+            scratch.steps[c // ROW_TILE, row, c % ROW_TILE] = -model.rate * residual
 
 
 @inline
@@ -128,7 +128,7 @@ def descend(model: Model, scratch: Scratch, batches: Batches, counters: Array, t
 
 @kernel
 def features(x: Array, v: Array, h: Array, fourier: bool) -> None:
-    """Fill panels h with the features of x under panels v."""
+    """Fill panels h with the features of tiles x under panels v."""
     for piece in range(len(v)):
         for panel in range(PANELS):
             project(x, v[piece, panel], h[piece, panel], fourier)
@@ -136,7 +136,7 @@ def features(x: Array, v: Array, h: Array, fourier: bool) -> None:
 
 @kernel
 def score(x: Array, v: Array, weights: Array, h: Array, scores: Array, fourier: bool) -> None:
-    """Add to scores (models, groups, examples, classes) those of x (groups, examples, inputs) under each of weights.
+    """Add to scores (models, groups, examples, classes) those of each group of tiles x under each of weights.
 
     A piece of v and of the weights serves every group before the next is fetched; h is room for one group and piece.
     """

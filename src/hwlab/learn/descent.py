@@ -8,7 +8,7 @@ import numpy as np
 from hwlab.checks import Array
 from hwlab.kernels import damped as kernels
 from hwlab.kernels import panels, sgd
-from hwlab.kernels.panels import CLASS_TILE, ROW_TILE, round_up
+from hwlab.kernels.panels import CLASS_TILE, ROW_TILE, round_up, tiled
 from hwlab.learn.conditioning import Preconditioner
 from hwlab.learn.feature_map import FeatureMap
 from hwlab.threads import blocks, checkpoint, jobs, parallel_map
@@ -28,7 +28,7 @@ class Descent:
         self.scratch = sgd.Scratch(
             h=panels.empty_panels(self.pieces, self.rows),
             shares=np.zeros((self.pieces, self.rows, columns), np.float32),
-            steps=np.zeros((round_up(classes, ROW_TILE), self.rows), np.float32),
+            steps=tiled(np.zeros((round_up(classes, ROW_TILE), self.rows))),
             loss=np.zeros(1),
         )
 
@@ -45,7 +45,8 @@ class Descent:
             inputs, labels = np.zeros((count, self.rows, x.shape[1]), np.float32), np.full((count, self.rows), -1)
             inputs[at], labels[at] = x[chosen], y[chosen]
             self.scratch.loss[0] = 0
-            self._run(sgd.Batches(inputs, labels, (np.arange(some.start, some.stop) / steps).astype(np.float32)))
+            ages = (np.arange(some.start, some.stop) / steps).astype(np.float32)
+            self._run(sgd.Batches(tiled(inputs), labels, ages))
             if not self.scratch.loss[0] / len(chosen) <= _DIVERGED * first_loss:
                 raise FloatingPointError(
                     f"SGD diverged with learning_rate={model.rate:.3g}: the loss grew to more than {_DIVERGED} times "
@@ -78,7 +79,7 @@ class PreconditionedDescent(Descent):
             directions,
             change=panels.empty_panels(self.pieces, columns),
             overlaps=np.zeros((self.pieces, count, columns), np.float32),
-            back=np.zeros((len(self.scratch.steps), count), np.float32),
+            back=np.zeros((len(self.scratch.steps), count, ROW_TILE), np.float32),
         )
 
     def _run(self, batches: sgd.Batches) -> None:
@@ -92,5 +93,5 @@ class PreconditionedDescent(Descent):
             on_all_pieces(kernels.forward, model, scratch, x)
             kernels.residuals(model, scratch, labels)
             on_all_pieces(kernels.propose, scratch, damper)
-            damper.back[:] = -self.damping * damper.overlaps.sum(axis=0, dtype=np.float64).T[: len(damper.back)]
+            damper.back[:] = tiled(-self.damping * damper.overlaps.sum(axis=0, dtype=np.float64).T)[: len(damper.back)]
             on_all_pieces(kernels.apply, model, damper, age)

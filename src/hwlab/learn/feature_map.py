@@ -7,7 +7,7 @@ import numpy as np
 
 from hwlab.checks import Array, Progress
 from hwlab.kernels import panels, sgd
-from hwlab.kernels.panels import CLASS_TILE, LANES, PANELS, PIECE, ROW_TILE, round_up
+from hwlab.kernels.panels import CLASS_TILE, LANES, PANELS, PIECE, ROW_TILE, round_up, tiled
 from hwlab.kernels.simd import aligned_zeros
 from hwlab.threads import blocks, jobs, parallel_map
 
@@ -52,7 +52,7 @@ class FeatureMap:
         """Some pieces of h(x), as a plain matrix (examples, features)."""
         v, rows = self.v[pieces], round_up(len(x), ROW_TILE)
         h = panels.empty_panels(len(v), rows)
-        sgd.features(padded(x, rows), v, h, self.fourier)
+        sgd.features(tiled(padded(x, rows)), v, h, self.fourier)
         return panels.unpack(h, len(x), len(v) * PIECE)
 
     def gram(self, x: Array) -> Array:
@@ -79,7 +79,7 @@ class FeatureMap:
             block = x[rows]
             groups = padded(block, round_up(len(block), _GROUP)).reshape(-1, _GROUP, x.shape[1])
             scores = np.zeros((len(stack), len(groups), _GROUP, stack.shape[3]), np.float32)
-            sgd.score(groups, self.v, stack, panels.empty_panels(1, _GROUP)[0], scores, self.fourier)
+            sgd.score(tiled(groups), self.v, stack, panels.empty_panels(1, _GROUP)[0], scores, self.fourier)
             result[:, rows] = scores.reshape(len(stack), -1, stack.shape[3])[:, : len(block), : result.shape[2]]
 
         every = blocks(len(x), _SCORED_AT_ONCE)

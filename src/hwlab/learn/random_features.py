@@ -95,8 +95,11 @@ class RandomFeatureClassifier(Classifier):
         descent = self._prepare(x, len(classes), *streams)
 
         total = self.epochs * (len(x) + sum(len(points) for points, _ in sets.values()) / 3)
-        done, history = 0.0, []
-        waiting = {(0, kind): w for kind, w in zip(WEIGHTS, descent.weights(), strict=True)}
+        at_start = {
+            name: self._measure(np.zeros((len(truth), len(classes))), truth) for name, (_, truth) in sets.items()
+        }
+        done, history = 0.0, [(0, kind, name, *at_start[name]) for name in sets for kind in WEIGHTS]
+        waiting: dict[tuple[int, str], Array] = {}
         for epoch in range(1, self.epochs + 1):
             for share in descent.epoch(x, targets, shuffles.permutation(len(x))):
                 if progress:
