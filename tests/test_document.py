@@ -270,3 +270,16 @@ def test_no_font_of_the_system_is_needed(report, tmp_path):
     run = run_hwlab("build", report.root, env={"FONTCONFIG_FILE": str(tmp_path / "fonts.conf")})
     assert run.returncode == 0, run.stderr
     assert "α∈∇" in pdf_pages(report.out / "report.pdf")[1]
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
+def test_a_formula_follows_a_css_transform(report):
+    def left_edge():
+        report.build()
+        boxes = subprocess.check_output(["pdftotext", "-bbox", report.out / "report.pdf", "-"], encoding="utf-8")
+        return float(re.search(r'xMin="([\d.]+)"[^>]*>777<', boxes)[1])
+
+    report.make("> See $777$ here.")
+    before = left_edge()
+    report.write("templates/html/custom.css", "blockquote { transform: translateX(20pt); }")
+    assert left_edge() == pytest.approx(before + 20, abs=0.02)

@@ -10,6 +10,7 @@ from sys import maxsize
 from typing import Any
 
 import weasyprint
+from weasyprint.matrix import Matrix
 from weasyprint.text.fonts import FontConfiguration
 from weasyprint.urls import URLFetcher, URLFetcherResponse
 
@@ -61,6 +62,14 @@ def _complaints() -> Iterator[list[logging.LogRecord]]:
         weasyprint.LOGGER.removeHandler(log)
 
 
+def _boxes(box: Any, matrix: Any) -> Iterator[tuple[Any, Any]]:
+    """A laid-out box and all inside it, each with the CSS transforms that apply to it."""
+    matrix = box.transformation_matrix @ matrix if box.transformation_matrix else matrix
+    yield box, matrix
+    for child in box.all_children():
+        yield from _boxes(child, matrix)
+
+
 def _locate(pages: list[Any], order: Order) -> tuple[list[list[Placed]], dict[str, int], dict[str, int]]:
     """Each page's formulas, and the first and last page of each heading's stretch.
 
@@ -72,13 +81,14 @@ def _locate(pages: list[Any], order: Order) -> tuple[list[list[Placed]], dict[st
     for number, page in enumerate(pages, 1):
         labels = [name.removeprefix("heading-") for name in page.anchors if name.startswith("heading-")]
         formulas: dict[str, Placed] = {}
-        for box in page._page_box.descendants(placeholders=True):
+        for box, matrix in _boxes(page._page_box, Matrix()):
             marks = {} if box.element is None else box.element.attrib
             labels += [marks["data-stretch"]] if "data-stretch" in marks else []
             if (name := marks.get("data-formula")) in order.boxes and name not in formulas:
-                (formula, depth), (left, top, width, height) = order.boxes[name], box.hit_area()
-                unit = width / formula.width
-                baseline = page.height - top - height + depth * unit
+                (formula, depth), (x, y, width, height) = order.boxes[name], box.hit_area()
+                (left, bottom), (right, _) = (matrix.transform_point(at, y + height) for at in (x, x + width))
+                unit = (right - left) / formula.width
+                baseline = page.height - bottom + depth * unit
                 formulas[name] = Placed(formula, 0.75 * left, 0.75 * baseline, 0.75 * unit)
         placed.append(list(formulas.values()))
         starts = dict.fromkeys(labels, number) | starts
