@@ -11,10 +11,10 @@ from hwlab.document.html import HtmlWriter
 from hwlab.document.latex import LatexWriter
 from hwlab.document.latex_pdf import compile_latex
 from hwlab.document.pdf import start_pdf
-from hwlab.document.press import Press, Printed
+from hwlab.document.press import Press
 from hwlab.document.tables import to_csv
 from hwlab.document.tree import Document
-from hwlab.document.writer import PageRanges, Workshop
+from hwlab.document.writer import Workshop
 from hwlab.errors import raise_all
 from hwlab.files import digest
 from hwlab.pipeline.runner import load_value
@@ -33,19 +33,6 @@ def _tables_and_figures(workspace: Workspace) -> dict[str, bytes]:
     return files
 
 
-def _start_pdf(
-    workspace: Workspace, document: Document, workshop: Workshop, press: Press, notes: list[str]
-) -> Callable[[], tuple[bytes, PageRanges]]:
-    """Pass the lines of text on from build to build, and add WeasyPrint's remarks to `notes`."""
-    earlier = workspace.store.get(key := digest(["lines", workspace.options.part]))
-
-    def keep(printed: Printed) -> None:
-        workspace.store.put(key, {}, printed.lines)
-        notes.extend(printed.notes)
-
-    return start_pdf(document, workshop, press, earlier[1] if earlier else b"", keep)
-
-
 def make_outputs(
     workspace: Workspace, document: Document, workshop: Workshop, press: Press, preview: Callable[[bytes], None] | None
 ) -> tuple[dict[str, bytes], list[str]]:
@@ -54,14 +41,20 @@ def make_outputs(
     screen = cache(lambda: HtmlWriter(document, workshop).page().encode())
     if preview:
         preview(screen())
-    remarks: list[str] = []
-    finish = _start_pdf(workspace, document, workshop, press, remarks) if options.engine == "html" else None
+    finish, lines_key = None, digest(["lines", options.part])
+    if options.engine == "html":
+        earlier = workspace.store.get(lines_key)
+        finish = start_pdf(document, workshop, press, earlier[1] if earlier else b"")
     latex = LatexWriter(document, workshop)
     html, source, results = screen(), latex.page(), _tables_and_figures(workspace)
     archive, absent = make_archive(workspace)
-    if not finish:
+    if finish:
+        printed, pages = finish()
+        workspace.store.put(lines_key, {}, printed.lines)
+        pdf, remarks = printed.pdf, printed.notes
+    else:
         raise_all(f"{complaint}; the default engine can" for complaint in latex.complaints())
-    pdf, pages = finish() if finish else compile_latex(document, source, latex.images)
+        (pdf, pages), remarks = compile_latex(document, source, latex.images), []
 
     notes = [f"{complaint}; report.tex has its code point there" for complaint in latex.complaints()]
     notes = notes[:5] + [f"and {len(notes) - 5} more such characters"] * (len(notes) > 5)

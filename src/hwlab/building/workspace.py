@@ -119,9 +119,9 @@ class Workspace:
         missing = [
             name for name in self.steps_for([section]) if self.graph.steps[name].stored and not self.plan.current(name)
         ]
-        history, own = self.store.note(self.history), self.graph.of_section(section.name)
         if not missing:
             return "current", []
+        history, own = self.store.note(self.history), self.graph.of_section(section.name)
         submitted = {name for record in self.store.note("submissions").values() for name in record["steps"]}
         if not history.keys() & (set(missing) & set(own) or missing) and not (submitted & history.keys() & set(own)):
             return "not built", []

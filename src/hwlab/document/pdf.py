@@ -26,7 +26,7 @@ class _PrintWriter(HtmlWriter):
         self.files: dict[str, bytes] = {}
         self.boxes: dict[
             str, tuple[Formula, float]
-        ] = {}  # by id: the formula, and how far its box hangs below the line
+        ] = {}  # by name: the formula, and how far its box hangs below the line
 
     def url(self, name: str, data: bytes) -> str:
         self.files[_SCHEME + name] = data
@@ -49,20 +49,19 @@ class _PrintWriter(HtmlWriter):
 
 
 def start_pdf(
-    document: Document, workshop: Workshop, press: Press, lines: bytes, on_printed: Callable[[Printed], None]
-) -> Callable[[], tuple[bytes, PageRanges]]:
+    document: Document, workshop: Workshop, press: Press, lines: bytes
+) -> Callable[[], tuple[Printed, PageRanges]]:
     """Return a function that waits for the PDF, and gives it with the pages of each question.
 
-    `lines` are those that `on_printed` got in an earlier build, or empty.
+    `lines` are an earlier build's `Printed.lines`, or empty.
     """
     writer = _PrintWriter(document, workshop)
     wait = press.submit(Order(writer.page(), writer.files, writer.boxes, lines))
 
-    def finish() -> tuple[bytes, PageRanges]:
+    def finish() -> tuple[Printed, PageRanges]:
         printed = wait()
-        on_printed(printed)
         if lost := [q.heading for q in document.questions if q.heading.label not in printed.starts]:
             raise BuildError("the template or CSS leaves this heading off the page", lost[0].where)
-        return printed.pdf, page_ranges(document, printed.starts, printed.ends)
+        return printed, page_ranges(document, printed.starts, printed.ends)
 
     return finish

@@ -31,7 +31,7 @@ _INSTALL = {
 class Order:
     html: str
     files: dict[str, bytes]  # by URL
-    boxes: dict[str, tuple[Formula, float]]  # by id: the formula, and how far its box hangs below the line
+    boxes: dict[str, tuple[Formula, float]]  # by name: the formula, and how far its box hangs below the line
     lines: bytes = b""  # `Printed.lines` of an earlier order, which saves time
 
 
