@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -19,6 +20,9 @@ os.environ["HWLAB_DEBUG"] = "1"  # a fault of hwlab's own must not pass for an e
 
 ROOT = Path(__file__).resolve().parents[1]
 IMPORTS = "import numpy as np\nimport pandas as pd\nfrom hwlab import step\n"
+
+needs_tex = pytest.mark.skipif(not shutil.which("latexmk"), reason="needs latexmk")
+engines = pytest.mark.parametrize("engine", ["html", pytest.param("latex", marks=needs_tex)])
 
 
 def pdf_pages(path):

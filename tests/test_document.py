@@ -11,13 +11,11 @@ import pypdf
 import pytest
 from PIL import Image
 
-from conftest import pdf_pages, run_hwlab
+from conftest import engines, needs_tex, pdf_pages, run_hwlab
 from hwlab.document import latex_text
 from hwlab.document.numbers import as_text, num, pct
 from hwlab.document.tables import grid_of, to_csv
 
-needs_tex = pytest.mark.skipif(not shutil.which("latexmk"), reason="needs latexmk")
-engines = pytest.mark.parametrize("engine", ["html", pytest.param("latex", marks=needs_tex)])
 NASTY = r"a_b 5% R&D #1 $x$ <i> *s* |p| {{ y }} \relax ~^"
 
 
