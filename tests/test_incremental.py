@@ -8,8 +8,10 @@ import pytest
 
 import hwlab
 from conftest import ROOT, Report, run_hwlab
-from hwlab import builder
-from hwlab.building.options import Options
+from hwlab.build.console import Console
+from hwlab.build.experiments import open_experiments
+from hwlab.build.options import Options
+from hwlab.config import read_project
 from hwlab.pipeline import plan, versions
 from hwlab.pipeline.runner import load_value
 
@@ -108,8 +110,11 @@ def rich(report):
 def clean_values(report, out):
     """Every step's value from an empty store, without making a PDF."""
     options = Options(report.root, out)
-    with builder._opened(builder.read_project(report.root), options, writing=True) as workspace:
-        builder._run_steps(workspace, workspace.sections, lambda: None, builder.Console())
+    project = read_project(report.root)
+    with open_experiments(
+        project, options, {section.name: set() for section in project.sections}, writing=True
+    ) as workspace:
+        workspace.run(workspace.sections, lambda: None, Console())
         return {name: load_value(workspace.plan, name, workspace.executor) for name in workspace.graph.steps}
 
 

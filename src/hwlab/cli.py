@@ -11,8 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import hwlab
-from hwlab.building.console import Console
-from hwlab.building.options import Options
+from hwlab import threads
+from hwlab.build.console import Console
+from hwlab.build.options import Options
 from hwlab.errors import BuildError, UsageError
 from hwlab.resources import BUNDLE
 
@@ -43,6 +44,7 @@ def _parser(checkout: bool) -> argparse.ArgumentParser:
     add("dir", nargs="?", type=Path, metavar="DIR", help="the folder of report.toml")
     add("--only", action="append", default=[], metavar="A[,B]", help="rerun these sections, and reuse the rest")
     add("--list", action="store_true", help="show each section's state, and run nothing")
+    add("--verify", action="store_true", help="rerun the steps, compare them with the store, and write nothing")
     add("--quick", action="store_true", help="a draft with the small sizes of [quick]")
     add("--seed", type=_at_least(0), metavar="N", help="a draft with another seed")
     add("--data", action="append", default=[], metavar="[NAME=]PATH", help="a draft with another entry of [files]")
@@ -80,7 +82,7 @@ def _find_report(given: Path | None, checkout: Path | None, console: Console) ->
 def _run(args: argparse.Namespace, checkout: Path | None) -> int:
     console = Console()
     if args.command == "new":
-        from hwlab.building.scaffold import new_report
+        from hwlab.build.scaffold import new_report
 
         new_report(args.dir, args.assignments)
         command = "python build.py" if checkout else "hwlab build"
@@ -92,20 +94,19 @@ def _run(args: argparse.Namespace, checkout: Path | None) -> int:
     root, out = _find_report(args.dir, checkout, console)
     shared = {name: getattr(args, name) for name in ("quick", "seed", "jobs", "engine", "part", "repeat", "scheduler")}
     options = Options(root.resolve(), (args.out or out).resolve(), only, data=tuple(args.data), **shared)
-    for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS") if args.jobs else ():  # for the libraries of an author's steps
-        os.environ[name] = str(args.jobs)
-    for name in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):  # also a BLAS that loads later
-        os.environ[name] = "1"
+    threads.prepare_environment(args.jobs)
 
-    from hwlab import builder
+    from hwlab.build import run
 
+    if args.verify:
+        return run.verify_results(options, console)
     if args.list:
-        return builder.list_sections(options, console)
+        return run.list_sections(options, console)
     if args.watch:
-        from hwlab.building.watch import watch
+        from hwlab.build.watch import watch
 
         return watch(options)
-    return builder.build(options, console)
+    return run.build(options, console)
 
 
 def reporting_errors(action: Callable[[], int]) -> int:

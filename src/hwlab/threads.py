@@ -28,6 +28,14 @@ def set_jobs(count: int | None) -> None:
     _jobs = count
 
 
+def prepare_environment(count: int | None) -> None:
+    """Bound the threads of libraries that have not loaded yet."""
+    for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS") if count else ():
+        os.environ[name] = str(count)
+    for name in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[name] = "1"
+
+
 def jobs() -> int:
     """The number of threads that the caller may use: one, if it is itself a piece of parallel work."""
     if hasattr(_inside, "cancelled"):

@@ -10,8 +10,9 @@ from markupsafe import Markup, escape
 from hwlab.document import tex
 from hwlab.document.numbers import Number
 from hwlab.document.tree import BODY_SIZE, TEXT_WIDTH, Document, Formula, Image, Node, plain
-from hwlab.document.writer import Templates, Workshop, Writer, highlighted
+from hwlab.document.writer import Workshop, Writer, highlighted
 from hwlab.errors import BuildError
+from hwlab.writers.templates import Templates
 
 _OPENING, _CLOSING = re.compile(r"[(\[“‘]+\Z"), re.compile(r"[.,;:!?)\]”’]+")
 _CSS_URL = re.compile(r"""url\(\s*(["']?)(.*?)\1\s*\)|@import\s*(?:url\(\s*)?(["']?)([^"');]*)""", re.IGNORECASE)

@@ -8,7 +8,8 @@ from hwlab.document import latex_text, marks, tex
 from hwlab.document.fitting import Panel
 from hwlab.document.numbers import Number
 from hwlab.document.tree import TEXT_WIDTH, Cell, Document, Image, Node, plain
-from hwlab.document.writer import Templates, Workshop, Writer, highlighted
+from hwlab.document.writer import Workshop, Writer, highlighted
+from hwlab.writers.templates import Templates
 
 SOURCE_MARK = "%% from "
 _SECTIONS = ("section", "subsection", "subsubsection", "paragraph")

@@ -24,6 +24,8 @@ from hwlab.files import Snapshot
 from hwlab.resources import PACKAGE
 
 _ALIAS = "_section_"
+# No result depends on these, so Python imports them in its own, faster way.
+_MACHINERY = tuple(f"hwlab.{name}" for name in ("build", "engines", "maths", "model", "pipeline", "prose", "writers"))
 
 
 @cache
@@ -101,7 +103,7 @@ class Importer:
         top = name.partition(".")[0]
         if top not in self.homes and not self._nearby(top):
             return None
-        if name.startswith(("hwlab.document", "hwlab.pipeline")) or (found := self.locate(name)) is None:
+        if name.startswith(_MACHINERY) or (found := self.locate(name)) is None:
             return None
         if top != "hwlab":
             self.loaded.add(name)

@@ -11,7 +11,9 @@ def new_report(folder: Path, assignments: bool) -> None:
     source = BUNDLE / "report" if assignments else BUNDLE / "templates" / "starter"
     contents = {name: path.read_bytes() for name, path in files_in(source).items() if not name.startswith("build/")}
     if assignments:
-        contents |= {f"data/{name}": path.read_bytes() for name, path in files_in(BUNDLE / "data").items()}
+        contents |= {
+            f"data/mnist/{name}": path.read_bytes() for name, path in files_in(BUNDLE / "data" / "mnist").items()
+        }
         contents["report.toml"] = contents["report.toml"].replace(b'"../data/', b'"data/')
     if taken := [name for name in contents if (folder / name).exists()]:
         raise UsageError(f"{folder / taken[0]} exists already, so nothing was written; choose another folder")

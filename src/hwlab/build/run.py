@@ -3,28 +3,25 @@
 The heavy modules are imported inside the functions, after the ledger has had its chance to say that nothing changed.
 """
 
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from hwlab import threads
-from hwlab.building.console import Console, duration
-from hwlab.building.ledger import Ledger
-from hwlab.building.options import Options
+from hwlab.build.console import Console, duration
+from hwlab.build.ledger import Ledger
+from hwlab.build.options import Options
+from hwlab.config import Project, read_project
 from hwlab.document.press import Press, SeparatePress
-from hwlab.errors import BuildError
 from hwlab.files import write_whole
-from hwlab.project import Project, Section, read_project
 
 if TYPE_CHECKING:
-    from hwlab.building.workspace import Workspace
-    from hwlab.pipeline.runner import Tally
+    from hwlab.build.experiments import Experiments
+    from hwlab.build.manuscript import Manuscript
 
 
 @contextmanager
@@ -44,23 +41,29 @@ def _turn(out: Path, console: Console) -> Iterator[None]:
 
 
 @contextmanager
-def _opened(project: Project, options: Options, *, writing: bool) -> Iterator["Workspace"]:
-    from hwlab.building.workspace import Workspace
-    from hwlab.pipeline.importer import Importer
+def _loaded(project: Project, options: Options, *, writing: bool) -> Iterator[tuple["Experiments", "Manuscript"]]:
+    from hwlab.build.experiments import open_experiments
+    from hwlab.build.manuscript import Manuscript
 
-    os.environ["MPLBACKEND"] = "agg"
-    threads.set_jobs(options.jobs)
-    importer = Importer(project.snapshot)
-    with importer.active(), threads.serial_blas():
-        yield Workspace(project, options, importer, writing=writing)
+    manuscript = Manuscript(project, options)
+    with open_experiments(project, options, manuscript.mentions, writing=writing) as experiments:
+        manuscript.check_names(experiments)
+        yield experiments, manuscript
+
+
+def verify_results(options: Options, console: Console) -> int:
+    from hwlab.build.verify import verify
+
+    with _turn(options.out, console), _loaded(read_project(options.root), options, writing=False) as (experiments, _):
+        return verify(experiments, console)
 
 
 def list_sections(options: Options, console: Console) -> int:
-    with _opened(read_project(options.root), options, writing=False) as workspace:
-        width = max(len(section.name) for section in workspace.sections)
-        for section in workspace.sections:
+    with _loaded(read_project(options.root), options, writing=False) as (experiments, _):
+        width = max(len(section.name) for section in experiments.sections)
+        for section in experiments.sections:
             if not options.only or section.name in options.only:
-                (state, reasons), seconds = workspace.state(section), workspace.seconds(section)
+                (state, reasons), seconds = experiments.state(section), experiments.seconds(section)
                 took = "" if seconds is None else duration(seconds)
                 console.say(f"{section.name:<{width}}  {state:<11}  {took:>11}  {'; '.join(reasons)}".rstrip())
     return 0
@@ -80,8 +83,8 @@ def build(options: Options, console: Console, on_preview: Callable[[], None] | N
         cold = options.engine == "html" and options.jobs != 1 and "weasyprint" not in sys.modules
         press = SeparatePress() if cold else Press()
         try:
-            with _opened(project, options, writing=True) as workspace:
-                status, summary = _build(workspace, ledger, press, console, on_preview, start)
+            with _loaded(project, options, writing=True) as (experiments, manuscript):
+                status, summary = _build(experiments, manuscript, ledger, press, console, on_preview, start)
         finally:
             press.close()
             console.close()
@@ -94,28 +97,6 @@ def build(options: Options, console: Console, on_preview: Callable[[], None] | N
     return status
 
 
-def _run_steps(workspace: "Workspace", sections: list[Section], check: Callable[[], None], console: Console) -> "Tally":
-    from hwlab.pipeline import cluster
-    from hwlab.pipeline.runner import Backend, Local, Runner
-
-    options, graph = workspace.options, workspace.graph
-    names = workspace.steps_for(sections)
-    forced = {name for section in options.only for name in graph.of_section(section)} if options.repeat == 1 else set()
-    work = forced or not all(plan.current(name) for plan in workspace.plans for name in names)
-    if work:
-        check()
-    with ExitStack() as stack:
-        backend: Backend = Local(workspace.executor, console)
-        if options.scheduler and work:
-            backend = stack.enter_context(cluster.connect(options.scheduler, graph, options.jobs, console, console.say))
-        tally = Runner(workspace.plans, backend, console, workspace.history).run(names, forced)
-    workspace.executor.unstored.clear()
-    if tally.failures:
-        blocked = [f"Not run for want of its result: {', '.join(tally.blocked)}"] if tally.blocked else []
-        raise BuildError("\n".join([*map(str, tally.failures), *blocked]))
-    return tally
-
-
 def _totals(ran: dict[str, float], results: int, seconds: float) -> str:
     steps = f"{len(ran)} step(s) in {duration(sum(ran.values()))}"
     if len(ran) > 3:
@@ -125,29 +106,30 @@ def _totals(ran: dict[str, float], results: int, seconds: float) -> str:
 
 
 def _build(
-    workspace: "Workspace",
+    experiments: "Experiments",
+    manuscript: "Manuscript",
     ledger: Ledger,
     press: Press,
     console: Console,
     on_preview: Callable[[], None] | None,
     start: float,
 ) -> tuple[int, str]:
-    from hwlab.building.compose import Composer
-    from hwlab.building.outputs import make_outputs
+    from hwlab.build.compose import Composer
+    from hwlab.build.outputs import make_outputs
     from hwlab.document.latex_pdf import tex_command
 
-    options, project = workspace.options, workspace.project
+    options, project = experiments.options, experiments.project
     if options.engine == "latex":
         tex_command()
-    composer = Composer(workspace)
+    composer = Composer(experiments, manuscript)
 
     def check() -> None:
         if options.engine == "html":
             press.check()
         composer.check()
 
-    selected = [section for section in workspace.sections if not options.only or section.name in options.only]
-    tally = _run_steps(workspace, selected, check, console)
+    selected = [section for section in experiments.sections if not options.only or section.name in options.only]
+    tally = experiments.run(selected, check, console)
     composition = composer.compose(selected if options.repeat > 1 else [])
     document, draft = composition.document, bool(composition.document.stamp)
 
@@ -157,18 +139,11 @@ def _build(
         if on_preview:
             on_preview()
 
-    outputs, notes = make_outputs(workspace, document, composer.workshop, press, on_preview and preview)
-    names = [name for name in workspace.steps_for(workspace.sections) if workspace.plan.about(name)]
-    about = {
-        "steps": {name: workspace.plan.key(name) for name in names},
-        "keys": sorted(
-            {key for plan in workspace.plans for name in names if plan.about(name) and (key := plan.key(name))}
-        ),
-    }
-    data = {file.path: file.digest for name, file in workspace.files.items() if name in workspace.used}
-    pdf = ledger.publish(draft, outputs, data, about)
+    outputs, notes = make_outputs(experiments, document, composer.workshop, press, on_preview and preview)
+    about = experiments.record()
+    pdf = ledger.publish(draft, outputs, experiments.data(), about)
 
-    for note in (*composition.notes, *notes, *workspace.notes()):
+    for note in (*composition.notes, *notes, *experiments.notes()):
         console.warn(f"note: {note}")
     for claim in composition.false_claims:
         console.warn(claim.describe())

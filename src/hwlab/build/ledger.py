@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from hwlab.building.options import Options
+from hwlab.build.options import Options
 from hwlab.files import PARTIAL, Snapshot, digest, files_in, path_digest, write_together
 from hwlab.pipeline.store import Store
 from hwlab.resources import BUNDLE, PACKAGE
@@ -17,10 +17,11 @@ from hwlab.resources import BUNDLE, PACKAGE
 
 def own_files() -> dict[str, Path]:
     """hwlab itself, by path in a checkout."""
-    code = {name: path for name, path in files_in(PACKAGE).items() if name.endswith((".py", "py.typed"))}
+    code = {name: path for name, path in files_in(PACKAGE).items() if name.endswith((".py", ".typ", "py.typed"))}
     return {
         **{f"src/hwlab/{name}": path for name, path in code.items() if not name.startswith("_bundle/")},
         **{f"templates/{name}": path for name, path in files_in(BUNDLE / "templates").items()},
+        **{f"data/fonts/{name}": path for name, path in files_in(BUNDLE / "data" / "fonts").items()},
         **{name: BUNDLE / name for name in ("build.py", "pyproject.toml", "LICENSE")},
     }
 

@@ -10,24 +10,24 @@ from pathlib import Path
 
 import watchfiles
 
-from hwlab.building.console import Console
-from hwlab.building.options import Options
+from hwlab.build.console import Console
+from hwlab.build.options import Options
+from hwlab.config import read_project
 from hwlab.errors import BuildError
-from hwlab.project import read_project
 from hwlab.resources import BUNDLE, PACKAGE
 
 _WARM = (
     "pandas",
     "matplotlib.figure",
     "numba",
-    "hwlab.building.compose",
-    "hwlab.building.outputs",
+    "hwlab.build.compose",
+    "hwlab.build.outputs",
     "hwlab.document.typeset",
 )
 
 
 def _build_when_told(options: Options, pipe: Connection) -> None:
-    from hwlab.builder import build
+    from hwlab.build.run import build
     from hwlab.cli import reporting_errors
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the watcher ends this process

@@ -26,6 +26,7 @@ _KEYS: dict[str, type | tuple[type, ...]] = {
     "collaborators": (dict, list),
     "acknowledgements": str,
     "seed": int,
+    "blas_threads": int,
     "paper": str,
     "sections": list,
     "parts": list,
@@ -66,6 +67,7 @@ class Project:
     collaborators: dict[str, list[str]]  # by question; "" for the whole report
     acknowledgements: str
     seed: int
+    blas_threads: int | None
     paper: str
     parts: dict[str, str]  # name to title
     sections: list[Section]
@@ -203,6 +205,8 @@ def read_project(root: Path) -> Project:
         raise reader.fail("paper", f'paper must be "letter" or "a4", got {raw["paper"]!r}')
     if raw.get("seed", 0) < 0:
         raise reader.fail("seed", f"seed must be at least 0, got {raw['seed']}")
+    if raw.get("blas_threads", 1) < 1:
+        raise reader.fail("blas_threads", f"blas_threads must be at least 1, got {raw['blas_threads']}")
     people = raw.get("collaborators", {})
     by_question = people if isinstance(people, dict) else {"": people}
 
@@ -216,6 +220,7 @@ def read_project(root: Path) -> Project:
         collaborators={key: reader.texts(key or "collaborators", names) for key, names in by_question.items() if names},
         acknowledgements=raw.get("acknowledgements", ""),
         seed=raw.get("seed", 0),
+        blas_threads=raw.get("blas_threads"),
         paper=paper,
         parts={part["name"]: part.get("title", part["name"]) for part in parts},
         sections=sections,

@@ -5,8 +5,8 @@ from functools import cache
 
 import pandas as pd
 
-from hwlab.building.archive import make_archive
-from hwlab.building.workspace import Workspace
+from hwlab.build.archive import make_archive
+from hwlab.build.experiments import Experiments
 from hwlab.document.html import HtmlWriter
 from hwlab.document.latex import LatexWriter
 from hwlab.document.latex_pdf import compile_latex
@@ -17,40 +17,41 @@ from hwlab.document.tree import Document
 from hwlab.document.writer import Workshop
 from hwlab.errors import raise_all
 from hwlab.files import digest
-from hwlab.pipeline.runner import load_value
 
 
-def _tables_and_figures(workspace: Workspace) -> dict[str, bytes]:
+def _tables_and_figures(experiments: Experiments) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
-    for name in workspace.steps_for(workspace.sections):
-        if (about := workspace.plan.about(name)) and about["kind"] in ("DataFrame", "Picture"):
-            value = load_value(workspace.plan, name, workspace.executor)
-            files |= (
-                {f"figures/{name}.png": value.png}
-                if about["kind"] == "Picture"
-                else {f"tables/{name}.csv": to_csv(value)}
-            )
+    for name, value in experiments.exhibits().items():
+        files |= (
+            {f"figures/{name}.png": value.png}
+            if hasattr(value, "png") and not isinstance(value, pd.DataFrame)
+            else {f"tables/{name}.csv": to_csv(value)}
+        )
     return files
 
 
 def make_outputs(
-    workspace: Workspace, document: Document, workshop: Workshop, press: Press, preview: Callable[[bytes], None] | None
+    experiments: Experiments,
+    document: Document,
+    workshop: Workshop,
+    press: Press,
+    preview: Callable[[bytes], None] | None,
 ) -> tuple[dict[str, bytes], list[str]]:
     """Return each file by its path in the output folder, and notes for the author. `preview` gets the HTML first."""
-    options = workspace.options
+    options = experiments.options
     screen = cache(lambda: HtmlWriter(document, workshop).page().encode())
     if preview:
         preview(screen())
     finish, lines_key = None, digest(["lines", options.part])
     if options.engine == "html":
-        earlier = workspace.store.get(lines_key)
+        earlier = experiments.store.get(lines_key)
         finish = start_pdf(document, workshop, press, earlier[1] if earlier else b"")
     latex = LatexWriter(document, workshop)
-    html, source, results = screen(), latex.page(), _tables_and_figures(workspace)
-    archive, absent = make_archive(workspace)
+    html, source, results = screen(), latex.page(), _tables_and_figures(experiments)
+    archive, absent = make_archive(experiments)
     if finish:
         printed, pages = finish()
-        workspace.store.put(lines_key, {}, printed.lines)
+        experiments.store.put(lines_key, {}, printed.lines)
         pdf, remarks = printed.pdf, printed.notes
     else:
         raise_all(f"{complaint}; the default engine can" for complaint in latex.complaints())

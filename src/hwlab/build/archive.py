@@ -5,11 +5,11 @@ import os
 import zipfile
 from pathlib import Path
 
-from hwlab.building.ledger import own_files
-from hwlab.building.workspace import Workspace
-from hwlab.document.writer import Templates
+from hwlab.build.experiments import Experiments
+from hwlab.build.ledger import own_files
 from hwlab.files import files_in
 from hwlab.resources import PACKAGE
+from hwlab.writers.templates import Templates
 
 _LARGEST_DATA = 100 << 20
 _TAKEN = ("report", "src", "templates", "build", "build.py", "pyproject.toml", "LICENSE", "README.md", "..")
@@ -23,15 +23,20 @@ def _place(path: Path, root: Path) -> str | None:
     return beside.as_posix() if beside.parts and beside.parts[0] not in _TAKEN else None
 
 
-def make_archive(workspace: Workspace) -> tuple[bytes, list[str]]:
+def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
     """Return the archive, and the names of the [files] that it lacks."""
-    project, snapshot, graph, root = workspace.project, workspace.snapshot, workspace.graph, workspace.project.root
-    steps = [graph.steps[name] for name in workspace.steps_for(workspace.sections)]
+    project, snapshot, graph, root = (
+        experiments.project,
+        experiments.snapshot,
+        experiments.graph,
+        experiments.project.root,
+    )
+    steps = [graph.steps[name] for name in experiments.steps_for(experiments.sections)]
     modules = {part.removeprefix("code ") for step in steps for part in graph.fingerprints.of(step.module, step.name)}
-    modules |= {graph.modules[section.name] for section in workspace.sections if section.name in graph.modules}
-    modules = {name for name in modules | workspace.listed if not name.startswith(("hwlab.", "library "))}
+    modules |= {graph.modules[section.name] for section in experiments.sections if section.name in graph.modules}
+    modules = {name for name in modules | experiments.listed if not name.startswith(("hwlab.", "library "))}
     needed = {name: graph.importer.locate(name) for name in graph.fingerprints.imported_by(sorted(modules))}
-    others = {section.prose for section in project.sections if section not in workspace.sections}
+    others = {section.prose for section in project.sections if section not in experiments.sections}
 
     contents = {name: snapshot.read(path) or b"" for name, path in own_files().items()}
     for path, data in snapshot.contents.items():
@@ -47,7 +52,7 @@ def make_archive(workspace: Workspace) -> tuple[bytes, list[str]]:
         contents[f"report/templates/{name}"] = snapshot.read(path) or b""
 
     absent = []
-    for name in (name for name in project.files if name in workspace.used):
+    for name in (name for name in project.files if name in experiments.used):
         files, place = files_in(project.files[name]), _place(project.files[name], root)
         if place is None or not files or sum(path.stat().st_size for path in files.values()) > _LARGEST_DATA:
             absent.append(name)
@@ -60,9 +65,9 @@ def make_archive(workspace: Workspace) -> tuple[bytes, list[str]]:
     readme = Templates(snapshot, "archive", keep_trailing_newline=True).render(
         "README.md",
         title=project.title,
-        command=workspace.options.command(),
+        command=experiments.options.command(),
         quick=project.quick != project.settings,
-        sections=[(section.name, files_of((section.code, section.prose))) for section in workspace.sections],
+        sections=[(section.name, files_of((section.code, section.prose))) for section in experiments.sections],
         absent=absent,
     )
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:

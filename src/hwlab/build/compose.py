@@ -1,4 +1,4 @@
-"""From a workspace's prose and results to the document."""
+"""From a experiments's prose and results to the document."""
 
 import re
 from dataclasses import dataclass, field
@@ -6,18 +6,20 @@ from functools import cached_property
 from typing import Any
 
 import hwlab
-from hwlab.building.workspace import Workspace
+from hwlab.build.experiments import Experiments
+from hwlab.build.manuscript import Manuscript
+from hwlab.config import Section
 from hwlab.document import assemble, replication
 from hwlab.document.fonts import Fonts
 from hwlab.document.formulas import Formulas
 from hwlab.document.rendering import Claim, Rendering
 from hwlab.document.tree import Document, Node, walk
-from hwlab.document.writer import Templates, Workshop
+from hwlab.document.writer import Workshop
 from hwlab.errors import BuildError, raise_all
 from hwlab.files import files_in, path_digest
 from hwlab.pipeline.plan import Plan
 from hwlab.pipeline.versions import python_version
-from hwlab.project import Section
+from hwlab.writers.templates import Templates
 
 _ABOUT_DATA = re.compile("README|LICEN[CS]E|SHA256SUMS")
 _LISTED_FILES = 8  # a folder with more gets one checksum
@@ -31,14 +33,15 @@ class Composition:
 
 
 class Composer:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.project = workspace, workspace.project
-        memo = workspace.memo
-        self.workshop = Workshop(workspace.snapshot, Fonts(memo), Formulas(self.project.macros, memo))
+    def __init__(self, experiments: Experiments, manuscript: Manuscript) -> None:
+        self.manuscript = manuscript
+        self.experiments, self.project = experiments, experiments.project
+        memo = experiments.memo
+        self.workshop = Workshop(experiments.snapshot, Fonts(memo), Formulas(self.project.macros, memo))
 
     @cached_property
     def _outlines(self) -> dict[str, list[Node]]:
-        return {name: prose.outline() for name, prose in self.workspace.prose.items()}
+        return {name: prose.outline() for name, prose in self.manuscript.prose.items()}
 
     def check(self) -> None:
         """Find what is wrong with the prose before any step runs."""
@@ -50,23 +53,23 @@ class Composer:
         assemble.check_outline(nodes, assemble.labels_in(nodes), self.workshop.fonts, self.workshop.formulas)
 
     def _render(self, section: Section, plan: Plan) -> Rendering:
-        prose = self.workspace.prose[section.name]
-        return prose.render(self.workspace.values(prose.names, plan))
+        prose = self.manuscript.prose[section.name]
+        return prose.render(self.experiments.values(prose.names, plan))
 
     def compose(self, replicated: list[Section]) -> Composition:
-        workspace, project = self.workspace, self.project
+        experiments, project = self.experiments, self.project
         renderings: dict[str, Rendering] = {}
         gaps: dict[str, list[str]] = {}
         body: list[Node] = []
         elsewhere: set[str] = set()
         problems, part = [], ""
-        for section in workspace.sections:
+        for section in experiments.sections:
             if section.part != part:
                 part = section.part
                 body.append(Node("part", children=[Node("text", project.parts[part], where="report.toml")], label=part))
-            if (state := workspace.state(section)[0]) == "current":
+            if (state := experiments.state(section)[0]) == "current":
                 try:
-                    renderings[section.name] = self._render(section, workspace.plan)
+                    renderings[section.name] = self._render(section, experiments.plan)
                     body += renderings[section.name].nodes
                 except BuildError as error:
                     problems.append(error)
@@ -81,11 +84,11 @@ class Composer:
         if replicated:
             back += self._replication([(section, renderings[section.name]) for section in replicated])
         back += self._colophon()
-        if len({section.part for section in workspace.sections} - {""}) > 1:
+        if len({section.part for section in experiments.sections} - {""}) > 1:
             body.append(Node("part", children=[Node("text", "Sources and methods")]))
         false_claims = [claim for rendering in renderings.values() for claim in rendering.claims if not claim.holds]
         reasons = [
-            *workspace.options.trial_reasons(),
+            *experiments.options.trial_reasons(),
             *(f"{', '.join(names)} {state}" for state, names in gaps.items()),
         ]
         reasons += [f"{len(false_claims)} false claim(s)"] if false_claims else []
@@ -106,26 +109,26 @@ class Composer:
         )
 
     def _replication(self, sections: list[tuple[Section, Rendering]]) -> list[Node]:
-        workspace = self.workspace
+        experiments = self.experiments
 
         def repeats(section: Section, first: Rendering) -> tuple[list[Rendering], replication.Seeded]:
-            renderings, prose = [first], workspace.prose[section.name]
-            for plan in workspace.plans[1:]:
+            renderings, prose = [first], self.manuscript.prose[section.name]
+            for plan in experiments.plans[1:]:
                 try:
                     renderings.append(self._render(section, plan))
                 except BuildError as error:
                     raise BuildError(f"{error}\n  under seed {plan.seed}") from None
-            return renderings, lambda names: "seed" in workspace.graph.inputs_behind(prose.names_behind(names))
+            return renderings, lambda names: experiments.seeded(prose.names_behind(names))
 
-        nodes = replication.appendix([repeats(*pair) for pair in sections], [plan.seed for plan in workspace.plans])
+        nodes = replication.appendix([repeats(*pair) for pair in sections], [plan.seed for plan in experiments.plans])
         assemble.reference_list(
             [*(node for _, first in sections for node in first.nodes), *nodes], self.project.references
         )
         return nodes
 
     def _packaged(self, name: str, **values: Any) -> list[Node]:
-        path = Templates(self.workspace.snapshot, "prose").find(name)
-        nodes = self.workspace.read_prose(path).render(values).nodes if path else []
+        path = Templates(self.experiments.snapshot, "prose").find(name)
+        nodes = self.manuscript.read(path).render(values).nodes if path else []
         for node in walk(nodes):
             node.where = "report.toml"
         return nodes
@@ -142,29 +145,25 @@ class Composer:
         )
 
     def _colophon(self) -> list[Node]:
-        workspace, graph = self.workspace, self.workspace.graph
-        libraries = {
-            part.removeprefix("library "): version
-            for name in workspace.used & graph.steps.keys()
-            for part, version in graph.fingerprints.of(graph.steps[name].module, name).items()
-            if part.startswith("library ")
-        }
+        experiments = self.experiments
         checksums = []
-        for name, file in workspace.files.items():
-            if name in workspace.used:
+        for name, file in experiments.files.items():
+            if name in experiments.used:
                 inside = {inner: path for inner, path in files_in(file.path).items() if not _ABOUT_DATA.match(inner)}
                 each = [(inner or file.path.name, path_digest(path)) for inner, path in inside.items()]
                 checksums += each if len(inside) <= _LISTED_FILES else [(f"{file.path.name}/", file.digest)]
         return self._packaged(
             "colophon.md",
-            command=workspace.options.command(),
-            seed=workspace.plan.seed,
+            command=experiments.options.command(),
+            seed=experiments.plan.seed,
             versions=[
                 f"Python {python_version()}",
                 f"hwlab {hwlab.__version__}",
-                *map("\xa0".join, sorted(libraries.items())),
+                *map("\xa0".join, sorted(experiments.libraries().items())),
             ],
-            settings=[(name, _setting(value)) for name, value in workspace.settings.items() if name in workspace.used],
+            settings=[
+                (name, _setting(value)) for name, value in experiments.settings.items() if name in experiments.used
+            ],
             checksums=checksums,
         )
 

@@ -1,43 +1,29 @@
-"""A report, loaded: its steps, its prose, and the state of each section."""
+"""A report's steps, loaded: their state, their running and their values. Of the prose it knows only the names."""
 
 import ast
 import inspect
+import os
 import textwrap
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
 
 import hwlab
-from hwlab.building.options import Options
-from hwlab.document.prose import Prose
-from hwlab.document.rendering import Surroundings
+from hwlab import threads
+from hwlab.build.console import Console
+from hwlab.build.options import Options
+from hwlab.config import RESERVED, Project, Section
 from hwlab.errors import BuildError, UsageError, raise_all, suggestion
 from hwlab.files import Memo
+from hwlab.pipeline import cluster
 from hwlab.pipeline.execute import Executor
 from hwlab.pipeline.graph import Graph
 from hwlab.pipeline.importer import Importer
 from hwlab.pipeline.plan import DataFile, Plan
-from hwlab.pipeline.runner import load_value
+from hwlab.pipeline.runner import Backend, Local, Runner, Tally, load_value
 from hwlab.pipeline.store import Store
-from hwlab.project import RESERVED, Project, Section
-
-
-def chosen_sections(project: Project, options: Options) -> list[Section]:
-    """The sections of this build's document."""
-    if options.part and options.part not in project.parts:
-        raise UsageError(
-            f"unknown part {options.part!r}{suggestion(options.part, project.parts) or '; the report has none'}"
-        )
-    sections = [section for section in project.sections if options.part in ("", section.part)]
-    for name in options.only:
-        if name not in (names := [section.name for section in sections]):
-            raise UsageError(f"unknown section {name!r}{suggestion(name, names)}")
-    for section in sections:
-        if project.snapshot.read(section.prose) is None:
-            others = (path.stem for path in section.prose.parent.glob("*.md"))
-            message = f"the section {section.name!r} has no file {project.snapshot.name(section.prose)}"
-            raise BuildError(message + suggestion(section.name, others), project.where(section.name))
-    return sections
 
 
 def chosen_files(project: Project, options: Options) -> dict[str, Path]:
@@ -58,12 +44,15 @@ def chosen_files(project: Project, options: Options) -> dict[str, Path]:
     return files
 
 
-class Workspace:
+class Experiments:
     """Make it, and use it, while `importer` is active. Only the holder of the output folder's lock may be `writing`."""
 
-    def __init__(self, project: Project, options: Options, importer: Importer, *, writing: bool) -> None:
+    def __init__(
+        self, project: Project, options: Options, mentions: Mapping[str, set[str]], importer: Importer, *, writing: bool
+    ) -> None:
+        self.mentions = mentions  # the names in each section's prose
         self.project, self.options, self.snapshot = project, options, project.snapshot
-        self.sections = chosen_sections(project, options)
+        self.sections = [section for section in project.sections if section.name in mentions]
         self.settings = project.quick if options.quick else project.settings
         self.files = {name: DataFile(path) for name, path in chosen_files(project, options).items()}
         self.store, self.executor = Store(options.out), Executor(importer)
@@ -75,13 +64,8 @@ class Workspace:
             section.name: section.code for section in project.sections if self.snapshot.read(section.code) is not None
         }
         self.graph = Graph(importer, code, [*self.settings, *self.files], RESERVED, self.memo)
-        self.prose = {section.name: self.read_prose(section.prose, section.name) for section in self.sections}
-        known, problems = {*self.graph.steps, *self.settings, *self.files, "seed"}, []
-        for name, prose in self.prose.items():
-            try:
-                prose.check_names(known, vars(importer.load(self.graph.modules[name])) if name in code else ())
-            except BuildError as error:
-                problems.append(error)
+        self.names = {*self.graph.steps, *self.settings, *self.files, "seed"}  # what prose may use
+        problems = []
         for name in self.used & self.files.keys():
             if self.files[name].digest is None:
                 problems.append(
@@ -92,26 +76,23 @@ class Workspace:
         self.plans = [Plan(self.graph, self.store, self.settings, self.files, first + n) for n in range(options.repeat)]
         self.plan = self.plans[0]
 
-    def read_prose(self, path: Path, section: str = "") -> Prose:
-        surroundings = Surroundings(
-            read_file=lambda name: self.snapshot.read(self.snapshot.inside(name)) or b"",
-            source_of=lambda name: self._source(name, section),
-            references=self.project.references,
-        )
-        return Prose(self.snapshot.name(path), self.snapshot.text(path), surroundings, self.memo)
+    def unmarked(self, section: str) -> Collection[str]:
+        """All the names of a section's Python file."""
+        module = self.graph.modules.get(section)
+        return vars(self.graph.importer.load(module)) if module else ()
 
     def steps_for(self, sections: list[Section]) -> list[str]:
         """The sections' own steps, those that their prose names, and all that these need, in running order."""
         names = []
         for section in sections:
-            named = self.prose[section.name].names
+            named = self.mentions[section.name]
             names += [*self.graph.of_section(section.name), *(name for name in self.graph.steps if name in named)]
         return self.graph.closure(names)
 
     @cached_property
     def used(self) -> set[str]:
         """The steps, settings and files that the document depends on."""
-        named = set().union(*(prose.names for prose in self.prose.values()))
+        named = set().union(*self.mentions.values())
         return self.graph.inputs_behind(named | set(self.steps_for(self.sections)))
 
     def state(self, section: Section) -> tuple[str, list[str]]:
@@ -132,6 +113,62 @@ class Workspace:
             ):
                 steps.setdefault(reason, []).append(name)
         return "out of date", [f"{reason} ({', '.join(names)})" for reason, names in steps.items()]
+
+    def run(self, sections: list[Section], before_work: Callable[[], None], console: Console) -> Tally:
+        """Bring these sections up to date. `before_work` is called first, if any step has to run."""
+        options, graph = self.options, self.graph
+        names = self.steps_for(sections)
+        forced = (
+            {name for section in options.only for name in graph.of_section(section)} if options.repeat == 1 else set()
+        )
+        work = forced or not all(plan.current(name) for plan in self.plans for name in names)
+        if work:
+            before_work()
+        with ExitStack() as stack:
+            backend: Backend = Local(self.executor, console)
+            if options.scheduler and work:
+                backend = stack.enter_context(
+                    cluster.connect(options.scheduler, graph, options.jobs, console, console.say)
+                )
+            tally = Runner(self.plans, backend, console, self.history).run(names, forced)
+        self.executor.unstored.clear()
+        if tally.failures:
+            blocked = [f"Not run for want of its result: {', '.join(tally.blocked)}"] if tally.blocked else []
+            raise BuildError("\n".join([*map(str, tally.failures), *blocked]))
+        return tally
+
+    def seeded(self, names: set[str]) -> bool:
+        """Whether the report's seed reaches any of these names."""
+        return "seed" in self.graph.inputs_behind(names)
+
+    def libraries(self) -> dict[str, str]:
+        """The version of each library that the document's steps use."""
+        graph = self.graph
+        return {
+            part.removeprefix("library "): version
+            for name in self.used & graph.steps.keys()
+            for part, version in graph.fingerprints.of(graph.steps[name].module, name).items()
+            if part.startswith("library ")
+        }
+
+    def exhibits(self) -> dict[str, Any]:
+        """The DataFrames and figures among the current results, which also go to files of their own."""
+        kinds = {name: (self.plan.about(name) or {}).get("kind") for name in self.steps_for(self.sections)}
+        return {
+            name: load_value(self.plan, name, self.executor)
+            for name, kind in kinds.items()
+            if kind in ("DataFrame", "Picture")
+        }
+
+    def data(self) -> dict[Path, str | None]:
+        """The digest of each data file that the document depends on."""
+        return {file.path: file.digest for name, file in self.files.items() if name in self.used}
+
+    def record(self) -> dict[str, Any]:
+        """For the ledger: each step's key, and the keys under all seeds."""
+        names = [name for name in self.steps_for(self.sections) if self.plan.about(name)]
+        keys = {plan.key(name) for plan in self.plans for name in names if plan.about(name)}
+        return {"steps": {name: self.plan.key(name) for name in names}, "keys": sorted(filter(None, keys))}
 
     def notes(self) -> list[str]:
         """What is allowed, but probably not meant."""
@@ -161,7 +198,7 @@ class Workspace:
         values = {"seed": plan.seed, **self.settings, **{name: file.path for name, file in self.files.items()}}
         return values | {name: load_value(plan, name, self.executor) for name in names & self.graph.steps.keys()}
 
-    def _source(self, name: str, section: str) -> str:
+    def source(self, name: str, section: str) -> str:
         """The text of a step, or of a function or class that the section's file or hwlab has under this name."""
         importer, (first, *rest) = self.graph.importer, name.split(".")
         module = self.graph.steps[first].module if first in self.graph.steps else self.graph.modules.get(section)
@@ -187,3 +224,14 @@ class Workspace:
         self.listed.add(found.__module__)
         start = min(part.lineno for part in (node, *node.decorator_list))
         return textwrap.dedent("\n".join(text.split("\n")[start - 1 : node.end_lineno]))
+
+
+@contextmanager
+def open_experiments(
+    project: Project, options: Options, mentions: Mapping[str, set[str]], *, writing: bool
+) -> Iterator[Experiments]:
+    os.environ["MPLBACKEND"] = "agg"
+    threads.set_jobs(options.jobs)
+    importer = Importer(project.snapshot)
+    with importer.active(), threads.serial_blas():
+        yield Experiments(project, options, mentions, importer, writing=writing)

@@ -1,0 +1,1 @@
+"""One build from end to end. `run.py` joins the experiments to the manuscript."""

@@ -1,1 +1,0 @@
-"""The parts of a build, which `builder.py` puts in order."""

@@ -1,0 +1,1 @@
+"""The tree as HTML, LaTeX or Typst, through the templates."""

@@ -1,0 +1,44 @@
+"""Finds and renders the Jinja2 templates of one folder."""
+
+import traceback
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from hwlab.errors import BuildError
+from hwlab.files import Snapshot
+from hwlab.resources import BUNDLE
+
+
+class Templates:
+    """A project's `templates/FOLDER/NAME` takes the place of the packaged one, which stays as `hwlab/NAME`."""
+
+    def __init__(self, snapshot: Snapshot, folder: str, **options: Any) -> None:
+        self._snapshot, self._folder = snapshot, folder
+        self._files: set[str] = set()
+        loader = jinja2.FunctionLoader(self._load)
+        self.environment = jinja2.Environment(
+            loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, **options
+        )
+
+    def find(self, name: str) -> Path | None:
+        own = self._snapshot.root / "templates" / self._folder / name
+        options = [own, BUNDLE / "templates" / self._folder / name.removeprefix("hwlab/")]
+        return next((path for path in options if ".." not in name and self._snapshot.read(path) is not None), None)
+
+    def _load(self, name: str) -> tuple[str, str, None] | None:
+        if (path := self.find(name)) is None:
+            return None
+        self._files.add(file := self._snapshot.name(path))
+        return self._snapshot.text(path), file, None
+
+    def render(self, name: str, **values: Any) -> str:
+        try:
+            return self.environment.get_template(name).render(values)
+        except BuildError:
+            raise
+        except Exception as error:
+            frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in self._files]
+            where = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else name
+            raise BuildError(f"the template failed: {type(error).__name__}: {error}", where) from None
