@@ -1,0 +1,215 @@
+"""Checks, converts and draws the formulas of one build, and keeps the results for the next."""
+
+import hashlib
+import json
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from hwlab.maths import atoms, drawing, parser
+from hwlab.maths.drawing import FONT_FILE, Drawing, Placed
+from hwlab.maths.formula import Formula, Line
+from hwlab.maths.to_typst import Writer
+from hwlab.maths.tokens import COMMAND, MathsError
+
+_LONG = 12.0  # em: a longer inline formula may break across lines
+_MANY_ROWS = 12  # more of them may break across pages, even if they share one number
+
+
+@dataclass(frozen=True)
+class _Conversion:
+    reading: str
+    pieces: list[str]  # of an inline formula
+    table: str = ""  # of a display
+    rows: int = 1
+    unwrapped: str = ""  # the lines of a display that is nothing but `aligned` or its like
+    unwrapped_rows: int = 0
+
+
+class Typesetter:
+    def __init__(self, macros: Mapping[str, str], font_files: Sequence[Path], cache: bytes = b"") -> None:
+        self._macros = macros
+        self._fonts = list(dict.fromkeys([FONT_FILE, *font_files]))
+        self._kept = self._load(cache)
+        self._characters: dict[Path, set[int]] = {}
+        self._keys: dict[Formula, str] = {}
+        self._conversions: dict[str, _Conversion] = {}
+        self._drawings: dict[str, list[Drawing]] = {}
+
+    def check(self, formula: Formula) -> None:
+        """Raise MathsError unless the formula can be set as it was meant."""
+        self._converted(formula)
+
+    def check_commands(self, formula: Formula) -> None:
+        """Raise MathsError only for unknown or refused commands and environments."""
+        parser.check_commands(formula.tex, self._macros)
+
+    def reading(self, formula: Formula) -> str:
+        """The characters that the formula shows, as plain text."""
+        return self._converted(formula).reading
+
+    def typst(self, formula: Formula, tags: Sequence[str] = ()) -> str:
+        """Typst markup, which needs PRELUDE. `tags` has markup, or "", for each line of a display."""
+        converted = self._converted(formula)
+        if not formula.display:
+            return f"${''.join(converted.pieces)}$"
+        table, count = converted.table, converted.rows
+        given = [f"[{tag}]" if tag else "none" for tag in tags]
+        by_row = ["none"] * count
+        if converted.unwrapped and (not any(tags) or converted.unwrapped_rows > _MANY_ROWS):
+            table, count = converted.unwrapped, converted.unwrapped_rows
+            by_row = ["none"] * count
+            by_row[count // 2] = next((tag for tag in given if tag != "none"), "none")
+        else:
+            for index, tag in enumerate(given):
+                if tag != "none":
+                    by_row[min(index, count - 1)] = tag
+        return f"#texdisplay({table},({','.join(by_row)},))"
+
+    def draw(self, formulas: Iterable[Formula]) -> None:
+        """Draw all those that are not in the cache, at once."""
+        wanted: dict[str, tuple[Formula, list[str]]] = {}
+        for formula in formulas:
+            key = self._key(formula)
+            converted = self._converted(formula)
+            if key in self._drawings or key in wanted:
+                continue
+            if key in self._kept["drawings"]:
+                self._drawings[key] = [self._revived(*entry) for entry in self._kept["drawings"][key]]
+            else:
+                wanted[key] = (formula, _sources(converted))
+        sources = list(dict.fromkeys(source for _, group in wanted.values() for source in group))
+        drawn = dict(zip(sources, drawing.draw(sources, self._fonts), strict=True)) if sources else {}
+        for key, (formula, group) in wanted.items():
+            whole, *pieces = (drawn[source] for source in group)
+            last = len(whole.baselines) - 1
+            baselines = tuple(whole.baselines[min(index, last)] for index in range(len(formula.lines)))
+            self._drawings[key] = pieces if pieces and whole.width > _LONG else [replace(whole, baselines=baselines)]
+
+    def drawings(self, formula: Formula) -> list[Drawing]:
+        """One drawing, or for a long inline formula several, between which a line may break."""
+        key = self._key(formula)
+        if key not in self._drawings:
+            self.draw([formula])
+        return self._drawings[key]
+
+    def stamp(self, pages: Sequence[tuple[float, float, Sequence[Placed]]]) -> bytes:
+        """A PDF of clear pages, each given by its width, its height and its formulas, which are real text on it."""
+        return drawing.stamp(pages, self._fonts)
+
+    def dump(self) -> bytes:
+        """The cache for the next build: what this one used."""
+        drawings = {key: self._kept["drawings"][key] for key in self._conversions if key in self._kept["drawings"]}
+        shapes = {name: self._kept["shapes"][name] for group in drawings.values() for d in group for name in d[5]}
+        for key, group in self._drawings.items():
+            drawings[key] = [[d.width, d.height, d.depth, d.baselines, d.svg, list(d.shapes), d.source] for d in group]
+            for drawn in group:
+                shapes.update(drawn.shapes)
+        conversions = {key: list(vars(converted).values()) for key, converted in self._conversions.items()}
+        body = json.dumps({"conversions": conversions, "drawings": drawings, "shapes": shapes}, sort_keys=True).encode()
+        return self._seal(body) + body
+
+    def _seal(self, body: bytes) -> bytes:
+        """Changes if the cache is damaged, or if anything that made it has changed."""
+        return hashlib.sha256(self._fingerprint + body).hexdigest().encode() + b"\n"
+
+    def _load(self, cache: bytes) -> dict[str, dict[str, Any]]:
+        seal, end, body = cache.partition(b"\n")
+        if body and seal + end == self._seal(body):
+            return dict(json.loads(body))
+        return {"conversions": {}, "drawings": {}, "shapes": {}}
+
+    @cached_property
+    def _fingerprint(self) -> bytes:
+        from importlib import metadata
+
+        package = Path(__file__).parent
+        digest = hashlib.sha256(f"{metadata.version('typst')} {unicodedata.unidata_version}".encode())
+        for path in (*sorted(package.glob("*.py")), package / "prelude.typ", *self._fonts):
+            digest.update(path.read_bytes())
+        return digest.digest()
+
+    def _revived(
+        self, width: float, height: float, depth: float, baselines: list[float], svg: str, names: list[str], source: str
+    ) -> Drawing:
+        shapes = {name: self._kept["shapes"][name] for name in names}
+        return Drawing(width, height, depth, tuple(baselines), svg, shapes, source)
+
+    def _key(self, formula: Formula) -> str:
+        if formula not in self._keys:
+            tex = formula.tex
+            used: dict[str, str] = {}
+            pending = [tex] if self._macros else []
+            while pending:
+                for command in COMMAND.findall(pending.pop()):
+                    if command[1:] in self._macros and command not in used:
+                        used[command] = self._macros[command[1:]]
+                        pending.append(used[command])
+            numbered = [line != Line() for line in formula.lines]
+            self._keys[formula] = ascii((tex, formula.texts, formula.environment, numbered, used))
+        return self._keys[formula]
+
+    def _converted(self, formula: Formula) -> _Conversion:
+        key = self._key(formula)
+        if key not in self._conversions:
+            kept = self._kept["conversions"].get(key)
+            self._conversions[key] = _Conversion(*kept) if kept else self._convert(formula)
+        return self._conversions[key]
+
+    def _convert(self, formula: Formula) -> _Conversion:
+        table = parser.parse(formula, self._macros)
+        writer = Writer()
+        if formula.display:
+            if len(table.rows) != len(formula.lines) and sum(line != Line() for line in formula.lines) > 1:
+                raise MathsError("with several labels, each \\\\ and \\begin must stand in the formula, not in a macro")
+            code = writer.table(table)
+            inner = _lines_inside(table)
+            unwrapped = (Writer().table(inner), len(inner.rows)) if inner else ("", 0)
+            converted = _Conversion(writer.reading, [], code, len(table.rows), *unwrapped)
+        else:
+            is_one_cell = len(table.rows) == 1 and len(table.columns) == 1
+            pieces = writer.pieces(table.rows[0][0] if is_one_cell else atoms.Row([atoms.Atom(table)]))
+            converted = _Conversion(writer.reading, [piece or "#box()" for piece in pieces])
+        self._check_characters("".join(writer.shown), formula)
+        return converted
+
+    def _check_characters(self, shown: str, formula: Formula) -> None:
+        for char in dict.fromkeys(shown):
+            if " " <= char <= "~" or char in "\t\r\n":
+                continue
+            is_character = unicodedata.category(char) not in ("Cc", "Co", "Cs", "Zl", "Zp")
+            if not is_character or not any(ord(char) in self._characters_of(font) for font in self._fonts):
+                name = f"U+{ord(char):04X}, {unicodedata.name(char, 'unnamed')}"
+                line = formula.tex.count("\n", 0, max(formula.tex.find(char), 0))
+                raise MathsError(
+                    f"no font has {char!r} ({name}); name one that does under `fonts` in report.toml", line
+                )
+
+    def _characters_of(self, font: Path) -> set[int]:
+        if font not in self._characters:
+            from fontTools.ttLib import TTFont
+
+            with TTFont(font, fontNumber=0, lazy=True) as opened:
+                self._characters[font] = set(opened.getBestCmap() or ())
+        return self._characters[font]
+
+
+def _lines_inside(table: atoms.Table) -> atoms.Table | None:
+    cells = [cell for row in table.rows for cell in row]
+    only = cells[0].items[0] if len(cells) == 1 and len(cells[0].items) == 1 else None
+    if not isinstance(only, atoms.Atom) or only.sub or only.sup or not isinstance(only.nucleus, atoms.Table):
+        return None
+    return only.nucleus if only.nucleus.style == atoms.DISPLAY else None
+
+
+def _sources(converted: _Conversion) -> list[str]:
+    """Typst for the whole formula and then, if it may turn out long, for each of its pieces."""
+    if converted.table:
+        return [f"texblock({converted.table})"]
+    sources = [f"${''.join(converted.pieces)}$"]
+    if len(converted.pieces) > 1 and len(converted.reading) >= _LONG:
+        sources += [f"${piece}#box()$" for piece in converted.pieces]
+    return sources

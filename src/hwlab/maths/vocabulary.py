@@ -1,0 +1,168 @@
+"""Commands that are defined in terms of others, and commands that are refused."""
+
+from hwlab.maths.tokens import MathsError
+
+_FUNCTIONS = "arccos arcsin arctan arg cos cosh cot coth csc deg dim exp hom ker lg ln log sec sin sinh tan tanh"
+_WITH_LIMITS = "det gcd inf lim max min Pr sup"
+
+# What LaTeX has, with the packages of the template.
+STANDARD = {
+    **{name: rf"\operatorname{{{name}}}" for name in _FUNCTIONS.split()},
+    **{name: rf"\operatorname*{{{name}}}" for name in _WITH_LIMITS.split()},
+    "liminf": r"\operatorname*{lim\,inf}",
+    "limsup": r"\operatorname*{lim\,sup}",
+    "injlim": r"\operatorname*{inj\,lim}",
+    "projlim": r"\operatorname*{proj\,lim}",
+    "varliminf": r"\mathop{\underline{\mathrm{lim}}}",
+    "varlimsup": r"\mathop{\overline{\mathrm{lim}}}",
+    "varinjlim": r"\mathop{\underrightarrow{\mathrm{lim}}}",
+    "varprojlim": r"\mathop{\underleftarrow{\mathrm{lim}}}",
+    "operatornamewithlimits": r"\operatorname*",
+    "bmod": r"\mathbin{\mkern1mu\mathrm{mod}\mkern1mu}",
+    "mod": r"\mathchoice{\mkern18mu}{\mkern12mu}{\mkern12mu}{\mkern12mu}\mathrm{mod}\,\,#1",
+    "pod": r"\mathchoice{\mkern18mu}{\mkern8mu}{\mkern8mu}{\mkern8mu}(#1)",
+    "pmod": r"\pod{\mathrm{mod}\mkern6mu#1}",
+    "colon": r"\mkern2mu{:}\mkern6mu",
+    "iff": r"\;\Longleftrightarrow\;",
+    "implies": r"\;\Longrightarrow\;",
+    "impliedby": r"\;\Longleftarrow\;",
+    "And": r"\mathrel{\;\&\;}",
+    "hdots": r"\ldots",
+    "dotsc": r"\ldots",
+    "dotso": r"\ldots",
+    "dotsb": r"\cdots",
+    "dotsm": r"\cdots",
+    "dotsi": r"\!\cdots",
+    "idotsint": r"\int\!\cdots\int",
+    "smallint": r"\mathop{\textstyle\int}",
+    "nleqslant": r"\not\leqslant",
+    "ngeqslant": r"\not\geqslant",
+    "nleqq": r"\not\leqq",
+    "ngeqq": r"\not\geqq",
+    "nsubseteqq": r"\not\subseteqq",
+    "nsupseteqq": r"\not\supseteqq",
+    "coloneq": r"\mathrel{\vcentcolon\mathrel{-}}",
+    "eqcolon": r"\mathrel{\mathrel{-}\vcentcolon}",
+    "Eqqcolon": r"\mathrel{=\dblcolon}",
+    "colonapprox": r"\mathrel{\vcentcolon\approx}",
+    "colonsim": r"\mathrel{\vcentcolon\sim}",
+    "dfrac": r"{\displaystyle\frac{#1}{#2}}",
+    "tfrac": r"{\textstyle\frac{#1}{#2}}",
+    "binom": r"{{#1}\choose{#2}}",
+    "dbinom": r"{\displaystyle\binom{#1}{#2}}",
+    "tbinom": r"{\textstyle\binom{#1}{#2}}",
+    "splitfrac": r"{\textstyle{{\textstyle#1\quad}\atop{\textstyle\quad{}#2}}}",
+    "splitdfrac": r"{\displaystyle{{\displaystyle#1\quad}\atop{\displaystyle\quad{}#2}}}",
+    "substack": r"\begin{subarray}{c}#1\end{subarray}",
+    "stackrel": r"\mathrel{\overset{#1}{#2}}",
+    "overunderset": r"\overset{#1}{\underset{#2}{#3}}",
+    "mathstrut": r"\vphantom{(}",
+    "strut": r"\rule[-0.36em]{0em}{1.2em}",
+    "bm": r"\boldsymbol",
+    "pmb": r"\boldsymbol",
+    "Bbb": r"\mathbb",
+    "frak": r"\mathfrak",
+    "bold": r"\mathbf",
+    "varmathbb": r"\mathbb",
+    "fbox": r"\boxed{\text{#1}}",
+    "llap": r"\mathllap{\text{#1}}",
+    "rlap": r"\mathrlap{\text{#1}}",
+    "clap": r"\mathclap{\text{#1}}",
+    "textsuperscript": r"\ensuremath{{}^{\text{#1}}}",
+    "textsubscript": r"\ensuremath{{}_{\text{#1}}}",
+    "cramped": "{#1}",
+    "adjustlimits": "",
+    "allowbreak": "",
+    "nobreak": "",
+    "protect": "",
+    "relax": "",
+    "nonumber": "",
+    "notag": "",
+    "displaybreak": "#[1=]#",
+    "leftroot": "#[1]#",
+    "uproot": "#[1]#",
+    "bgroup": "{",
+    "egroup": "}",
+    "sp": "^",
+    "sb": "_",
+    "LaTeX": r"\text{LaTeX}",
+    "TeX": r"\text{TeX}",
+}
+
+# What people know from MathJax, KaTeX and other packages. LaTeX is given the same definitions.
+BORROWED = {
+    "argmin": r"\operatorname*{arg\,min}",
+    "argmax": r"\operatorname*{arg\,max}",
+    "lt": "<",
+    "gt": ">",
+    "mathds": r"\mathbb{#1}",
+    "mathbbm": r"\mathbb{#1}",
+    "degree": r"{}^\circ",
+    "omicron": "o",
+    "nicefrac": r"{{}^{#1}\!/_{\!#2}}",
+    "sfrac": r"{{}^{#1}\!/_{\!#2}}",
+}
+BUILT_IN = {"\\" + name: body for name, body in (STANDARD | BORROWED).items()}
+
+# In em, at the 11 points of the templates.
+SPACES = {
+    **dict.fromkeys([r"\,", r"\thinspace"], 3 / 18),
+    **dict.fromkeys([r"\:", r"\>", r"\medspace"], 4 / 18),
+    **dict.fromkeys([r"\;", r"\thickspace"], 5 / 18),
+    **dict.fromkeys([r"\!", r"\negthinspace"], -3 / 18),
+    **dict.fromkeys(["\\ ", "~", r"\space", r"\nobreakspace"], 0.25),
+    **dict.fromkeys([r"\enspace", r"\enskip"], 0.5),
+    r"\negmedspace": -4 / 18,
+    r"\negthickspace": -5 / 18,
+    r"\quad": 1.0,
+    r"\qquad": 2.0,
+}
+UNITS = {
+    "em": 1.0,
+    "ex": 0.45,
+    "mu": 1 / 18,
+    "pt": 1 / 11,
+    "bp": 1.00375 / 11,
+    "px": 1.00375 / 11,
+    "pc": 12 / 11,
+    "mm": 2.845 / 11,
+    "cm": 28.45 / 11,
+    "in": 72.27 / 11,
+}
+TEXT_COMMANDS = {
+    "\\" + name
+    for name in """text textrm textnormal textup textmd textit textsl emph textbf texttt textsf textsc mbox hbox
+    fbox llap rlap clap textsuperscript textsubscript intertext shortintertext""".split()
+}
+
+_REFUSALS = {
+    "definitions stand at the top of a section, or under [macros] in report.toml": """
+        def gdef edef xdef let futurelet newcommand renewcommand providecommand DeclareMathOperator
+        DeclarePairedDelimiter DeclareRobustCommand NewDocumentCommand newenvironment renewenvironment global""",
+    "put the reference or link in the prose, outside the formula": "href url hyperref ref eqref cite footnote",
+    "it would reach outside the formula": """
+        input include InputIfFileExists IfFileExists includegraphics usepackage documentclass openin openout read
+        readline write immediate special catcode csname scantokens makeatletter ExplSyntaxOn UseName directlua pdfobj
+        pdffiledump pdfximage pdfliteral verbatiminput VerbatimInput endinput""",
+}
+REFUSED = {"\\" + name: advice for advice, names in _REFUSALS.items() for name in names.split()}
+
+# LaTeX knows these, and the other engines do not.
+LATEX_ONLY = {
+    r"\intertext": "end the display, and write the text as prose",
+    r"\shortintertext": "end the display, and write the text as prose",
+    r"\multicolumn": "give each column a cell",
+    r"\cline": r"use \hline",
+    r"\hdotsfor": r"put \cdots in each cell",
+    r"\hfill": r"use \quad or \hspace",
+    r"\bordermatrix": "use an array",
+    r"\Aboxed": r"use \boxed within one cell",
+    r"\shoveleft": "use align",
+    r"\shoveright": "use align",
+}
+
+
+def refuse(command: str, line: int = 0) -> None:
+    """Raise if no engine may be given this command."""
+    if command in REFUSED:
+        raise MathsError(f"{command} does not work in a formula: {REFUSED[command]}", line)
