@@ -22,6 +22,7 @@ class Face:
     bold: bool = False
     italic: bool = False
     small_capitals: bool = False
+    size: float = 1.0
 
 
 @dataclass
@@ -72,11 +73,11 @@ class Arrow:
 
 @dataclass
 class Decorated:
-    """`name` is a function of Typst's, or of prelude.typ, that takes the body and then `lengths`, in em."""
+    """`name` is a function of Typst's, or of prelude.typ, that takes the body and then `numbers`."""
 
     name: str
     body: Row
-    lengths: tuple[float, ...] = ()
+    numbers: tuple[float, ...] = ()
 
 
 @dataclass
@@ -106,6 +107,7 @@ class Table:
     style: int
     pitch: float  # the least distance between baselines
     clearance: float  # the least space between the ink of two rows
+    struts: bool  # whether the first and last rows are as tall as the others, or end at their ink
     anchor: str = "c"  # t or b: the first or last row stands on the baseline
     staggered: bool = False  # multline: the first row to the left, the last to the right
 
@@ -156,3 +158,15 @@ Nucleus = (
     | Choice
     | Table
 )
+
+
+def only_atom(row: Row) -> Atom | None:
+    return row.items[0] if len(row.items) == 1 and isinstance(row.items[0], Atom) else None
+
+
+def grouped(row: Row, kind: Kind = "ord") -> Atom:
+    """Braces around one plain sign change only its kind, so that its scripts still follow its shape."""
+    only = only_atom(row)
+    if only and only.sub is None and only.sup is None:
+        return Atom(only.nucleus, kind)
+    return Atom(row, kind)

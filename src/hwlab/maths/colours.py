@@ -2,6 +2,9 @@
 
 import re
 
+from hwlab.maths.atoms import Colour
+from hwlab.maths.macros import Stream
+
 XCOLOR = {
     "black": "#000000",
     "blue": "#0000ff",
@@ -23,6 +26,15 @@ XCOLOR = {
     "white": "#ffffff",
     "yellow": "#fff200",
 }
+
+
+def read_colour(stream: Stream, command: str) -> Colour:
+    model = stream.spelled(stream.option(command) or [])
+    name = stream.name(command)
+    code = colour_code(name, model)
+    if code is None:
+        raise stream.error(f"unknown colour {name!r}")
+    return Colour(code)
 
 
 def colour_code(name: str, model: str = "") -> str | None:

@@ -27,13 +27,7 @@ _DRAWING = f"""
 #set text(font: "STIXGeneral", size: {_EM}pt, fill: rgb("{_INK}"))
 #let texbaseline(y) = place(top + left, dy: y, line(length: 1pt, stroke: rgb("{_BASELINE}")))
 #let texblock = texblock.with(beside: row => texbaseline(row.height))
-#let texpage(body) = page(context {{
-  let part = texmeasure(body)
-  block(width: calc.max(part.width, 1pt), height: calc.max(part.height + part.depth, 1pt), {{
-    texbaseline(part.height)
-    texput(part, 0pt, part.height)
-  }})
-}})
+#let texpage(body) = page(texink(box(texbaseline(0pt)) + body))
 """
 _STAMP = """
 #set document(date: none)

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from hwlab.maths.atoms import DISPLAY, SCRIPT, TEXT, Atom, Fenced, Row, Space, Table
+from hwlab.maths.atoms import DISPLAY, SCRIPT, TEXT, Atom, Fenced, Row, Table
 from hwlab.maths.macros import Stream
 from hwlab.maths.tokens import Token, tokenize
 
 ROW_ENDS = ("\\\\", r"\cr", r"\newline")
+_PADDING = 0.46  # em on each side of a column of an array
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,13 @@ class Layout:
     fences: tuple[str, str] | None = None
     text_column: int | None = None
     staggered: bool = False
+    struts: bool = True
 
 
-_LINES = Layout(style=DISPLAY, pitch=1.5, clearance=0.36, most_columns=1)
+_LINES = Layout(style=DISPLAY, pitch=1.5, clearance=0.36, most_columns=1, struts=False)
 _ALIGNED = replace(_LINES, columns="rl", gaps=(0.0, 0.92), most_columns=None)
-_SMALL = Layout(gaps=(0.28,), style=SCRIPT, pitch=0.7, clearance=0.15, margin=0.167)
-_CASES = Layout("l", (1.0,), most_columns=2, pitch=1.48, fences=("{", ""))
+_SMALL = Layout(gaps=(0.28,), style=SCRIPT, pitch=0.7, clearance=0.15, margin=0.167, struts=False)
+_CASES = Layout("l", (1.0,), pitch=1.48, fences=("{", ""))
 _FENCES = {"": None, "p": ("(", ")"), "b": ("[", "]"), "B": ("{", "}"), "v": ("|", "|"), "V": ("‖", "‖")}
 _ALL_CASES = {
     "cases": _CASES,
@@ -50,7 +52,7 @@ ENVIRONMENTS = {
     **{f"{key}matrix{star}": Layout(fences=pair) for key, pair in _FENCES.items() for star in ("", "*")},
     **{f"{key}smallmatrix{star}": replace(_SMALL, fences=pair) for key, pair in _FENCES.items() for star in ("", "*")},
     **_ALL_CASES,
-    **{f"{name}*": replace(layout, text_column=1) for name, layout in _ALL_CASES.items()},
+    **{f"{name}*": replace(layout, text_column=1, most_columns=2) for name, layout in _ALL_CASES.items()},
     "array": Layout(),
     "subarray": replace(_SMALL, most_columns=1, margin=0.0),
     "aligned": _ALIGNED,
@@ -74,9 +76,22 @@ class _Preamble:
     """The columns of an array. What stands in @{...} is a column of its own, with the same TeX in each row."""
 
     columns: str = ""
-    gaps: list[float] = field(default_factory=lambda: [0.46])
+    gaps: list[float] = field(default_factory=lambda: [_PADDING])
     bars: list[int] = field(default_factory=lambda: [0])
     inserts: dict[int, Row] = field(default_factory=dict)
+
+    def add(self, column: str) -> None:
+        if self.columns and len(self.columns) - 1 not in self.inserts:
+            self.gaps[-1] += _PADDING
+        self.columns += column
+        self.gaps.append(_PADDING)
+        self.bars.append(0)
+
+    def insert(self, row: Row) -> None:
+        self.inserts[len(self.columns)] = row
+        self.columns += "c"
+        self.gaps[-1:] = [0.0, 0.0]
+        self.bars.append(0)
 
 
 class Tables:
@@ -97,9 +112,9 @@ class Tables:
         if name == "array" or (layout.style == DISPLAY and not layout.fences and name != "split"):
             anchor = self._letter("tcb") or "c"
         preamble = self._preamble() if name == "array" else None
-        if preamble:
-            layout = replace(layout, most_columns=len(preamble.columns) - len(preamble.inserts))
-        elif name == "alignedat":
+        if name == "array" or (name.rstrip("*").endswith("matrix") and "small" not in name):
+            layout = replace(layout, pitch=layout.pitch * stream.setting("arraystretch", 1))
+        if name == "alignedat":
             stream.argument(name)
         elif name == "subarray":
             layout = replace(layout, columns="l" if stream.name(name) == "l" else "c")
@@ -115,6 +130,8 @@ class Tables:
         if closed != name:
             raise stream.error(f"\\begin{{{name}}} is closed by \\end{{{closed}}}")
         if preamble:
+            while len(preamble.columns) - len(preamble.inserts) < len(table.columns):
+                preamble.add("c")
             table.columns, table.gaps, table.bars = preamble.columns, preamble.gaps, preamble.bars
             for row in table.rows:
                 row += [Row() for _ in range(len(preamble.columns) - len(preamble.inserts) - len(row))]
@@ -153,6 +170,9 @@ class Tables:
             for row in rows:
                 for cell in row[1::2]:
                     cell.items.insert(0, Atom(Row()))  # so that a sign after & is spaced as if it followed a letter
+        if layout.staggered:
+            for row in rows:
+                row[0].items.insert(0, Atom(Row()))
         count = max(map(len, rows))
         gaps = [layout.margin, *(layout.gaps * count)[: count - 1], layout.margin]
         return Table(
@@ -166,6 +186,7 @@ class Tables:
             pitch=layout.pitch,
             clearance=layout.clearance,
             staggered=layout.staggered,
+            struts=layout.struts,
         )
 
     def _rules(self) -> int:
@@ -191,25 +212,15 @@ class Tables:
         stream = self._stream
         stream.push([*stream.argument("array"), Token("}", stream.line)])
         preamble = _Preamble()
-        padding = 0.46
         for token in iter(stream.take, "}"):
             if token in ("l", "c", "r"):
-                if preamble.columns:
-                    preamble.gaps[-1] += padding
-                preamble.columns += token
-                padding = 0.46
-                preamble.gaps.append(padding)
-                preamble.bars.append(0)
+                preamble.add(token)
             elif token == "|":
                 preamble.bars[-1] += 1
             elif token == "@":
                 stream.push([*stream.argument("@"), *tokenize("&", stream.line)])
-                preamble.inserts[len(preamble.columns)] = Row([Space(0), *self._cell(False).items])
+                preamble.insert(self._cell(False))
                 stream.take()
-                preamble.columns += "c"
-                preamble.gaps[-1] = padding = 0.0
-                preamble.gaps.append(padding)
-                preamble.bars.append(0)
             elif token == "*":
                 count = stream.name("*")
                 if not count.isdecimal() or int(count) > 100:
@@ -223,6 +234,6 @@ class Tables:
 
 
 def _too_many_columns(name: str, most: int) -> str:
-    if most == 1 and name != "array":
+    if most == 1:
         return "& aligns columns, inside an environment such as aligned; for the sign, write \\&"
     return f"a row has more than the {most} column(s) of this {name}"

@@ -70,8 +70,8 @@ def read_formula(pieces: Sequence[str | Value], display: bool) -> Formula:
         else:
             source += piece if piece.isascii() else unicodedata.normalize("NFC", piece)
 
-    reader = _Reader(values, comments=display and "\n" in source)
-    if reader.comments:
+    reader = _Reader(values)
+    if display and "\n" in source and "%" in source:
         source = _without_comments(source)
     environment, pairs = "", 0
     outer = _OUTER.fullmatch(source) if r"\begin" in source else None
@@ -103,7 +103,7 @@ def read_formula(pieces: Sequence[str | Value], display: bool) -> Formula:
 
 def read_macro_body(body: str) -> tuple[str, list[str]]:
     """A macro's TeX, and the plain texts that its marks stand for."""
-    reader = _Reader([], comments=False, in_macro=True)
+    reader = _Reader([], in_macro=True)
     reader.read(body)
     return reader.rows[0], reader.texts
 
@@ -133,8 +133,7 @@ def _without_comments(source: str) -> str:
 class _Reader:
     """One pass over the tokens, which knows only braces, environments, and whether it is in text or in maths."""
 
-    def __init__(self, values: list[Value], comments: bool, in_macro: bool = False) -> None:
-        self.comments = comments
+    def __init__(self, values: list[Value], in_macro: bool = False) -> None:
         self.rows: list[str] = []
         self.lines = [Line()]
         self.breaks: list[str] = []
@@ -155,14 +154,14 @@ class _Reader:
             token = written = self._tokens[self._at]
             self._at += 1
             if token == "{":
-                in_text.append(in_text[-1] or previous in TEXT_COMMANDS)
+                in_text.append(previous != r"\ensuremath" and (in_text[-1] or previous in TEXT_COMMANDS))
                 opened_at.append(self._at)
             elif token == "}":
                 if not opened_at:
                     raise self._error("a brace closes that was never opened")
                 del in_text[-1], opened_at[-1]
             elif token in ("$", r"\(", r"\)"):
-                if not opened_at and not self._in_macro:
+                if not (opened_at or environments or self._in_macro):
                     raise self._error(f"{token} cannot stand inside a formula" + _advice_on(token))
                 in_text[-1] = not in_text[-1]
             elif token[0] == "\\":
@@ -179,7 +178,11 @@ class _Reader:
                 elif token == "\\":
                     raise self._error("the formula ends in a backslash")
             elif token[0] == "\ue002":
-                written = self._value(self._values[int(token[1:-1])], in_text[-1], row)
+                value = self._values[int(token[1:-1])]
+                if previous in TEXT_COMMANDS:  # \text{{ name }}, where the braces were the value's
+                    written = f"{{{self._plain(value.text)}}}"
+                else:
+                    written = self._value(value, in_text[-1], row)
             elif token[0] in "%#" and not (self._in_macro and len(token) == 2):
                 written = "\\" + token
             elif in_text[-1] and (token in "&_^<>|" or not token.isascii()):
@@ -196,7 +199,7 @@ class _Reader:
         return MathsError(message, "".join(self._tokens[: self._at]).count("\n"))
 
     def _plain(self, text: str) -> str:
-        self.texts.append(text)
+        self.texts.append(re.sub("[\t\r\n]", " ", text))
         return mark(len(self.texts) - 1)
 
     def _next(self) -> str:
@@ -222,7 +225,7 @@ class _Reader:
         return _VALUE.sub(lambda found: self._values[int(found[1])].text, "".join(tokens))
 
     def _number(self, command: str, nested: bool) -> str:
-        """Take a \\label or \\tag out of the TeX. Its line breaks stay, so that later faults are found at their line."""
+        """Take a \\label or \\tag out of the TeX. Its line breaks stay, so that later faults keep their lines."""
         start = self._at
         starred = command == r"\tag" and self._accept("*")
         while self._next().isspace():
@@ -288,7 +291,7 @@ def _advice_on(token: str) -> str:
 
 
 def _is_raised(before: list[str], after: list[str]) -> bool:
-    """Whether what stands between these tokens, alone or in braces of its own, is the base of a power or a factorial."""
+    """Whether what stands between these tokens, perhaps in braces, is the base of a power or a factorial."""
     braced = False
     while before[-1:] == ["{"] and after[:1] == ["}"]:
         before, after, braced = before[:-1], after[1:], True

@@ -1,21 +1,18 @@
-"""The author's macros: reading pasted definitions, and expanding them."""
+"""A stream of tokens, in which the author's macros and our own are expanded."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from hwlab.maths.tokens import WORD, MathsError, Token, join, tokenize
+from hwlab.maths.tokens import MathsError, Token, join, tokenize
 from hwlab.maths.vocabulary import BUILT_IN, UNITS
 
-DEFINITION = re.compile(
-    r"\\(?:(?:re)?newcommand|providecommand|def|DeclareMathOperator|DeclarePairedDelimiter)(?![a-zA-Z])"
-)
 # A body may open with `#[2]#`, its count of arguments, or `#[2=x]#` if the first is optional and x by default.
 _SIGNATURE = re.compile(r"#\[([1-9])(?:=(.*?))?\]#", re.DOTALL)
-_COMMENT = re.compile(r"(\\.)|%[^\n]*", re.DOTALL)
 _LENGTH = re.compile(r"([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))([a-z]{2})")
 _MOST_TOKENS = 200_000
+_DEEPEST = 40
 
 
 @dataclass(frozen=True)
@@ -45,6 +42,7 @@ class Stream:
         self._pending = tokenize(tex)[::-1]
         self._macros = macros
         self._budget = _MOST_TOKENS
+        self._depth = 0
         self.line = 0
 
     def error(self, message: str) -> MathsError:
@@ -53,8 +51,20 @@ class Stream:
     def push(self, tokens: list[Token]) -> None:
         self._pending += reversed(tokens)
 
-    def push_group(self, tokens: list[Token]) -> None:
-        self.push([Token("{", self.line), *tokens, Token("}", self.line)])
+    def descend(self) -> None:
+        self._depth += 1
+        if self._depth > _DEEPEST:
+            raise self.error(f"the formula is nested more than {_DEEPEST} deep")
+
+    def ascend(self) -> None:
+        self._depth -= 1
+
+    def setting(self, name: str, default: float) -> float:
+        """A number that the author may set with a macro, such as \\arraystretch."""
+        given = self._macros.get(name, str(default)).strip()
+        if not re.fullmatch(r"[0-9]*\.?[0-9]+", given):
+            raise self.error(f"\\{name} must be a number, got {given!r}")
+        return float(given)
 
     def peek(self, spaces: bool = False) -> str:
         """The next token, or "" at the end."""
@@ -106,7 +116,11 @@ class Stream:
     def spelled(self, tokens: list[Token]) -> str:
         """An argument that is a name or a length, with its macros expanded."""
         self.push([*tokens, Token("\ue002", self.line)])
-        return join(list(iter(self.take, "\ue002")))
+        texts = []
+        while self.peek() not in ("\ue002", ""):
+            texts.append(self.take())
+        self.take()
+        return join(texts)
 
     def name(self, command: str) -> str:
         return self.spelled(self.argument(command))
@@ -148,60 +162,3 @@ class Stream:
         if self._budget < 0:
             raise self.error(f"the macro {name} expands without end")
         self.push(tokens)
-
-
-def read_definitions(text: str) -> dict[str, str]:
-    """A run of \\newcommand and its like, as the names and bodies that [macros] in report.toml would hold."""
-    stream = Stream(_COMMENT.sub(lambda found: found[1] or "", text), {})
-    macros: dict[str, str] = {}
-    while stream.peek_unexpanded():
-        command = stream.take_unexpanded()
-        if not DEFINITION.fullmatch(command):
-            raise stream.error(
-                f"expected a definition such as \\newcommand, got {command}; leave a blank line before it"
-            )
-        starred = stream.accept("*")
-        name = _source(stream.argument(command)).strip()
-        if not WORD.fullmatch(name) and not re.fullmatch(r"\\[0-9]", name):
-            raise stream.error(f"{command} takes a name of letters, such as \\norm, got {name!r}")
-        body = _body(stream, command, starred)
-        if command != r"\providecommand" or not (name[1:] in macros or _is_standard(name)):
-            macros[name[1:]] = body
-    return macros
-
-
-def _is_standard(name: str) -> bool:
-    from hwlab.maths.parser import is_standard  # which itself needs this module
-
-    return is_standard(name)
-
-
-def _source(tokens: list[Token]) -> str:
-    return re.sub(" +", " ", join([token.text for token in tokens]))
-
-
-def _body(stream: Stream, command: str, starred: bool) -> str:
-    if command == r"\DeclareMathOperator":
-        operator = r"\operatorname*" if starred else r"\operatorname"
-        return f"{operator}{{{_source(stream.argument(command))}}}"
-    if command == r"\DeclarePairedDelimiter":
-        left, right = _source(stream.argument(command)), _source(stream.argument(command))
-        return rf"\paireddelimiter{{{left}}}{{{right}}}"
-    count, default = 0, None
-    if command == r"\def":
-        while stream.accept(f"#{count + 1}"):
-            count += 1
-        if stream.peek_unexpanded() != "{":
-            raise stream.error(r"\def takes plain arguments here, as in \def\pair#1#2{...}")
-    else:
-        given = _source(stream.option(command) or [Token("0")]).strip()
-        if not re.fullmatch("[0-9]", given):
-            raise stream.error(f"{command} takes a count of arguments from 0 to 9, got {given!r}")
-        count, default = int(given), stream.option(command)
-    body = _source(stream.argument(command))
-    used = read_macro(body).count
-    if used > count:
-        raise stream.error(f"the definition uses #{used}, but declares {count} argument(s)")
-    if default is not None and count:
-        return f"#[{count}={_source(default)}]#{body}"
-    return body if used == count else f"#[{count}]#{body}"

@@ -9,8 +9,22 @@ from typing import Literal
 
 from hwlab.maths import atoms
 from hwlab.maths.alphabets import ALPHABETS, SWITCHES, Font, in_alphabet, styled
-from hwlab.maths.atoms import Atom, Colour, Decorated, Face, Item, Kind, Row, Sign, Space, Style, Words
-from hwlab.maths.colours import colour_code
+from hwlab.maths.atoms import (
+    Atom,
+    Colour,
+    Decorated,
+    Face,
+    Item,
+    Kind,
+    Row,
+    Sign,
+    Space,
+    Style,
+    Words,
+    grouped,
+    only_atom,
+)
+from hwlab.maths.colours import read_colour
 from hwlab.maths.environments import DISPLAYS, ENVIRONMENTS, ROW_ENDS, Tables, complaint_about
 from hwlab.maths.formula import Formula
 from hwlab.maths.macros import Stream
@@ -19,16 +33,19 @@ from hwlab.maths.symbols import (
     ARROWS,
     DELIMITERS,
     INTEGRALS,
+    LOWERED,
+    RAISED,
     SYMBOLS,
     TEXT_ACCENTS,
     TEXT_SYMBOLS,
+    UPRIGHT_GREEK,
     WIDE_ACCENTS,
     typed,
 )
+from hwlab.maths.text_mode import FACE_COMMANDS, FACES, TEXT_SIZES, TextMode, read_space
 from hwlab.maths.tokens import COMMAND, MARK, MathsError, Token, tokenize
 from hwlab.maths.vocabulary import BORROWED, BUILT_IN, LATEX_ONLY, SPACES, refuse
 
-_DEEPEST = 40
 _ENDS = {"", "}", "&", "$", r"\)", r"\end", r"\right", *ROW_ENDS}
 _STYLES = {r"\displaystyle": 0, r"\textstyle": 1, r"\scriptstyle": 2, r"\scriptscriptstyle": 3}
 _LIMITS: dict[str, Literal["never", "display", "always"]] = {
@@ -63,6 +80,8 @@ _BRACES = {r"\overbrace", r"\underbrace", r"\overbracket", r"\underbracket"}
 _DECORATIONS = {
     r"\overline": "overline",
     r"\underline": "underline",
+    r"\overparen": "overparen",
+    r"\underparen": "underparen",
     r"\cancel": "texcancel",
     r"\bcancel": "texbcancel",
     r"\xcancel": "texxcancel",
@@ -73,23 +92,6 @@ _DECORATIONS = {
     r"\mathrlap": "texrlap",
     r"\mathclap": "texclap",
 }
-_FACES: dict[str, Callable[[Face], Face]] = {
-    **dict.fromkeys([r"\text", r"\mbox", r"\hbox"], lambda face: face),
-    **dict.fromkeys([r"\textnormal", r"\normalfont", r"\rm"], lambda face: Face()),
-    **dict.fromkeys([r"\textrm", r"\rmfamily"], lambda face: replace(face, family="serif")),
-    **dict.fromkeys([r"\textsf", r"\sffamily", r"\sf"], lambda face: replace(face, family="sans")),
-    **dict.fromkeys([r"\texttt", r"\ttfamily", r"\tt"], lambda face: replace(face, family="mono")),
-    **dict.fromkeys([r"\textbf", r"\bfseries", r"\bf"], lambda face: replace(face, bold=True)),
-    **dict.fromkeys([r"\textit", r"\textsl", r"\itshape", r"\it"], lambda face: replace(face, italic=True)),
-    **dict.fromkeys([r"\textsc", r"\scshape", r"\sc"], lambda face: replace(face, small_capitals=True)),
-    **dict.fromkeys([r"\emph", r"\em"], lambda face: replace(face, italic=not face.italic)),
-    r"\textmd": lambda face: replace(face, bold=False),
-    r"\textup": lambda face: replace(face, italic=False, small_capitals=False),
-}
-_FACE_COMMANDS = {name for name in _FACES if name.startswith((r"\text", r"\mbox", r"\hbox", r"\emph"))}
-_LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "`": "‘", "'": "’"}
-_RAISED = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱᵀ", "0123456789+-niT", strict=True))
-_LOWERED = dict(zip("₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙₜ", "0123456789+-ijknt", strict=True))
 _PRIMES = {"'": 1, "’": 1, "′": 1, "″": 2, "‴": 3}
 
 
@@ -132,18 +134,6 @@ def _unknown(command: str, macros: Mapping[str, str], line: int = 0) -> MathsErr
     return MathsError(f"unknown TeX command {command}{advice}", line)
 
 
-def _only_atom(row: Row) -> Atom | None:
-    return row.items[0] if len(row.items) == 1 and isinstance(row.items[0], Atom) else None
-
-
-def _grouped(row: Row, kind: Kind = "ord") -> Atom:
-    """Braces around one plain sign change only its kind, so that its scripts still follow its shape."""
-    only = _only_atom(row)
-    if only and only.sub is None and only.sup is None:
-        return Atom(only.nucleus, kind)
-    return Atom(row, kind)
-
-
 def _kind_of(row: Row) -> Kind:
     """What \\overset and its like take over from their base."""
     kinds = {item.kind for item in row.items if isinstance(item, Atom)}
@@ -157,9 +147,9 @@ class _Parser:
         rows = zip(formula.rows, ("", *formula.breaks), strict=True)
         self._stream = Stream("".join(f"{end} {row}" for row, end in rows), macros)
         self._tables = Tables(self._stream, self._cell)
+        self._text_mode = TextMode(self._stream, formula.texts, self._inside_text)
         self._font = Font()
         self._in_name = False  # of an operator, where - is a hyphen
-        self._depth = 0
         self._fences = 0
 
     def whole(self) -> atoms.Table:
@@ -188,11 +178,11 @@ class _Parser:
         raise self._stream.error(unclosed.get(expected, "maths inside \\text is never closed"))
 
     def _cell(self, as_text: bool) -> Row:
-        return self._words(Face(), in_cell=True) if as_text else self._row()
+        return self._text_mode.cell() if as_text else self._row()
 
     def _row(self) -> Row:
         stream = self._stream
-        self._descend()
+        stream.descend()
         font = self._font
         items: list[Item] = []
         numerator: tuple[str, Row] | None = None
@@ -202,7 +192,7 @@ class _Parser:
                 if numerator:
                     raise stream.error(f"{token} follows {numerator[0]}: add braces to say which comes first")
                 numerator, items = (token, Row(items)), []
-            elif token in ("^", "_") or token in _PRIMES or token in _RAISED or token in _LOWERED:
+            elif token in ("^", "_") or token in _PRIMES or token in RAISED or token in LOWERED:
                 self._script(token, items)
             elif token in _LIMITS:
                 if not items or not isinstance(items[-1], Atom) or items[-1].kind != "op":
@@ -211,16 +201,11 @@ class _Parser:
             else:
                 items += self._items(token)
         self._font = font
-        self._depth -= 1
+        self._stream.ascend()
         if numerator is None:
             return Row(items)
         infix, above = numerator
         return Row([_fraction(above, Row(items), infix == r"\over", *_INFIXES[infix])])
-
-    def _descend(self) -> None:
-        self._depth += 1
-        if self._depth > _DEEPEST:
-            raise self._stream.error(f"the formula is nested more than {_DEEPEST} deep")
 
     def _group(self) -> Row:
         """What follows an opening brace."""
@@ -246,9 +231,9 @@ class _Parser:
             return self._group()
         if token in _ENDS or token in ("^", "_", "'") or token in _INFIXES or token in _LIMITS:
             raise self._stream.error(f"{command} lacks an argument")
-        self._descend()
+        self._stream.descend()
         items = self._items(token)
-        self._depth -= 1
+        self._stream.ascend()
         if not any(isinstance(item, Atom) for item in items):
             raise self._stream.error(f"{command} lacks an argument: put {token} and what follows it in braces")
         return Row(items)
@@ -259,7 +244,7 @@ class _Parser:
             items.append(Atom(Row()))
         base = items[-1]
         assert isinstance(base, Atom)
-        lowered = token == "_" or token in _LOWERED
+        lowered = token == "_" or token in LOWERED
         if (base.sub if lowered else base.sup) is not None:
             which = "subscripts" if lowered else "superscripts"
             raise stream.error(f"two {which} on one base: add braces to say which is meant")
@@ -273,7 +258,7 @@ class _Parser:
         elif token in ("^", "_"):
             script = self._field(token)
         else:
-            signs = _LOWERED if lowered else _RAISED
+            signs = LOWERED if lowered else RAISED
             script = Row([self._character(signs[token])])
             while stream.peek() in signs:
                 script.items.append(self._character(signs[stream.take()]))
@@ -286,7 +271,7 @@ class _Parser:
 
     def _items(self, token: str) -> list[Item]:
         if token == "{":
-            return [_grouped(self._group())]
+            return [grouped(self._group())]
         if token in SYMBOLS:
             return [self._sign(*SYMBOLS[token])]
         if token in SPACES:
@@ -294,16 +279,23 @@ class _Parser:
         if token in _COMMANDS:
             made = _COMMANDS[token](self, token)
             return made if isinstance(made, list) else [made]
-        if token in TEXT_SYMBOLS:
+        if token in UPRIGHT_GREEK:
+            bold = in_alphabet(UPRIGHT_GREEK[token], "BOLD") if self._font.bold else None
+            return [Atom(Sign(bold or UPRIGHT_GREEK[token]))]
+        if token in TEXT_SIZES:
+            return []  # as in LaTeX, they change only text
+        if token in TEXT_SYMBOLS and token.startswith(r"\text"):
             return [Atom(Words(TEXT_SYMBOLS[token], Face()))]
         if token == r"\hline":
             raise self._stream.error(r"\hline must stand at the start of a row")
-        if token in KNOWN:
+        if token in KNOWN and token != r"\(":
             raise self._stream.error(f"{token} works only inside \\text{{...}}")
         if token[0] == "\\":
             raise _unknown(token, self._macros, self._stream.line)
         if MARK.fullmatch(token):
             return [Atom(Words(self._formula.texts[int(token[1:-1])], Face()))]
+        if token == "\u200b":
+            return []
         if token.isspace():
             return [Space(0.25 if token == "\xa0" else 3 / 18)]
         return [self._character(char) for char in token]
@@ -347,7 +339,7 @@ class _Parser:
             word = "".join(_letter_of(item) or " " for item in row.items)
             if " " not in word:  # the letters of maths stand too far apart to make a word
                 return Atom(Words(word, Face(italic=True, bold=self._font.bold)))
-        return _grouped(row)
+        return grouped(row)
 
     def _switch(self, command: str) -> list[Item]:
         self._font = replace(self._font, alphabet=SWITCHES[command])
@@ -355,7 +347,7 @@ class _Parser:
 
     def _bold(self, command: str) -> list[Item]:
         row = self._in_font(replace(self._font, bold=True), command)
-        only = _only_atom(row)
+        only = only_atom(row)
         return [only if only and only.sub is None and only.sup is None else Atom(row)]
 
     def _operator(self, command: str) -> Atom:
@@ -366,7 +358,7 @@ class _Parser:
         return Atom(name, "op", limits="display" if starred else "never")
 
     def _of_kind(self, command: str) -> Atom:
-        atom = _grouped(self._argument(command), _KINDS[command])
+        atom = grouped(self._argument(command), _KINDS[command])
         atom.limits = "display" if atom.kind == "op" else "never"
         return atom
 
@@ -462,7 +454,7 @@ class _Parser:
 
     def _stacked(self, command: str) -> Atom:
         script, base = self._argument(command), self._argument(command)
-        atom = _grouped(base, "op")
+        atom = grouped(base, "op")
         atom.limits = "always"
         if command == r"\overset":
             atom.sup = script
@@ -486,7 +478,7 @@ class _Parser:
         sides = []
         for _ in range(2):
             row = self._argument(command)
-            side = _only_atom(row) if row.items else Atom(Row())
+            side = only_atom(row) if row.items else Atom(Row())
             if side is None or side.nucleus != Row():
                 raise self._stream.error(r"\sideset takes only scripts, as in \sideset{_a}{^b}\sum")
             sides.append(side)
@@ -496,7 +488,7 @@ class _Parser:
 
     def _not(self, command: str) -> Atom:
         row = self._field(command)
-        only = _only_atom(row)
+        only = only_atom(row)
         if only and isinstance(only.nucleus, Sign):
             struck = unicodedata.normalize("NFC", only.nucleus.char.replace("|", "∣") + "\u0338")
             if len(struck) == 1:
@@ -511,28 +503,19 @@ class _Parser:
         return [self._sign("⋯" if centred else "…", "inner")]
 
     def _space(self, command: str) -> Space:
-        stream = self._stream
-        stream.accept("*")
-        if command in (r"\hspace", r"\mspace"):
-            length = stream.name(command)
-        else:
-            length = ""
-            while not re.search("[a-z]{2}$", length) and len(stream.peek()) == 1:
-                length += stream.take()
-        return Space(stream.length(length, command), scales=length.endswith("mu"))
+        return read_space(self._stream, command)
 
     def _colour(self, command: str) -> Colour:
-        stream = self._stream
-        model = stream.spelled(stream.option(command) or [])
-        name = stream.name(command)
-        code = colour_code(name, model)
-        if code is None:
-            raise stream.error(f"unknown colour {name!r}")
-        return Colour(code)
+        return read_colour(self._stream, command)
 
     def _coloured(self, command: str) -> Atom:
         colour = self._colour(command)
         return Atom(Row([colour, *self._argument(command).items]))
+
+    def _shaded(self, command: str) -> Atom:
+        colour = self._colour(command)
+        body = Row([self._text_mode.argument(r"\text", Face())])
+        return Atom(Decorated("texshaded", body, tuple(bytes.fromhex(colour.code[1:]))))
 
     def _choice(self, command: str) -> Atom:
         return Atom(atoms.Choice([self._argument(command) for _ in range(4)]))
@@ -547,92 +530,31 @@ class _Parser:
         self._fences = fences
         return atom
 
-    # Text
+    def _text(self, command: str) -> Atom:
+        return self._text_mode.argument(command, Face())
 
-    def _text(self, command: str, face: Face | None = None) -> Atom:
-        self._stream.push([*self._stream.argument(command), Token("}", self._stream.line)])
-        row = self._words(_FACES[command](face or Face(bold=self._font.bold)))
-        self._close("}")
-        return _grouped(row)
-
-    def _words(self, face: Face, in_cell: bool = False) -> Row:
-        stream = self._stream
-        self._descend()
-        row = Row()
-        typed_text = ""  # since the last command: only here do ligatures form
-        ends = {"", "}", "&", r"\end", *ROW_ENDS} if in_cell else {"", "}"}
-        if in_cell:
-            stream.peek()
-        while stream.peek(spaces=True) not in ends:
-            token = stream.take(spaces=True)
-            if token[0] not in "\\{$~\ue000":
-                typed_text += token
-                continue
-            _add_words(row, _with_ligatures(typed_text, face), face)
-            typed_text = ""
-            if token in _FACES and token not in _FACE_COMMANDS:
-                face = _FACES[token](face)
-                continue
-            made = self._in_text(token, face)
-            if isinstance(made, str):
-                _add_words(row, made, face)
-            else:
-                row.items.append(made)
-        _add_words(row, _with_ligatures(typed_text.rstrip() if in_cell else typed_text, face), face)
-        self._depth -= 1
-        return row
-
-    def _in_text(self, token: str, face: Face) -> str | Item:
-        stream = self._stream
-        if MARK.fullmatch(token):
-            return re.sub("[\t\r\n]", " ", self._formula.texts[int(token[1:-1])])
-        if token in TEXT_SYMBOLS:
-            return TEXT_SYMBOLS[token]
-        if token in ("~", "\\ "):
-            return " "
-        if token in SPACES:
-            return Space(SPACES[token])
-        if token in TEXT_ACCENTS:
-            letter = stream.name(token).replace(r"\i", "i")
-            if not letter and token[1] in "^~":
-                return token[1]
-            if len(letter) != 1:
-                raise stream.error(f"the accent {token} takes one letter")
-            return unicodedata.normalize("NFC", letter + TEXT_ACCENTS[token])
-        if token == "{":
-            stream.push([Token("{", stream.line)])
-            return self._text(r"\text", face)
-        if token in _FACE_COMMANDS:
-            return self._text(token, face)
-        if token == r"\color":
-            return self._colour(token)
-        if token == r"\textcolor":
-            return Atom(Row([self._colour(token), self._text(r"\text", face)]))
-        if token in (r"\underline", r"\phantom", r"\hphantom", r"\vphantom"):
-            return Atom(Decorated(_DECORATIONS[token], Row([self._text(r"\text", face)])))
-        if token in (r"\hspace", r"\kern", r"\hskip"):
-            return self._space(token)
-        if token in ("$", r"\(", r"\ensuremath"):
-            return self._inner_maths(token)
-        if token in KNOWN:
-            raise stream.error(f"{token} does not work inside text: put it between $ signs, or outside the \\text")
-        raise _unknown(token, self._macros, stream.line)
-
-    def _inner_maths(self, opening: str) -> Atom:
+    def _inside_text(self, token: str) -> Atom:
+        """What text does not know: maths between dollars, or else a fault."""
+        if token not in ("$", r"\(", r"\ensuremath"):
+            if token in KNOWN:
+                raise self._stream.error(f"{token} does not work inside text: put it between $ signs")
+            raise _unknown(token, self._macros, self._stream.line)
         outer, self._font = self._font, Font()
         fences, self._fences = self._fences, 0
-        if opening == r"\ensuremath":
-            row = self._argument(opening)
+        if token == r"\ensuremath":
+            row = self._argument(token)
         else:
             row = self._row()
-            self._close("$" if opening == "$" else r"\)")
+            self._close("$" if token == "$" else r"\)")
         self._font, self._fences = outer, fences
         return Atom(atoms.Choice([Row([Style(atoms.TEXT), *row.items]), row, row, row]))
 
 
 def _fraction(above: Row, below: Row, ruled: bool = True, left: str = "", right: str = "") -> Atom:
     atom = Atom(atoms.Fraction(above, below, ruled))
-    return Atom(atoms.Fenced(left, Row([atom]), right)) if left or right else atom
+    if left or right:
+        return Atom(atoms.Fenced(left, Row([atom]), right))
+    return atom if ruled else Atom(Row([Space(0.1), atom, Space(0.1)]))
 
 
 def _letter_of(item: Item) -> str | None:
@@ -642,26 +564,10 @@ def _letter_of(item: Item) -> str | None:
     return letter if letter.isascii() and letter.isalnum() else None
 
 
-def _with_ligatures(text: str, face: Face) -> str:
-    text = re.sub(" +", " ", text)
-    return text if face.family == "mono" else re.sub("---?|``?|''?", lambda found: _LIGATURES[found[0]], text)
-
-
-def _add_words(row: Row, text: str, face: Face) -> None:
-    if face.family == "sans":  # no text font is sans-serif, but the maths font has the alphabet
-        alphabet = " ".join(["SANS-SERIF", *(["BOLD"] if face.bold else []), *(["ITALIC"] if face.italic else [])])
-        text = "".join((char.isascii() and in_alphabet(char, alphabet)) or char for char in text)
-    last = row.items[-1] if row.items else None
-    if isinstance(last, Atom) and isinstance(last.nucleus, Words) and last.nucleus.face == face:
-        last.nucleus.text += text
-    elif text:
-        row.items.append(Atom(Words(text, face)))
-
-
 _COMMANDS: dict[str, Callable[[_Parser, str], Item | list[Item]]] = {
     **dict.fromkeys(ALPHABETS, _Parser._alphabet),
     **dict.fromkeys(SWITCHES, _Parser._switch),
-    **dict.fromkeys(_FACE_COMMANDS, _Parser._text),
+    **dict.fromkeys(FACE_COMMANDS, _Parser._text),
     **dict.fromkeys(_KINDS, _Parser._of_kind),
     **dict.fromkeys(_STYLES, _Parser._style),
     **dict.fromkeys(_BIG, _Parser._big),
@@ -676,6 +582,7 @@ _COMMANDS: dict[str, Callable[[_Parser, str], Item | list[Item]]] = {
     r"\boxed": _Parser._boxed,
     r"\cfrac": _Parser._continued_fraction,
     r"\color": _Parser._colour,
+    r"\colorbox": _Parser._shaded,
     r"\dots": _Parser._dots,
     r"\ensuremath": _Parser._ensured,
     r"\frac": _Parser._frac,
@@ -701,7 +608,9 @@ _TABLES = (
     BUILT_IN,
     TEXT_SYMBOLS,
     TEXT_ACCENTS,
-    _FACES,
+    FACES,
+    TEXT_SIZES,
+    UPRIGHT_GREEK,
     _INFIXES,
     _LIMITS,
     _ENDS,

@@ -6,10 +6,10 @@
 #let texheavy(body) = context text(stroke: 0.03em + text.fill, body)
 #let texfenced(body) = math.lr(body, size: 95%)
 
-#let texwords(words, mono: false, sans: false, bold: false, italic: false, capitals: false) = box({
+#let texwords(words, mono: false, sans: false, bold: false, italic: false, capitals: false, size: 1) = box({
   set text(
     font: (if mono { "DejaVu Sans Mono" } else if sans { "STIX Two Math" } else { "STIXGeneral" }, "STIXGeneral"),
-    size: if mono { 0.85em } else { 1em },
+    size: size * if mono { 0.85em } else { 1em },
     weight: if bold { "bold" } else { "regular" },
     style: if italic { "italic" } else { "normal" },
     top-edge: "bounds",
@@ -17,9 +17,9 @@
     hyphenate: false,
     overhang: false,
   )
-  show regex("\p{Ll}+"): it => if capitals { text(size: 0.8em, upper(it)) } else { it }
+  let small(char) = if char == upper(char) { char } else { text(size: 0.8em, upper(char)) }
   // The boxes keep the spaces at either end.
-  box() + words + box()
+  box() + if capitals { words.clusters().map(small).join() } else { words } + box()
 })
 
 // A box that is as tall and as deep as its ink, and reaches the baseline.
@@ -79,6 +79,15 @@
   })
 }
 
+#let texshaded(body, red, green, blue) = context {
+  let part = texmeasure(body)
+  let pad = 0.27 * text.size
+  texframe(part.width + 2 * pad, part.height + pad, part.depth + pad, {
+    place(top + left, rect(width: 100%, height: 100%, fill: rgb(red, green, blue)))
+    texput(part, pad, part.height + pad)
+  })
+}
+
 #let texstruck(body, rising: false, falling: false) = context {
   let part = texmeasure(body)
   let pad = 0.1 * text.size
@@ -116,8 +125,9 @@
   })
 }
 
-// Lay out rows and columns. Each row comes back with its height, its depth and its ink, and the rows stack without gaps.
-#let texrows(table, struts: true) = {
+// Lay out rows and columns. Each row comes back with its height, depth and ink; the rows stack without gaps.
+#let texrows(table) = {
+  let struts = "struts" in table
   let em = text.size
   let cells = table.rows.map(row => row.map(texmeasure))
   let count = table.columns.len()
@@ -125,7 +135,9 @@
   let rules = table.at("rules", default: (0,) * (cells.len() + 1))
   let skips = table.at("skips", default: (0,) * cells.len())
   let staggered = "staggered" in table and cells.len() > 1
-  let widths = range(count).map(at => calc.max(0pt, ..cells.filter(row => row.len() > at).map(row => row.at(at).width)))
+  let widths = range(count).map(at => {
+    calc.max(0pt, ..cells.filter(row => row.len() > at).map(row => row.at(at).width))
+  })
   if staggered {
     let ends = cells.first().first().width + cells.last().first().width
     widths = (calc.max(widths.first() + 2 * em, calc.min(ends, 32 * em)),)
@@ -147,8 +159,10 @@
     let height = calc.max(..row.map(cell => cell.height))
     let depth = calc.max(..row.map(cell => cell.depth))
     let pad = table.clearance * em / 2
-    height = calc.max(height + if first and over == 0 { 0pt } else { pad }, if struts or not first { 0.7 * table.pitch * em } else { 0pt })
-    depth = calc.max(depth + if last and under == 0 { 0pt } else { pad }, if struts or not last { 0.3 * table.pitch * em } else { 0pt })
+    if not first or over > 0 { height += pad }
+    if not last or under > 0 { depth += pad }
+    if not first or struts { height = calc.max(height, 0.7 * table.pitch * em) }
+    if not last or struts { depth = calc.max(depth, 0.3 * table.pitch * em) }
     height += calc.max(over - 1, 0) * double
     depth += skips.at(at) * em + calc.max(under - 1, 0) * double
     let ink = {
@@ -176,8 +190,7 @@
 }
 
 #let textable(table, anchor, scale) = context {
-  // Arrays have a strut in every row; aligned lines and stacked limits end at their ink.
-  let laid = texrows(table, struts: table.clearance < 0.15)
+  let laid = texrows(table)
   let height = (
     t: laid.rows.first().height,
     c: laid.total / 2 + 0.258 * scale * text.size,
@@ -188,20 +201,22 @@
 
 // A display as one box, which stands on the baseline of its first row.
 #let texblock(table, beside: row => none) = context {
-  let laid = texrows(table, struts: false)
+  let laid = texrows(table)
   let height = laid.rows.first().height
   texframe(laid.width, height, laid.total - height, texstacked(laid, beside: beside))
 }
 
 // A display across the text, with a tag or `none` for each row. It gives way to its tags, and then shrinks.
 #let texdisplay(table, tags) = block(width: 100%, breakable: table.rows.len() > 3, layout(region => {
-  let laid = texrows(table, struts: false)
+  let laid = texrows(table)
   let tags = tags.map(tag => if tag != none { texmeasure(tag) })
   let margin = calc.max(0pt, ..tags.filter(tag => tag != none).map(tag => tag.width + text.size))
-  let room = calc.max(region.width - margin, region.width / 4)
+  // While it is measured, the region has no end.
+  let across = if region.width.pt() == float.inf { laid.width + margin } else { region.width }
+  let room = calc.max(across - margin, across / 4)
   let factor = if laid.width > room { room / laid.width } else { 1 }
   let width = factor * laid.width
-  let x = if width + 2 * margin <= region.width { (region.width - width) / 2 } else { (room - width) / 2 }
+  let x = if width + 2 * margin <= across { (across - width) / 2 } else { (room - width) / 2 }
   for (at, row) in laid.rows.enumerate() {
     let tag = tags.at(at, default: none)
     let height = calc.max(factor * row.height, if tag == none { 0pt } else { tag.height })
@@ -212,7 +227,7 @@
     block(width: 100%, height: height + depth, spacing: 0pt, breakable: false, sticky: sticky, {
       let fitted = if factor < 1 { scale(factor * 100%, origin: top + left, ink) } else { ink }
       place(top + left, dx: x, dy: height - factor * row.height, fitted)
-      if tag != none { texput(tag, region.width - tag.width, height) }
+      if tag != none { texput(tag, across - tag.width, height) }
     })
   }
 }))

@@ -70,7 +70,12 @@ _TXFONTS: dict[Kind, dict[str, str]] = {
     "open": _table("⟦llbracket"),
     "close": _table("⟧rrbracket"),
     "op": _table("∯oiint ∰oiiint ⨅bigsqcap ⨏fint"),
-    "rel": _table("⫫Perp ≢nequiv ≉napprox ≄nsimeq ∌notni ⊄nsubset ⊅nsupset"),
+    "bin": _table("⧆boxast ⧄boxslash ⧅boxbslash ⅋invamp"),
+    "rel": _table("""
+        ⫫Perp ≢nequiv ≉napprox ≄nsimeq ≭nasymp ∌notni ⊄nsubset ⊅nsupset ⋢nsqsubseteq ⋣nsqsupseteq ≴nlesssim ≵ngtrsim
+        ⪳preceqq ⪴succeqq ⊫VDash ↤mappedfrom ⟻longmappedfrom ⤇Mapsto ⟾Longmapsto ⇗Nearrow ⇘Searrow ⇙Swarrow ⇖Nwarrow
+        ⇜leftsquigarrow
+    """),
 }
 _KINDS: list[tuple[Kind, dict[str, str]]] = [
     ("ord", GREEK | _ORDINARY),
@@ -86,7 +91,7 @@ _KINDS: list[tuple[Kind, dict[str, str]]] = [
 SYMBOLS: dict[str, tuple[str, Kind]] = {name: (char, kind) for kind, table in _KINDS for name, char in table.items()}
 
 _KEYBOARD: dict[Kind, str] = {
-    "ord": "|‖⊥△▽./@",
+    "ord": "⋮|‖⊥△▽./@",
     "bin": "+−†‡",
     "rel": "=<>:⊲⊳⊴⊵",
     "open": "([",
@@ -97,8 +102,23 @@ _TYPED_KINDS: dict[str, Kind] = {
     **dict(reversed(SYMBOLS.values())),
     **{char: kind for kind, chars in _KEYBOARD.items() for char in chars},
 }
-_LOOKALIKES = {"-": "−", "*": "∗", "·": "⋅", "•": "∙", "µ": "μ", "∆": "Δ", "\u2126": "Ω", '"': "”", "`": "‘"}
+_LOOKALIKES = {
+    "-": "−",
+    "*": "∗",
+    "·": "⋅",
+    "•": "∙",
+    "µ": "μ",
+    "∆": "Δ",
+    "\u2126": "Ω",
+    "‐": "−",
+    "–": "−",
+    '"': "”",
+    "`": "‘",
+}
 
+UPRIGHT_GREEK = {name + "up": char for name, char in GREEK.items() if name[1].islower() and name != r"\varkappa"}
+RAISED = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱᵀ", "0123456789+-niT", strict=True))
+LOWERED = dict(zip("₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙₜ", "0123456789+-ijknt", strict=True))
 INTEGRALS = set("∫∬∭⨌∮∯∰⨏")
 DELIMITERS = {
     **{char: char for char in "()[]|/‖⟨⟩⌊⌋⌈⌉⟦⟧"},
@@ -118,12 +138,12 @@ ACCENTS = _table("""
 """)
 WIDE_ACCENTS = _table("""
     \u0302widehat \u0303widetilde \u20d7overrightarrow \u20d6overleftarrow \u20e1overleftrightarrow
-    \u20efunderrightarrow \u20eeunderleftarrow \u034dunderleftrightarrow
+    \u20efunderrightarrow \u20eeunderleftarrow \u034dunderleftrightarrow \u030cwidecheck
 """)
 ARROWS = _table("""
     →xrightarrow ←xleftarrow ↔xleftrightarrow ⇒xRightarrow ⇐xLeftarrow ⇔xLeftrightarrow ↦xmapsto ↩xhookleftarrow
     ↪xhookrightarrow ⇀xrightharpoonup ⇁xrightharpoondown ↼xleftharpoonup ↽xleftharpoondown ⇌xrightleftharpoons
-    ⇋xleftrightharpoons
+    ⇋xleftrightharpoons →xlongrightarrow ←xlongleftarrow =xlongequal
 """)
 TEXT_ACCENTS = _table(
     "\u0300` \u0301' \u0302^ \u0303~ \u0304= \u0306u \u0307. \u0308\" \u030ar \u030bH \u030cv \u0327c"

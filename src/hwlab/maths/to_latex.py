@@ -1,19 +1,34 @@
 """Formulas for pdfLaTeX, which reads the author's TeX itself. Only what it would get wrong is rewritten."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 
 from hwlab.maths.colours import XCOLOR, colour_code
 from hwlab.maths.formula import Formula, read_macro_body
 from hwlab.maths.macros import read_macro
+from hwlab.maths.symbols import LOWERED, RAISED, SYMBOLS, TEXT_SYMBOLS, typed
 from hwlab.maths.tokens import COMMAND, MARK, MathsError
-from hwlab.maths.vocabulary import BORROWED, REFUSED, STANDARD, refuse
+from hwlab.maths.vocabulary import REFUSED, STANDARD, refuse
 
 _INLINE = {"gather": "gathered", "multline": "multlined", "alignat": "alignedat"}
 _BRACED = r"\{(?:[^{}]|\{[^{}]*\})*\}"
 _OPERATORS = "|".join(name for name, body in STANDARD.items() if body.startswith(r"\operatorname"))
 _ALPHABET = r"\\(?:math(?:rm|bf|it|sf|tt|bb|frak|cal|scr)|boldsymbol|bm|text)"
 _ACCENT = r"\\(?:hat|widehat|bar|overline|tilde|widetilde|vec|dot|ddot|check|breve|underline|sqrt)"
+_TEXT_SIGNS = "|".join(name[1:] for name in TEXT_SYMBOLS if name.startswith(r"\text"))
+_COMMAND_FOR = {sign: name for name, sign in reversed(SYMBOLS.items())}
+_ALPHABET_FOR = {
+    "DOUBLE-STRUCK": r"\mathbb",
+    "SCRIPT": r"\mathcal",
+    "FRAKTUR": r"\mathfrak",
+    "BLACK-LETTER": r"\mathfrak",
+    "SANS-SERIF": r"\mathsf",
+    "MONOSPACE": r"\mathtt",
+    "BOLD ITALIC": r"\boldsymbol",
+    "BOLD": r"\mathbf",
+    "ITALIC": "",
+}
 _MENDS = [
     # A blank line would end the paragraph.
     (r"\n\s*\n", "\n"),
@@ -27,65 +42,17 @@ _MENDS = [
     (rf"([_^])\s*(\\(?:{_OPERATORS}|dots|ldots|cdots|neq?|notin)(?![a-zA-Z]))", r"\1{\2}"),
     (rf"([_^]|{_ACCENT})\s*((?:{_ALPHABET}|{_ACCENT}|\\operatorname)\s*{_BRACED})", r"\1{\2}"),
     (r"\\(left|right|middle)\s*\{(\\[a-zA-Z]+|\\?[^a-zA-Z{}\\])\}", r"\\\1\2 "),
+    (rf"\\(?:{_TEXT_SIGNS})(?![a-zA-Z]) *", r"\\text{\g<0>}"),
     # Its double-struck and calligraphic fonts have only capitals, and other signs in the places of the rest.
-    (r"\\(?:mathbb|Bbb)(?![a-zA-Z])(?!\s*(?:\{[A-Z ]*\}|[A-Z]))", r"\\doublestruck"),
+    (r"\\(?:mathbb|Bbb)(?![a-zA-Z])(?=\s*(?:\{[a-zA-Z0-9 #]*[a-z0-9][a-zA-Z0-9 #]*\}|[a-z0-9#]))", r"\\doublestruck"),
     (r"\\math(cal|scr)\s*\{([a-z0-9]+)\}", r"\\mathit{\2}"),
 ]
-
-# For each command that the template's packages lack, its definition. An author's own definition comes first, and stays.
-_SUPPORT = {
-    r"\fitline": r"""
-\providecommand{\fitline}[2][0pt]{\sbox0{$\displaystyle#2$}\dimen0=\dimexpr\linewidth-#1\relax
-  \ifdim\wd0>\dimen0 \resizebox{\dimen0}{!}{\box0}\else#2\fi}""",
-    r"\fitrows": r"""
-\providecommand{\hwlab@measured}[2]{\renewenvironment{#1}{$\displaystyle\begin{#2}}{\end{#2}$}}
-\providecommand{\hwlab@size}{}
-\providecommand{\fitrows}[2][0pt]{%
-  \sbox0{\renewcommand{\tag}{\@ifstar\@gobble\@gobble}\let\label\@gobble\let\notag\relax\let\intertext\@gobble
-    \let\shortintertext\@gobble\let\shoveleft\@firstofone\let\shoveright\@firstofone\let\displaybreak\relax
-    \hwlab@measured{align*}{aligned}\hwlab@measured{flalign*}{aligned}\hwlab@measured{alignat*}{alignedat}%
-    \hwlab@measured{gather*}{gathered}\hwlab@measured{multline*}{gathered}#2}%
-  \begingroup\allowdisplaybreaks[1]%
-  \ifdim\wd0>\dimexpr\linewidth-#1\relax
-    \edef\hwlab@size{\strip@pt\dimexpr\f@size pt*\numexpr\dimexpr0.97\linewidth-#1\relax\relax/\wd0\relax}%
-    \edef\maketag@@@##1{\hbox{\noexpand\fontsize{\f@size}{\f@baselineskip}\noexpand\normalfont##1}}%
-    \fontsize{\hwlab@size}{\f@baselineskip}\selectfont
-  \fi
-  #2\endgroup\ignorespaces}""",
-    r"\doublestruck": r"""
-\providecommand{\hwlab@twice}[1]{\mathrlap{\mathrm{#1}}\mkern2mu\mathrm{#1}}
-\providecommand{\hwlab@struck}[1]{\ifcat\noexpand#1\relax#1\else\ifx#11\mathrm{1}\mkern-4.5mu\mathrm{l}\else
-  \ifnum`#1<`A \hwlab@twice{#1}\else\ifnum`#1>`Z \hwlab@twice{#1}\else\mathbb{#1}\fi\fi\fi\fi}
-\DeclareRobustCommand{\doublestruck}[1]{{\@tfor\hwlab@letter:=#1\do{\expandafter\hwlab@struck\hwlab@letter}}}""",
-    r"\mathscr": r"""
-\@ifundefined{mathscr}{\usepackage{mathrsfs}}{}""",
-    r"\paireddelimiter": r"""
-\providecommand{\hwlab@grown}[3]{\mathopen{}\mathclose{\left#1#3\right#2}}
-\def\hwlab@sized#1#2[#3]#4{\ifx\relax#3\relax\mathopen#1#4\mathclose#2\else\mathopen{#3#1}#4\mathclose{#3#2}\fi}
-\DeclareRobustCommand{\paireddelimiter}[2]{\@ifstar{\hwlab@grown{#1}{#2}}{\@testopt{\hwlab@sized{#1}{#2}}{}}}""",
-    r"\withoption": r"""
-\def\hwlab@option#1[#2]{#1{#2}}
-\DeclareRobustCommand{\withoption}[2]{\@testopt{\hwlab@option#1}{#2}}""",
-    r"\cancel": r"""
-\providecommand{\cancel}[1]{\strikeout{1}{0}{#1}}""",
-    r"\bcancel": r"""
-\providecommand{\bcancel}[1]{\strikeout{0}{1}{#1}}""",
-    r"\xcancel": r"""
-\providecommand{\xcancel}[1]{\strikeout{1}{1}{#1}}""",
-    r"\strikeout": r"""
-\providecommand{\hwlab@line}[2]{\rlap{\setlength{\unitlength}{1pt}\edef\hwlab@points{\noexpand\qbezier
-  (0,\strip@pt\dimexpr#1\relax)(\strip@pt\dimexpr\wd0/2\relax,\strip@pt\dimexpr(#1+#2)/2\relax)%
-  (\strip@pt\wd0,\strip@pt\dimexpr#2\relax)}\begin{picture}(0,0)\hwlab@points\end{picture}}}
-\def\hwlab@strike#1#2#3#4{\sbox0{$\m@th#3#4$}\ifnum#1=1 \hwlab@line{-1pt-\dp0}{1pt+\ht0}\fi
-  \ifnum#2=1 \hwlab@line{1pt+\ht0}{-1pt-\dp0}\fi\box0}
-\DeclareRobustCommand{\strikeout}[3]{{\mathpalette{\hwlab@strike#1#2}{#3}}}""",
-}
 
 
 def to_latex(formula: Formula, escape: Callable[[str], str], labels: Sequence[str] = ()) -> str:
     """`labels` has, for each line of a display, the TeX that numbers it, or ""."""
     _check(formula.tex)
-    rows = [_mended(row, formula.texts, escape).strip() for row in formula.rows]
+    rows = [mended(row, formula.texts, escape).strip() for row in formula.rows]
     # A row that ends in a backslash ended in "\ ".
     rows = [row + " " if re.search(r"(?<!\\)(\\\\)*\\$", row) else row for row in rows]
     labels = [*labels, *[""] * (len(rows) - len(labels))]
@@ -105,7 +72,7 @@ def to_latex(formula: Formula, escape: Callable[[str], str], labels: Sequence[st
     rows = ["{}" + row if row.startswith(("[", "*")) else row for row in rows]
     ends = (*formula.breaks, "")
     body = "\n".join(
-        f"{row} {label} {end}".rstrip(" ") if label else f"{row} {end}"
+        f"{row} \\numbered{{{label}}} {end}" if label else f"{row} {end}"
         for row, label, end in zip(rows, labels, ends, strict=True)
     )
     if not formula.display:
@@ -121,37 +88,16 @@ def latex_macros(macros: Mapping[str, str], escape: Callable[[str], str]) -> lis
         macro = read_macro(definition)
         try:
             _check(definition)
-            body = _mended(*read_macro_body(macro.body), escape)
+            body = mended(*read_macro_body(macro.body), escape)
         except MathsError as error:
             raise MathsError(f"in the macro \\{name}: {error}") from None
         if macro.default is None:
             commands.append((name, macro.count, body))
         else:
-            default = _mended(*read_macro_body(macro.default), escape)
+            default = mended(*read_macro_body(macro.default), escape)
             inner = "hwlabwithoption" + (name if name.isalpha() else chr(ord("A") + int(name)))
             commands += [(inner, macro.count, body), (name, 0, f"\\withoption\\{inner}{{{default}}}")]
     return commands
-
-
-def latex_support(latex: str) -> str:
-    """The lines that this LaTeX needs before \\begin{document}, beyond the packages of the template."""
-    definitions: dict[str, str] = {}
-    pending = [latex]
-    while pending:
-        for command in sorted(set(COMMAND.findall(pending.pop())) - set(definitions)):
-            if command in _SUPPORT:
-                definitions[command] = _SUPPORT[command].strip()
-            elif command[1:] in BORROWED:
-                macro = read_macro(BORROWED[command[1:]])
-                count = f"[{macro.count}]" if macro.count else ""
-                definitions[command] = f"\\providecommand{{{command}}}{count}{{{_mended(macro.body, [], str)}}}"
-            else:
-                continue
-            pending.append(definitions[command])
-    lines = list(definitions.values())
-    if "matrix" in latex:
-        lines.append(r"\setcounter{MaxMatrixCols}{100}")
-    return "\n".join([r"\makeatletter", *lines, r"\makeatother", ""]) if lines else ""
 
 
 def _check(tex: str) -> None:
@@ -168,12 +114,80 @@ def _check(tex: str) -> None:
             )
 
 
-def _mended(tex: str, texts: Sequence[str], escape: Callable[[str], str]) -> str:
+def mended(tex: str, texts: Sequence[str], escape: Callable[[str], str]) -> str:
+    """TeX that means to LaTeX what it means to parser.py, with its plain texts filled in."""
     for pattern, replacement in _MENDS:
         tex = re.sub(pattern, replacement, tex)
-    tex = re.sub(r"(\\(?:text)?color)\s*\{([^{}]*)\}", _known_colour, tex)
+    tex = re.sub(rf"(\\mathbb\s*)({_BRACED})", _struck_one_by_one, tex)
+    tex = _with_enough_columns(tex)
+    if not tex.isascii():
+        tex = _with_commands(tex)
+    tex = re.sub(r"(\\(?:text)?color(?:box)?)\s*\{([^{}]*)\}", _known_colour, tex)
     tex = re.sub(r"(\\[a-zA-Z]+)(?=\ue000)", r"\1 ", tex)
     return MARK.sub(lambda found: escape(texts[int(found[1])]), tex)
+
+
+def _struck_one_by_one(found: re.Match[str]) -> str:
+    """For a \\mathbb around more than letters."""
+    if re.search(r"\\(?:text|mbox|begin|hspace)|\ue000|#", found[2]):
+        return found[0]
+    return found[1] + re.sub(r"(\\[a-zA-Z]+)|([a-z0-9])", lambda m: m[1] or rf"{{\doublestruck {m[2]}}}", found[2])
+
+
+def _with_commands(tex: str) -> str:
+    """Signs, scripts and styled letters that were typed as characters. The rest is left to the caller."""
+    for signs, script in ((RAISED, "^"), (LOWERED, "_")):
+        for run in sorted(set(re.findall(f"[{''.join(signs)}]+", tex)), key=len, reverse=True):
+            tex = tex.replace(run, f"{script}{{{''.join(signs[char] for char in run)}}}")
+    tex = tex.translate({ord("’"): "'", ord("′"): "'", ord("″"): "''", ord("‴"): "'" * 3})
+    return re.sub("[^\0-\x7f]", lambda found: _command_for(found[0]), tex)
+
+
+def _command_for(char: str) -> str:
+    sign = typed(char)
+    if sign in _COMMAND_FOR:
+        return _COMMAND_FOR[sign] + " "
+    if sign and sign[0] == "−":
+        return "-"
+    plain = unicodedata.normalize("NFKC", char)
+    if sign and plain != char and len(plain) == 1 and plain.isalnum():
+        for alphabet, command in _ALPHABET_FOR.items():
+            if alphabet in unicodedata.name(char):
+                command = r"\doublestruck" if command == r"\mathbb" and not plain.isupper() else command
+                return f"{{{command}{{{_command_for(plain)}}}}}"
+    unstruck = unicodedata.normalize("NFD", char).removesuffix("\u0338")
+    return r"\not" + _command_for(unstruck) if len(unstruck) == 1 and unstruck != char else char
+
+
+def _with_enough_columns(tex: str) -> str:
+    """LaTeX stops at a row that has more cells than its array, or cases, has columns."""
+    for opening in reversed(list(re.finditer(rf"\\begin\{{(?:cases\}}|array\}}(?:\[.\])?\s*({_BRACED}))", tex))):
+        tabs, end = _tabs(tex, opening.end())
+        needed = max(map(len, tabs)) + 1
+        body, rest = tex[opening.end() : end], tex[end:]
+        if opening[1] and "*" not in opening[1]:
+            given = len(re.findall("[a-zA-Z]", re.sub(_BRACED, "", opening[1][1:-1])))
+            tex = tex[: opening.end() - 1] + "c" * (needed - given) + "}" + body + rest
+        elif not opening[1] and needed > 2 and rest.startswith(r"\end{cases}"):
+            columns = r"@{\quad}".join("l" * needed)
+            array = rf"\left\{{\begin{{array}}{{@{{}}{columns}@{{}}}}{body}\end{{array}}\right."
+            tex = tex[: opening.start()] + array + rest.removeprefix(r"\end{cases}")
+    return tex
+
+
+def _tabs(tex: str, start: int = 0) -> tuple[list[list[int]], int]:
+    """Where the & of each row stand, in the environment whose body starts here; and where that body ends."""
+    rows: list[list[int]] = [[]]
+    depth = 0
+    for found in re.compile(r"\\[a-zA-Z]+|\\.|[{}&]").finditer(tex, start):
+        depth += {"{": 1, r"\begin": 1, "}": -1, r"\end": -1}.get(found[0], 0)
+        if depth < 0:
+            return rows, found.start()
+        if depth == 0 and found[0] == "&":
+            rows[-1].append(found.start())
+        elif depth == 0 and found[0] in ("\\\\", r"\cr"):
+            rows.append([])
+    return rows, len(tex)
 
 
 def _known_colour(found: re.Match[str]) -> str:
@@ -183,12 +197,7 @@ def _known_colour(found: re.Match[str]) -> str:
 
 def _as_two_pairs(row: str) -> str:
     """A row of eqnarray for alignat: the second & becomes &&, so that the third column is set flush left."""
-    depth = 0
-    tabs = []
-    for found in re.finditer(r"\\begin|\\end|\\.|[{}&]", row):
-        depth += {"{": 1, r"\begin": 1, "}": -1, r"\end": -1}.get(found[0], 0)
-        if found[0] == "&" and depth == 0:
-            tabs.append(found.start())
+    tabs = _tabs(row)[0][0]
     if len(tabs) < 2:
         return row
     first, second = tabs[:2]

@@ -141,6 +141,8 @@ class Writer:
             entries["skips"] = _array(map(_number, table.skips))
         if any(table.bars) or any(table.rules):
             entries |= {"bars": _array(table.bars), "rules": _array(table.rules)}
+        if table.struts:
+            entries["struts"] = "true"
         if table.staggered:
             entries["staggered"] = "true"
         return "(" + ",".join(f"{key}:{value}" for key, value in entries.items()) + ")"
@@ -264,6 +266,8 @@ class Writer:
         if face.family == "sans":
             flags = {"sans": True}
         options = "".join(f",{name}:true" for name, wanted in flags.items() if wanted)
+        if face.size != 1:
+            options += f",size:{face.size}"
         return f"#texwords({typst_string(words.text)}{options})"
 
     def _fraction(self, fraction: atoms.Fraction, style: int) -> str:
@@ -295,8 +299,8 @@ class Writer:
             self.shown.append("\u0338")
         if not decorated.name.startswith("tex"):
             return f"{decorated.name}({body})"
-        lengths = "".join(f",{_number(length)}" for length in decorated.lengths)
-        return f"#{decorated.name}(${_in_style(body, style)}${lengths})"
+        numbers = "".join(f",{_number(number)}" for number in decorated.numbers)
+        return f"#{decorated.name}(${_in_style(body, style)}${numbers})"
 
 
 def _fence(char: str, side: str) -> str:

@@ -67,7 +67,7 @@ class Typesetter:
             for index, tag in enumerate(given):
                 if tag != "none":
                     by_row[min(index, count - 1)] = tag
-        return f"#texdisplay({table},({','.join(by_row)},))"
+        return f"#texdisplay({table},({','.join(by_row)},));"
 
     def draw(self, formulas: Iterable[Formula]) -> None:
         """Draw all those that are not in the cache, at once."""
@@ -142,7 +142,7 @@ class Typesetter:
         if formula not in self._keys:
             tex = formula.tex
             used: dict[str, str] = {}
-            pending = [tex] if self._macros else []
+            pending = [tex, r"\arraystretch"] if self._macros else []
             while pending:
                 for command in COMMAND.findall(pending.pop()):
                     if command[1:] in self._macros and command not in used:

@@ -1,8 +1,10 @@
 """Commands that are defined in terms of others, and commands that are refused."""
 
+from hwlab.maths.symbols import GREEK, UPRIGHT_GREEK
 from hwlab.maths.tokens import MathsError
 
 _FUNCTIONS = "arccos arcsin arctan arg cos cosh cot coth csc deg dim exp hom ker lg ln log sec sin sinh tan tanh"
+_OTHER_FUNCTIONS = "arcctg arctg ch cosec cotg ctg cth sh tg"
 _WITH_LIMITS = "det gcd inf lim max min Pr sup"
 
 # What LaTeX has, with the packages of the template.
@@ -70,7 +72,20 @@ STANDARD = {
     "clap": r"\mathclap{\text{#1}}",
     "textsuperscript": r"\ensuremath{{}^{\text{#1}}}",
     "textsubscript": r"\ensuremath{{}_{\text{#1}}}",
-    "cramped": "{#1}",
+    "cramped": "#[2=]#{#1#2}",
+    "crampedllap": r"\mathllap",
+    "crampedrlap": r"\mathrlap",
+    "crampedclap": r"\mathclap",
+    "crampedsubstack": r"\substack",
+    "mathmbox": "{#1}",
+    "lefteqn": r"\mathrlap{\displaystyle#1}",
+    "MoveEqLeft": r"#[1=2]#\hspace{#1em}&\hspace{-#1em}",
+    "vdotswithin": r"\hphantom{{}#1{}}\mathllap{\vdots\mkern9mu}",
+    "underbar": r"\underline{\smash[b]{\text{#1}}}",
+    "joinrel": r"\mathrel{\mkern-3mu}",
+    "relbar": r"\mathrel{-}",
+    "Relbar": "=",
+    "mathunderscore": r"\_",
     "adjustlimits": "",
     "allowbreak": "",
     "nobreak": "",
@@ -99,6 +114,37 @@ BORROWED = {
     "mathbbm": r"\mathbb{#1}",
     "degree": r"{}^\circ",
     "omicron": "o",
+    "plim": r"\operatorname*{plim}",
+    **{name: rf"\operatorname{{{name}}}" for name in _OTHER_FUNCTIONS.split()},
+    **{"up" + name[1:-2]: name for name in UPRIGHT_GREEK},
+    **{"up" + name[1:]: name for name in GREEK if name[1].isupper()},
+    **{"Bbb" + letter: rf"\mathbb{{{letter}}}" for letter in "CENPQRZ"},
+    "bra": r"\mathinner{\langle#1|}",
+    "ket": r"\mathinner{|#1\rangle}",
+    "braket": r"\mathinner{\langle#1\rangle}",
+    "lang": r"\langle",
+    "rang": r"\rangle",
+    "llangle": r"\mathopen{\langle\!\langle}",
+    "rrangle": r"\mathclose{\rangle\!\rangle}",
+    "lBrack": r"\llbracket",
+    "rBrack": r"\rrbracket",
+    "Vvert": r"{|\mkern-1.5mu|\mkern-1.5mu|}",
+    "Vbar": r"\Perp",
+    "Bot": r"\Perp",
+    "nin": r"\notin",
+    "mapsfrom": r"\mappedfrom",
+    "eqdef": r"\overset{\mathrm{def}}{=}",
+    "questeq": r"\overset{?}{=}",
+    "wedgeq": r"\overset{\wedge}{=}",
+    "dprime": r"\prime\prime",
+    "trprime": r"\prime\prime\prime",
+    "increment": r"\Delta",
+    "diameter": r"\varnothing",
+    "QED": r"\blacksquare",
+    "euro": r"\text{\texteuro}",
+    "dd": r"\mathrm{d}",
+    "overbar": r"\overline{#1}",
+    "displaylines": r"\begin{gathered}#1\end{gathered}",
     "nicefrac": r"{{}^{#1}\!/_{\!#2}}",
     "sfrac": r"{{}^{#1}\!/_{\!#2}}",
 }
@@ -129,11 +175,11 @@ UNITS = {
     "cm": 28.45 / 11,
     "in": 72.27 / 11,
 }
-TEXT_COMMANDS = {
-    "\\" + name
-    for name in """text textrm textnormal textup textmd textit textsl emph textbf texttt textsf textsc mbox hbox
-    fbox llap rlap clap textsuperscript textsubscript intertext shortintertext""".split()
-}
+_TEXT_COMMANDS = """
+    text textrm textnormal textup textmd textit textsl emph textbf texttt textsf textsc mbox hbox fbox llap rlap clap
+    textsuperscript textsubscript underbar intertext shortintertext
+"""
+TEXT_COMMANDS = {"\\" + name for name in _TEXT_COMMANDS.split()}
 
 _REFUSALS = {
     "definitions stand at the top of a section, or under [macros] in report.toml": """
@@ -157,6 +203,9 @@ LATEX_ONLY = {
     r"\hfill": r"use \quad or \hspace",
     r"\bordermatrix": "use an array",
     r"\Aboxed": r"use \boxed within one cell",
+    r"\smashoperator": r"put \mathclap around the limits",
+    r"\mathmakebox": r"use \mathclap or \hspace",
+    r"\raisebox": "use a superscript or a subscript",
     r"\shoveleft": "use align",
     r"\shoveright": "use align",
 }
