@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from hwlab.maths.atoms import DISPLAY, SCRIPT, TEXT, Atom, Fenced, Row, Table
 from hwlab.maths.macros import Stream
 from hwlab.maths.tokens import Token, tokenize
+from hwlab.maths.vocabulary import ROW_ENDS
 
-ROW_ENDS = ("\\\\", r"\cr", r"\newline")
 _PADDING = 0.46  # em on each side of a column of an array
 
 
@@ -28,7 +28,7 @@ class Layout:
     struts: bool = True
 
 
-_LINES = Layout(style=DISPLAY, pitch=1.5, clearance=0.36, most_columns=1, struts=False)
+_LINES = Layout(style=DISPLAY, pitch=1.52, clearance=0.48, most_columns=1, struts=False)
 _ALIGNED = replace(_LINES, columns="rl", gaps=(0.0, 0.92), most_columns=None)
 _SMALL = Layout(gaps=(0.28,), style=SCRIPT, pitch=0.7, clearance=0.15, margin=0.167, struts=False)
 _CASES = Layout("l", (1.0,), pitch=1.48, fences=("{", ""))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from hwlab.maths.symbols import SYMBOLS, TEXT_SYMBOLS
 from hwlab.maths.tokens import MARK, TOKEN, MathsError, join, mark
-from hwlab.maths.vocabulary import SPACES, TEXT_COMMANDS
+from hwlab.maths.vocabulary import ROW_ENDS, SPACES, TEXT_COMMANDS
 
 _OUTER = re.compile(
     r"(\s*)\\begin\s*\{(equation|displaymath|align|flalign|alignat|gather|multline|eqnarray)(\*?)\}"
@@ -171,7 +171,7 @@ class _Reader:
                     written = self._number(token, nested=environments > 0)
                 elif token in (r"\nonumber", r"\notag"):
                     written = ""
-                elif token in ("\\\\", r"\newline") and not (opened_at or environments or self._in_macro):
+                elif token in ROW_ENDS and not (opened_at or environments or self._in_macro):
                     self._end_row(row)
                     row, previous = [], "\\\\"
                     continue

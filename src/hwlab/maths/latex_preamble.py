@@ -31,7 +31,7 @@ _SUPPORT = {
   \ifnum`#1<`A \hwlab@twice{#1}\else\ifnum`#1>`Z \hwlab@twice{#1}\else\mathbb{#1}\fi\fi\fi\fi}
 \DeclareRobustCommand{\doublestruck}[1]{{\@tfor\hwlab@letter:=#1\do{\expandafter\hwlab@struck\hwlab@letter}}}""",
     r"\mathscr": r"""
-\@ifundefined{mathscr}{\usepackage{mathrsfs}}{}""",
+\@ifundefined{mathscr}{\DeclareMathAlphabet{\mathscr}{U}{rsfs}{m}{n}}{}""",
     r"\paireddelimiter": r"""
 \providecommand{\hwlab@grown}[3]{\left#1#3\right#2}
 \def\hwlab@sized#1#2[#3]#4{\ifx\relax#3\relax\mathopen#1#4\mathclose#2\else\mathopen{#3#1}#4\mathclose{#3#2}\fi}
@@ -39,8 +39,8 @@ _SUPPORT = {
     r"\withoption": r"""
 \def\hwlab@option#1[#2]{#1{#2}}
 \DeclareRobustCommand{\withoption}[2]{\@testopt{\hwlab@option#1}{#2}}""",
-    r"\xlongequal": r"""
-\providecommand{\xlongequal}[2][]{\ext@arrow 0055{\arrowfill@\Relbar\Relbar\Relbar}{#1}{#2}}""",
+    r"\gatheredlines": r"""
+\providecommand{\gatheredlines}[1]{\begin{gathered}#1\end{gathered}}""",
     r"\xlongrightarrow": r"""
 \providecommand{\xlongrightarrow}{\xrightarrow}""",
     r"\xlongleftarrow": r"""

@@ -25,7 +25,7 @@ from hwlab.maths.atoms import (
     only_atom,
 )
 from hwlab.maths.colours import read_colour
-from hwlab.maths.environments import DISPLAYS, ENVIRONMENTS, ROW_ENDS, Tables, complaint_about
+from hwlab.maths.environments import DISPLAYS, ENVIRONMENTS, Tables, complaint_about
 from hwlab.maths.formula import Formula
 from hwlab.maths.macros import Stream
 from hwlab.maths.symbols import (
@@ -44,7 +44,7 @@ from hwlab.maths.symbols import (
 )
 from hwlab.maths.text_mode import FACE_COMMANDS, FACES, TEXT_SIZES, TextMode, read_space
 from hwlab.maths.tokens import COMMAND, MARK, MathsError, Token, tokenize
-from hwlab.maths.vocabulary import BORROWED, BUILT_IN, LATEX_ONLY, SPACES, refuse
+from hwlab.maths.vocabulary import BORROWED, BUILT_IN, LATEX_ONLY, ROW_ENDS, SPACES, refuse
 
 _ENDS = {"", "}", "&", "$", r"\)", r"\end", r"\right", *ROW_ENDS}
 _STYLES = {r"\displaystyle": 0, r"\textstyle": 1, r"\scriptstyle": 2, r"\scriptscriptstyle": 3}
@@ -156,6 +156,8 @@ class _Parser:
         name = self._formula.environment or "gather"
         table = self._tables.body(DISPLAYS[name], name, keep_last=len(self._formula.lines) > 1)
         self._close("")
+        if any(table.rules):
+            raise self._stream.error(r"\hline works only inside an environment such as array")
         return table
 
     # Lists of atoms

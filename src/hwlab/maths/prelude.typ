@@ -30,6 +30,12 @@
   box() + body + box()
 })
 
+// The font sets the two parts of an inline fraction further apart than TeX does. Typst still keeps them off the rule.
+#let texover(body) = box(baseline: 0.2em, texink(body))
+#let texunder(body) = box(baseline: -0.27em, texink(body))
+// The font tucks a subscript under the arm of a Y only if it is a little shorter than an i.
+#let textucked(body) = box(inset: (top: -0.1em), texink(body))
+
 #let texmeasure(body) = {
   let ink = texink(body)
   let size = measure(ink)
@@ -219,7 +225,7 @@
   let x = if width + 2 * margin <= across { (across - width) / 2 } else { (room - width) / 2 }
   for (at, row) in laid.rows.enumerate() {
     let tag = tags.at(at, default: none)
-    let height = calc.max(factor * row.height, if tag == none { 0pt } else { tag.height })
+    let height = calc.max(factor * row.height, if tag == none { 0pt } else { tag.height + if at > 0 { text.size / 2 } else { 0pt } })
     let depth = calc.max(factor * row.depth, if tag == none { 0pt } else { tag.depth })
     let ink = box(width: laid.width, height: row.height + row.depth, row.ink)
     // Neither the first row nor the last stands alone on a page.

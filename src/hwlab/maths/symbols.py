@@ -20,12 +20,12 @@ _ORDINARY = _table("""
     ℵaleph ℶbeth ℷgimel ℸdaleth ℏhbar ℏhslash 𝚤imath 𝚥jmath ℓell ℘wp ℜRe ℑIm ∂partial ∞infty ′prime ‵backprime
     ∅emptyset ⌀varnothing ∇nabla √surd ⊤top ⊥bot ∠angle ∡measuredangle ∢sphericalangle △triangle ▽triangledown
     ∀forall ∃exists ∄nexists ¬neg ¬lnot ♭flat ♮natural ♯sharp ♣clubsuit ♢diamondsuit ♡heartsuit ♠spadesuit ℧mho ðeth
-    ℲFinv ⅁Game 𝕜Bbbk ∁complement □square □Box ■blacksquare ◊lozenge ◇Diamond ⧫blacklozenge ★bigstar ▴blacktriangle
+    ℲFinv ⅁Game 𝕜Bbbk ∁complement ◻square ◻Box ◼blacksquare ◊lozenge ◇Diamond ⧫blacklozenge ★bigstar ▴blacktriangle
     ▾blacktriangledown ⓈcircledS ®circledR ✓checkmark ✠maltese ¥yen ╱diagup ╲diagdown \\backslash |vert ‖Vert ‖| ⋮vdots
     §S ¶P †dag ‡ddag £pounds ©copyright $$ %% ## && __ £mathsterling $mathdollar §mathsection ¶mathparagraph
 """)
 _BINARY = _table("""
-    ±pm ∓mp ×times ÷div ⋅cdot ∗ast ⋆star ∘circ ∙bullet ∩cap ∪cup ⊎uplus ⊓sqcap ⊔sqcup ∨vee ∨lor ∧wedge ∧land ⧵setminus
+    ±pm ∓mp ×times ÷div ⋅cdot ∗ast ⋆star ∘circ •bullet ∩cap ∪cup ⊎uplus ⊓sqcap ⊔sqcup ∨vee ∨lor ∧wedge ∧land ⧵setminus
     ∖smallsetminus ≀wr ⋄diamond △bigtriangleup ▽bigtriangledown ◃triangleleft ▹triangleright ⊲lhd ⊳rhd ⊴unlhd ⊵unrhd
     ⊕oplus ⊖ominus ⊗otimes ⊘oslash ⊙odot ◯bigcirc †dagger ‡ddagger ⨿amalg ∔dotplus ⋒Cap ⋒doublecap ⋓Cup ⋓doublecup
     ⊼barwedge ⊻veebar ⩞doublebarwedge ⊟boxminus ⊠boxtimes ⊡boxdot ⊞boxplus ⋇divideontimes ⋉ltimes ⋊rtimes
@@ -35,13 +35,13 @@ _BINARY = _table("""
 _RELATIONS = _table("""
     ≤leq ≤le ≥geq ≥ge ≠neq ≠ne ≡equiv ∼sim ≃simeq ≈approx ≅cong ≍asymp ≐doteq ∝propto ∝varpropto ≺prec ≻succ ⪯preceq
     ⪰succeq ≪ll ≫gg ⊂subset ⊃supset ⊆subseteq ⊇supseteq ⊏sqsubset ⊐sqsupset ⊑sqsubseteq ⊒sqsupseteq ∈in ∋ni ∋owns
-    ∉notin ⊢vdash ⊣dashv ⊧models ⟂perp ∣mid ∥parallel ⋈bowtie ⨝Join ⌣smile ⌢frown ≦leqq ≧geqq ⩽leqslant ⩾geqslant
+    ∉notin ⊢vdash ⊣dashv ⊧models ⟂perp ∣mid ∥parallel ⋈bowtie ⋈Join ⌣smile ⌢frown ≦leqq ≧geqq ⩽leqslant ⩾geqslant
     ⪕eqslantless ⪖eqslantgtr ≲lesssim ≳gtrsim ⪅lessapprox ⪆gtrapprox ≊approxeq ≂eqsim ⋘lll ⋘llless ⋙ggg ⋙gggtr
     ≶lessgtr ≷gtrless ⋚lesseqgtr ⋛gtreqless ⪋lesseqqgtr ⪌gtreqqless ≑doteqdot ≑Doteq ≓risingdotseq ≒fallingdotseq
     ≖eqcirc ≗circeq ≜triangleq ∽backsim ⋍backsimeq ∼thicksim ≈thickapprox ⫅subseteqq ⫆supseteqq ⋐Subset ⋑Supset
     ≼preccurlyeq ≽succcurlyeq ⋞curlyeqprec ⋟curlyeqsucc ≾precsim ≿succsim ⪷precapprox ⪸succapprox ⊲vartriangleleft
     ⊳vartriangleright ⊴trianglelefteq ⊵trianglerighteq ▵vartriangle ⊨vDash ⊩Vdash ⊪Vvdash ⌣smallsmile ⌢smallfrown
-    ≏bumpeq ≎Bumpeq ∣shortmid ∥shortparallel ≬between ⋔pitchfork ◀blacktriangleleft ▶blacktriangleright ∴therefore
+    ≏bumpeq ≎Bumpeq ∣shortmid ∥shortparallel ≬between ⋔pitchfork ◂blacktriangleleft ▸blacktriangleright ∴therefore
     ∵because ϶backepsilon ≮nless ≯ngtr ≰nleq ≱ngeq ⪇lneq ⪈gneq ≨lneqq ≩gneqq ≨lvertneqq ≩gvertneqq ⋦lnsim ⋧gnsim
     ⪉lnapprox ⪊gnapprox ⊀nprec ⊁nsucc ⋠npreceq ⋡nsucceq ⪵precneqq ⪶succneqq ⋨precnsim ⋩succnsim ⪹precnapprox
     ⪺succnapprox ≁nsim ≇ncong ∤nmid ∤nshortmid ∦nparallel ∦nshortparallel ⊬nvdash ⊭nvDash ⊮nVdash ⊯nVDash
@@ -106,7 +106,7 @@ _LOOKALIKES = {
     "-": "−",
     "*": "∗",
     "·": "⋅",
-    "•": "∙",
+    "∙": "•",
     "µ": "μ",
     "∆": "Δ",
     "\u2126": "Ω",
@@ -138,12 +138,12 @@ ACCENTS = _table("""
 """)
 WIDE_ACCENTS = _table("""
     \u0302widehat \u0303widetilde \u20d7overrightarrow \u20d6overleftarrow \u20e1overleftrightarrow
-    \u20efunderrightarrow \u20eeunderleftarrow \u034dunderleftrightarrow \u030cwidecheck
+    \u20efunderrightarrow \u20eeunderleftarrow \u030cwidecheck
 """)
 ARROWS = _table("""
     →xrightarrow ←xleftarrow ↔xleftrightarrow ⇒xRightarrow ⇐xLeftarrow ⇔xLeftrightarrow ↦xmapsto ↩xhookleftarrow
     ↪xhookrightarrow ⇀xrightharpoonup ⇁xrightharpoondown ↼xleftharpoonup ↽xleftharpoondown ⇌xrightleftharpoons
-    ⇋xleftrightharpoons →xlongrightarrow ←xlongleftarrow =xlongequal
+    ⇋xleftrightharpoons →xlongrightarrow ←xlongleftarrow
 """)
 TEXT_ACCENTS = _table(
     "\u0300` \u0301' \u0302^ \u0303~ \u0304= \u0306u \u0307. \u0308\" \u030ar \u030bH \u030cv \u0327c"

@@ -8,11 +8,10 @@ from dataclasses import replace
 from hwlab.maths.alphabets import in_alphabet
 from hwlab.maths.atoms import Atom, Decorated, Face, Item, Row, Space, Words, grouped
 from hwlab.maths.colours import read_colour
-from hwlab.maths.environments import ROW_ENDS
 from hwlab.maths.macros import Stream
 from hwlab.maths.symbols import TEXT_ACCENTS, TEXT_SYMBOLS
 from hwlab.maths.tokens import MARK, Token
-from hwlab.maths.vocabulary import SPACES
+from hwlab.maths.vocabulary import ROW_ENDS, SPACES
 
 FACES: dict[str, Callable[[Face], Face]] = {
     **dict.fromkeys([r"\text", r"\mbox", r"\hbox"], lambda face: face),

@@ -9,13 +9,15 @@ from hwlab.maths.formula import Formula, read_macro_body
 from hwlab.maths.macros import read_macro
 from hwlab.maths.symbols import LOWERED, RAISED, SYMBOLS, TEXT_SYMBOLS, typed
 from hwlab.maths.tokens import COMMAND, MARK, MathsError
-from hwlab.maths.vocabulary import REFUSED, STANDARD, refuse
+from hwlab.maths.vocabulary import BUILT_IN, REFUSED, refuse
 
 _INLINE = {"gather": "gathered", "multline": "multlined", "alignat": "alignedat"}
 _BRACED = r"\{(?:[^{}]|\{[^{}]*\})*\}"
-_OPERATORS = "|".join(name for name, body in STANDARD.items() if body.startswith(r"\operatorname"))
+_OPERATORS = {name for name, body in BUILT_IN.items() if re.match(r"\\operatorname\*?\{", body)}
+_COMPOUND = {*_OPERATORS, *SYMBOLS, r"\dots", r"\implies", r"\iff"}
 _ALPHABET = r"\\(?:math(?:rm|bf|it|sf|tt|bb|frak|cal|scr)|boldsymbol|bm|text)"
 _ACCENT = r"\\(?:hat|widehat|bar|overline|tilde|widetilde|vec|dot|ddot|check|breve|underline|sqrt)"
+_NESTING = re.compile(r"(\\left|\\begin)(?![a-zA-Z])|\\right(?![a-zA-Z])\s*(?:\\[a-zA-Z]+|\\?.)|\\end\s*\{[^{}]*\}")
 _TEXT_SIGNS = "|".join(name[1:] for name in TEXT_SYMBOLS if name.startswith(r"\text"))
 _COMMAND_FOR = {sign: name for name, sign in reversed(SYMBOLS.items())}
 _ALPHABET_FOR = {
@@ -34,12 +36,14 @@ _MENDS = [
     (r"\n\s*\n", "\n"),
     # split cannot stand in a box, and so could not shrink.
     (r"\\(begin|end)\s*\{split\}", r"\\\1{aligned}"),
+    # LaTeX's own \displaylines must be the whole of a display.
+    (r"\\displaylines(?![a-zA-Z])", r"\\gatheredlines"),
     # An array would look past the space for an option.
     (r"(\\\\\s+)(?=[\[*])", r"\1{}"),
     (r"(\\begin\{(?:aligned|gathered)\}\s*)(?=\[(?![tcb]\]))", r"\1{}"),
     (r"\\newline(?![a-zA-Z])", r"\\\\"),
     # LaTeX wants braces here, though people seldom write them.
-    (rf"([_^])\s*(\\(?:{_OPERATORS}|dots|ldots|cdots|neq?|notin)(?![a-zA-Z]))", r"\1{\2}"),
+    (rf"([_^])\s*(\\[dt]?(?:frac|binom)\s*{_BRACED}\s*{_BRACED})", r"\1{\2}"),
     (rf"([_^]|{_ACCENT})\s*((?:{_ALPHABET}|{_ACCENT}|\\operatorname)\s*{_BRACED})", r"\1{\2}"),
     (r"\\(left|right|middle)\s*\{(\\[a-zA-Z]+|\\?[^a-zA-Z{}\\])\}", r"\\\1\2 "),
     (rf"\\(?:{_TEXT_SIGNS})(?![a-zA-Z]) *", r"\\text{\g<0>}"),
@@ -119,7 +123,7 @@ def mended(tex: str, texts: Sequence[str], escape: Callable[[str], str]) -> str:
     for pattern, replacement in _MENDS:
         tex = re.sub(pattern, replacement, tex)
     tex = re.sub(rf"(\\mathbb\s*)({_BRACED})", _struck_one_by_one, tex)
-    tex = _with_enough_columns(tex)
+    tex = _with_enough_columns(_with_braced_scripts(tex))
     if not tex.isascii():
         tex = _with_commands(tex)
     tex = re.sub(r"(\\(?:text)?color(?:box)?)\s*\{([^{}]*)\}", _known_colour, tex)
@@ -157,6 +161,23 @@ def _command_for(char: str) -> str:
                 return f"{{{command}{{{_command_for(plain)}}}}}"
     unstruck = unicodedata.normalize("NFD", char).removesuffix("\u0338")
     return r"\not" + _command_for(unstruck) if len(unstruck) == 1 and unstruck != char else char
+
+
+def _with_braced_scripts(tex: str) -> str:
+    """Many signs are made of several, as are \\left...\\right and environments. As scripts they need braces."""
+    for script in reversed(list(re.finditer(r"(?<!\\)[_^]\s*(\\[a-zA-Z]+)", tex))):
+        start, end = script.span(1)
+        if script[1] in (r"\left", r"\begin"):
+            depth = 0
+            for found in _NESTING.finditer(tex, start):
+                depth += 1 if found[1] else -1
+                if depth == 0:
+                    end = found.end()
+                    break
+        elif script[1] not in _COMPOUND or tex[end:].lstrip().startswith("{"):
+            continue  # it may be the author's macro, with an argument
+        tex = f"{tex[:start]}{{{tex[start:end]}}}{tex[end:]}"
+    return tex
 
 
 def _with_enough_columns(tex: str) -> str:

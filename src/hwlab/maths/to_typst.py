@@ -30,7 +30,10 @@ _SPACING = [
 ]
 _STYLE_NAMES = ("display", "inline", "script", "sscript")
 _SCALES = (1.0, 1.0, 0.7, 0.55)
+LONG_PIECE = 24  # characters, after which a line may break at any operator or comma
 _NOTHING = "#box()"
+_OVERHANGING = set("𝑁𝑈𝑉𝑊𝑌𝑓𝑟𝐅𝐏𝐕𝐖𝐘𝑽𝑾𝒀𝒱𝒲𝒳𝛾𝜈𝜎𝜏")
+_CLOSING = set(")]}|‖⟩⌋⌉")
 _UNSEEN = ("texphantom", "texhphantom", "texvphantom")
 
 
@@ -83,8 +86,12 @@ def _plain_char(atom: Atom) -> str:
     return sign.char if sign.char.isalnum() else ""
 
 
-def _in_style(code: str, style: int) -> str:
-    return f"{_STYLE_NAMES[style]}({code},cramped:#false)"
+def _script_style(style: int) -> int:
+    return SCRIPT if style < SCRIPT else SCRIPT_SCRIPT
+
+
+def _in_style(code: str, style: int, cramped: bool = False) -> str:
+    return f"{_STYLE_NAMES[style]}({code},cramped:#{str(cramped).lower()})"
 
 
 @dataclass
@@ -106,7 +113,7 @@ class Writer:
         return " ".join(unicodedata.normalize("NFKC", "".join(self.shown)).split())
 
     def pieces(self, row: Row) -> list[str]:
-        """An inline formula, cut after each relation that no bracket encloses."""
+        """An inline formula, cut after each relation that no bracket encloses, and wherever a piece grows long."""
         pieces = [""]
         for part in self._parts(row, TEXT):
             pieces[-1] += "" if part.space_before is None else _space(part.space_before)
@@ -155,6 +162,7 @@ class Writer:
         after_letter = False
         space = 0.0
         brackets = 0
+        length = 0  # in characters, since the last place where a line may break
         for item in row.items:
             if isinstance(item, Space):
                 space += item.width * (_SCALES[style] if item.scales else 1) / _SCALES[outer]
@@ -169,6 +177,7 @@ class Writer:
                     space += _gap(previous, kind, style) * _SCALES[style] / _SCALES[outer]
                 if previous == "op" and kind in ("ord", "op"):
                     self.shown.append(" ")
+                start = len(self.shown)
                 code = self._atom(item, style)
                 char = _plain_char(item) if style == outer and not colour else ""
                 if style != outer:
@@ -181,10 +190,13 @@ class Writer:
                     parts[-1].word += word
                     parts[-1].code = typst_string(parts[-1].word)
                 else:
-                    may_break = previous == "rel" and kind != "rel" and brackets <= 0
+                    after_relation = previous == "rel" and kind != "rel" and brackets <= 0
+                    may_break = after_relation or (previous in ("bin", "punct", "rel") and length > LONG_PIECE)
+                    length = 0 if may_break else length
                     parts.append(_Part(code, None if touches else space, may_break, word))
                 if isinstance(item.nucleus, Sign | atoms.Delimiter) and item.nucleus.char not in ("!", "?"):
                     brackets += {"open": 1, "close": -1}.get(kind, 0)
+                length += sum(map(len, self.shown[start:]))
                 previous, after_letter, space = kind, bool(char), 0.0
         if space:
             parts.append(_Part(_NOTHING, space))
@@ -197,10 +209,16 @@ class Writer:
         above_and_below = atom.limits == "always" or (atom.limits == "display" and style == DISPLAY)
         if above_and_below:
             return self._attach(f"limits({base})", style, b=atom.sub, t=atom.sup)
+        sign = atom.nucleus if isinstance(atom.nucleus, Sign) and not atom.nucleus.heavy else Sign("")
+        if sign.char in _OVERHANGING and atom.sub and not atom.sup:
+            smaller = _script_style(style)
+            return f"attach({base},br:#textucked(${_in_style(self.row(atom.sub, smaller), smaller, cramped=True)}$))"
+        if sign.char in _CLOSING:
+            base = typst_string(sign.char)  # as text it takes its scripts where a letter does, and not at its ends
         return self._attach(base, style, br=atom.sub, tr=atom.sup)
 
     def _attach(self, base: str, style: int, **scripts: Row | None) -> str:
-        smaller = SCRIPT if style < SCRIPT else SCRIPT_SCRIPT
+        smaller = _script_style(style)
         given = [f",{place}:{self.row(row, smaller)}" for place, row in scripts.items() if row and row.items]
         return f"attach({base}{''.join(given)})" if given else base
 
@@ -228,8 +246,8 @@ class Writer:
                     return f"mid(\\{char})"
                 return f'lr(class("opening",\\{char}),size:#{_number(size / _SCALES[style])}em)'
             case atoms.Accented(body, char, wide):
-                size_option = "" if wide else ",size:#0%"
-                return f'accent({self.row(body, style)},#"\\u{{{ord(char):x}}}",dotless:#false{size_option})'
+                width = ("100%+0.3em" if atoms.only_atom(body) else "100%") if wide else "0%"
+                return f'accent({self.row(body, style)},#"\\u{{{ord(char):x}}}",dotless:#false,size:#({width}))'
             case atoms.Arrow(char):
                 self.shown.append(char)
                 return f"stretch(\\{char})"
@@ -275,8 +293,12 @@ class Writer:
         above = self.row(fraction.above, smaller)
         self.shown.append("/" if fraction.ruled else " ")
         below = self.row(fraction.below, smaller)
-        if fraction.ruled:
+        if fraction.ruled and style == DISPLAY:
             return f"frac({above},{below})"
+        if fraction.ruled:
+            return (
+                f"frac(#texover(${_in_style(above, smaller)}$),#texunder(${_in_style(below, smaller, cramped=True)}$))"
+            )
         parts = f"${_in_style(above, smaller)}$,${_in_style(below, smaller)}$"
         return f"#texatop({parts},{str(style == DISPLAY).lower()},{_SCALES[style]})"
 

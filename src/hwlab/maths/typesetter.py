@@ -12,7 +12,7 @@ from typing import Any
 from hwlab.maths import atoms, drawing, parser
 from hwlab.maths.drawing import FONT_FILE, Drawing, Placed
 from hwlab.maths.formula import Formula, Line
-from hwlab.maths.to_typst import Writer
+from hwlab.maths.to_typst import LONG_PIECE, Writer
 from hwlab.maths.tokens import COMMAND, MathsError
 
 _LONG = 12.0  # em: a longer inline formula may break across lines
@@ -54,6 +54,8 @@ class Typesetter:
     def typst(self, formula: Formula, tags: Sequence[str] = ()) -> str:
         """Typst markup, which needs PRELUDE. `tags` has markup, or "", for each line of a display."""
         converted = self._converted(formula)
+        if not formula.display and len(converted.reading) > LONG_PIECE:
+            return "".join(f"${piece}#box()$" for piece in converted.pieces)
         if not formula.display:
             return f"${''.join(converted.pieces)}$"
         table, count = converted.table, converted.rows

@@ -80,7 +80,7 @@ STANDARD = {
     "mathmbox": "{#1}",
     "lefteqn": r"\mathrlap{\displaystyle#1}",
     "MoveEqLeft": r"#[1=2]#\hspace{#1em}&\hspace{-#1em}",
-    "vdotswithin": r"\hphantom{{}#1{}}\mathllap{\vdots\mkern9mu}",
+    "vdotswithin": r"\hphantom{{}#1{}}\mathllap{\vdots\mkern7mu}",
     "underbar": r"\underline{\smash[b]{\text{#1}}}",
     "joinrel": r"\mathrel{\mkern-3mu}",
     "relbar": r"\mathrel{-}",
@@ -175,6 +175,7 @@ UNITS = {
     "cm": 28.45 / 11,
     "in": 72.27 / 11,
 }
+ROW_ENDS = ("\\\\", r"\cr", r"\newline")
 _TEXT_COMMANDS = """
     text textrm textnormal textup textmd textit textsl emph textbf texttt textsf textsc mbox hbox fbox llap rlap clap
     textsuperscript textsubscript underbar intertext shortintertext
@@ -205,6 +206,7 @@ LATEX_ONLY = {
     r"\Aboxed": r"use \boxed within one cell",
     r"\smashoperator": r"put \mathclap around the limits",
     r"\mathmakebox": r"use \mathclap or \hspace",
+    r"\underleftrightarrow": r"use \underset",
     r"\raisebox": "use a superscript or a subscript",
     r"\shoveleft": "use align",
     r"\shoveright": "use align",
