@@ -11,7 +11,6 @@ import pytest
 from hypothesis import settings
 
 from hwlab import cli, threads
-from hwlab.document.press import require_pango
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -22,7 +21,7 @@ ROOT = Path(__file__).resolve().parents[1]
 IMPORTS = "import numpy as np\nimport pandas as pd\nfrom hwlab import step\n"
 
 needs_tex = pytest.mark.skipif(not shutil.which("latexmk"), reason="needs latexmk")
-engines = pytest.mark.parametrize("engine", ["html", pytest.param("latex", marks=needs_tex)])
+engines = pytest.mark.parametrize("engine", ["html", "typst", pytest.param("latex", marks=needs_tex)])
 
 
 def pdf_pages(path):
@@ -81,12 +80,6 @@ class Report:
 
     def read(self, name):
         return (self.out / name).read_text("utf-8")
-
-
-@pytest.fixture(autouse=True, scope="session")
-def _load_weasyprint_once():
-    """Builds in this process then use it, where each would otherwise start a process that loads it."""
-    require_pango()
 
 
 @pytest.fixture

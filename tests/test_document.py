@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pypdf
 import pytest
-from PIL import Image
-
-from conftest import engines, needs_tex, pdf_pages, run_hwlab
 from hwlab.document import latex_text
 from hwlab.document.numbers import as_text, num, pct
 from hwlab.document.tables import grid_of, to_csv
+from PIL import Image
+
+from conftest import engines, needs_tex, pdf_pages, run_hwlab
 
 NASTY = r"a_b 5% R&D #1 $x$ <i> *s* |p| {{ y }} \relax ~^"
 

@@ -6,9 +6,9 @@ from unittest import mock
 
 import matplotlib
 import pytest
+from hwlab.document import lines, printing, prose
 
 from conftest import run_hwlab
-from hwlab.document import lines, printing, prose
 
 WORDS = "A considerable experiment, with *characteristic* **measurements** of $x^2$ and AVATAR 1234567890. "
 PROSE = f"""

@@ -14,6 +14,7 @@ import hwlab
 from hwlab import threads
 from hwlab.build.console import Console
 from hwlab.build.options import Options
+from hwlab.config import ENGINES
 from hwlab.errors import BuildError, UsageError
 from hwlab.resources import BUNDLE
 
@@ -50,16 +51,16 @@ def _parser(checkout: bool) -> argparse.ArgumentParser:
     add("--data", action="append", default=[], metavar="[NAME=]PATH", help="a draft with another entry of [files]")
     add("--out", type=Path, metavar="DIR", help="the output folder (default: build)")
     add("--jobs", type=_at_least(1), metavar="N", help="the number of threads (default: one for each core)")
-    add(
-        "--engine", choices=("html", "latex"), default="html", help="who makes the PDF: WeasyPrint, or an installed TeX"
-    )
+    add("--engine", choices=ENGINES, default="", help="who makes the PDF: WeasyPrint, an installed TeX, or Typst")
     add("--part", default="", metavar="NAME", help="one part alone, as report-NAME.pdf and code-NAME.zip")
     add("--watch", action="store_true", help="rebuild on save")
     add("--repeat", type=_at_least(1), default=1, metavar="N", help="repeat under N seeds, and add an appendix")
     add("--scheduler", default="", metavar="ADDRESS", help="run the steps on this Dask cluster")
     new = commands.add_parser("new", help="write a starter report", allow_abbrev=False)
     new.add_argument("dir", type=Path, metavar="DIR")
-    new.add_argument("--assignments", action="store_true", help="an editable copy of the two assignments instead")
+    instead = new.add_mutually_exclusive_group().add_argument
+    instead("--homework", action="store_true", help="a worked homework, with theorems, citations and scikit-learn")
+    instead("--assignments", action="store_true", help="an editable copy of the two assignments")
     return parser
 
 
@@ -84,7 +85,7 @@ def _run(args: argparse.Namespace, checkout: Path | None) -> int:
     if args.command == "new":
         from hwlab.build.scaffold import new_report
 
-        new_report(args.dir, args.assignments)
+        new_report(args.dir, "assignments" if args.assignments else "homework" if args.homework else "starter")
         command = "python build.py" if checkout else "hwlab build"
         console.say(f"Wrote {args.dir}. Build it with: {command} {shlex.quote(str(args.dir))}")
         return 0

@@ -5,7 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -14,13 +14,15 @@ from hwlab.errors import BuildError, suggestion
 from hwlab.files import Snapshot
 
 FORMAT = 1
+ENGINES = ("html", "latex", "typst")
 RESERVED = frozenset({"seed", "progress", "ref", "cite", "source"})
 
 _KEYS: dict[str, type | tuple[type, ...]] = {
     "format": int,
     "title": str,
     "subtitle": str,
-    "author": (str, list),
+    "author": (str, list, dict),
+    "abstract": str,
     "date": (str, date),
     "collaboration_heading": str,
     "collaborators": (dict, list),
@@ -28,14 +30,24 @@ _KEYS: dict[str, type | tuple[type, ...]] = {
     "seed": int,
     "blas_threads": int,
     "paper": str,
+    "engine": str,
+    "fonts": (list, str),
+    "floats": bool,
+    "vector_figures": bool,
+    "number_sections": bool,
     "sections": list,
+    "appendices": list,
     "parts": list,
     "files": dict,
     "settings": dict,
     "quick": dict,
     "macros": dict,
     "references": list,
+    "bibliography": (str, list),
+    "citation_style": str,
 }
+_CHOICES = {"paper": ("letter", "a4"), "engine": ENGINES, "citation_style": ("numbered", "author-year")}
+_AUTHOR_KEYS = {"name": str, "affiliation": (str, list), "email": str}
 _PART_KEYS: dict[str, type | tuple[type, ...]] = {"name": str, "title": str, "sections": list}
 _REFERENCE_KEYS: dict[str, type | tuple[type, ...]] = {
     "key": str,
@@ -45,7 +57,21 @@ _REFERENCE_KEYS: dict[str, type | tuple[type, ...]] = {
     "year": (int, str),
     "url": str,
 }
-_KINDS = {str: "text in quotes", int: "a whole number", list: "a list", dict: "a table", date: "a date"}
+_KINDS = {
+    str: "text in quotes",
+    int: "a whole number",
+    list: "a list",
+    dict: "a table",
+    date: "a date",
+    bool: "true or false",
+}
+
+
+@dataclass(frozen=True)
+class Author:
+    name: str
+    affiliation: str = ""
+    email: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,6 +80,7 @@ class Section:
     part: str
     prose: Path
     code: Path  # may not exist
+    appendix: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,7 +88,8 @@ class Project:
     snapshot: Snapshot
     title: str
     subtitle: str
-    author: str
+    authors: list[Author]
+    abstract: str  # prose
     date: str
     collaboration_heading: str
     collaborators: dict[str, list[str]]  # by question; "" for the whole report
@@ -69,6 +97,11 @@ class Project:
     seed: int
     blas_threads: int | None
     paper: str
+    engine: str  # or "", if none is named
+    fonts: list[Path]
+    floats: bool
+    vector_figures: bool
+    number_sections: bool
     parts: dict[str, str]  # name to title
     sections: list[Section]
     files: dict[str, Path]
@@ -76,6 +109,12 @@ class Project:
     quick: dict[str, Any]
     macros: dict[str, str]
     references: dict[str, dict[str, Any]]
+    bibliography: list[Path]
+    citation_style: str
+
+    @property
+    def author(self) -> str:
+        return ", ".join(author.name for author in self.authors)
 
     @property
     def root(self) -> Path:
@@ -88,41 +127,82 @@ class Project:
 
 class _Reader:
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, self.path = snapshot, snapshot.root / "report.toml"
-        self.text = snapshot.text(self.path)
+        self.snapshot, self.file = snapshot, snapshot.root / "report.toml"
+        self.text = snapshot.text(self.file)
 
-    def where(self, word: str) -> str:
+    def where(self, word: str, start: int = 0) -> str:
         name = re.escape(word)
         patterns = (rf"(?m)^[ \t]*\[*[\"']?{name}[\"']?[ \t]*[=\].]", rf"(?m)^[^#\n]*[\"']{name}[\"']")
-        found = next((match for pattern in patterns if (match := re.search(pattern, self.text))), None)
+        found = next((match for pattern in patterns if (match := re.compile(pattern).search(self.text, start))), None)
         line = f":{self.text.count(chr(10), 0, found.start()) + 1}" if found else ""
-        return self.snapshot.name(self.path) + line
+        return self.snapshot.name(self.file) + line
 
-    def fail(self, word: str, message: str) -> BuildError:
-        return BuildError(message, self.where(word))
+    def fail(self, word: str, message: str, start: int = 0) -> BuildError:
+        return BuildError(message, self.where(word, start))
 
     def parse(self) -> dict[str, Any]:
         try:
             return tomllib.loads(self.text)
         except tomllib.TOMLDecodeError as error:
             line = re.search(r"at line (\d+)", str(error))
-            where = f"{self.snapshot.name(self.path)}:{line[1] if line else len(self.text.splitlines())}"
+            where = f"{self.snapshot.name(self.file)}:{line[1] if line else len(self.text.splitlines())}"
             hint = "; write text with backslashes in 'single quotes'" if re.search(r"'\\'|hex", str(error)) else ""
             raise BuildError(f"this is not valid TOML: {error}{hint}", where) from None
 
-    def check(self, table: object, kinds: Mapping[str, Any], required: tuple[str, ...], owner: str) -> dict[str, Any]:
+    def check(
+        self, table: object, kinds: Mapping[str, Any], required: tuple[str, ...], owner: str, position: int = 0
+    ) -> dict[str, Any]:
+        """`position` says which of the tables called `owner` this is."""
+        headers = list(re.finditer(rf"(?m)^[ \t]*(?:\[+[ \t]*{owner}[ \t]*\]|{owner}[ \t]*=)", self.text))
+        start = headers[min(position, len(headers) - 1)].start() if headers else 0
         if not isinstance(table, dict):
             raise self.fail(owner, f"each entry of {owner} must be a table, written [[{owner}]], got {table!r}")
         for key, value in table.items():
             if key not in kinds:
-                raise self.fail(key, f"unknown key {key!r} in {owner}{suggestion(key, kinds)}")
-            if isinstance(value, bool) or not isinstance(value, kinds[key]):
+                hint = (
+                    "; a key of the report's own goes above the first [table]"
+                    if key in _KEYS
+                    else suggestion(key, kinds)
+                )
+                raise self.fail(key, f"unknown key {key!r} in {owner}{hint}", start)
+            if isinstance(value, bool) != (kinds[key] is bool) or not isinstance(value, kinds[key]):
                 first = kinds[key][0] if isinstance(kinds[key], tuple) else kinds[key]
-                raise self.fail(key, f"{key} must be {_KINDS[first]}, got {value!r}")
+                raise self.fail(key, f"{key} must be {_KINDS[first]}, got {value!r}", start)
         for key in required:
             if not table.get(key):
-                raise self.fail(owner, f"{owner} needs {key!r}")
+                raise self.fail(owner, f"{owner} needs {key!r}", start)
         return table
+
+    def choice(self, raw: Mapping[str, Any], key: str, default: str) -> str:
+        value = str(raw.get(key, default)).lower()
+        if key in raw and value not in _CHOICES[key]:
+            choices = " or ".join(f'"{choice}"' for choice in _CHOICES[key])
+            raise self.fail(key, f"{key} must be {choices}, got {raw[key]!r}")
+        return value
+
+    def authors(self, value: object) -> list[Author]:
+        authors = []
+        for position, entry in enumerate(value if isinstance(value, list) else [value]):
+            if isinstance(entry, dict):
+                self.check(entry, _AUTHOR_KEYS, ("name",), "author", position)
+                affiliation = "; ".join(self.texts("affiliation", entry.get("affiliation", [])))
+                authors.append(Author(entry["name"], affiliation, entry.get("email", "")))
+            elif entry != "":
+                authors.append(Author(self.texts("author", [entry])[0]))
+        return authors
+
+    def path(self, given: str) -> Path:
+        return Path(os.path.normpath(self.snapshot.root / given.replace("\\", "/")))
+
+    def existing_files(self, key: str, value: object) -> list[Path]:
+        paths = {self.path(given): given for given in self.texts(key, value)}
+        for path, given in paths.items():
+            if self.snapshot.read(path) is None:
+                raise self.fail(
+                    given,
+                    f"{key} names the file {given!r}, which is missing (paths start at the folder of report.toml)",
+                )
+        return list(paths)
 
     def texts(self, key: str, value: object) -> list[str]:
         values = value if isinstance(value, list) else [value]
@@ -167,9 +247,13 @@ def read_project(root: Path) -> Project:
     reader.check(raw, _KEYS, ("title",), "report.toml")
     if bool(raw.get("sections")) == bool(raw.get("parts")):
         raise reader.fail("sections", "give either sections = [...] or [[parts]]")
-    parts = [reader.check(part, _PART_KEYS, ("name", "sections"), "parts") for part in raw.get("parts", [])]
+    parts = [
+        reader.check(part, _PART_KEYS, ("name", "sections"), "parts", at)
+        for at, part in enumerate(raw.get("parts", []))
+    ]
     references = [
-        reader.check(item, _REFERENCE_KEYS, ("key", "title"), "references") for item in raw.get("references", [])
+        reader.check(item, _REFERENCE_KEYS, ("key", "title"), "references", at)
+        for at, item in enumerate(raw.get("references", []))
     ]
     for item in (item for item in references if "author" in item):
         item["author"] = ", ".join(reader.texts("author", item["author"]))
@@ -181,6 +265,12 @@ def read_project(root: Path) -> Project:
         for part in parts or [{"name": "", "sections": raw["sections"]}]
         for listed in reader.texts("sections", part["sections"])
     ]
+    appendices = [reader.section(listed, "") for listed in reader.texts("appendices", raw.get("appendices", []))]
+    listed_twice = {
+        section.name: section for section in sections if any(section.name == other.name for other in appendices)
+    }
+    sections = [section for section in sections if section.name not in listed_twice]
+    sections += [replace(listed_twice.get(section.name, section), appendix=True) for section in appendices]
     reader.once("part", [part["name"] for part in parts])
     reader.once("section", [section.name for section in sections])
     reader.once("reference", [item["key"] for item in references])
@@ -201,8 +291,6 @@ def read_project(root: Path) -> Project:
     for name, body in macros.items():
         if not re.fullmatch("[A-Za-z]+", name) or re.search("[\b\f\r\t]", body):
             raise reader.fail(name, f"the macro {name!r} needs a name of letters, and its TeX in 'single quotes'")
-    if (paper := raw.get("paper", "letter").lower()) not in ("letter", "a4"):
-        raise reader.fail("paper", f'paper must be "letter" or "a4", got {raw["paper"]!r}')
     if raw.get("seed", 0) < 0:
         raise reader.fail("seed", f"seed must be at least 0, got {raw['seed']}")
     if raw.get("blas_threads", 1) < 1:
@@ -214,21 +302,27 @@ def read_project(root: Path) -> Project:
         snapshot=reader.snapshot,
         title=raw["title"],
         subtitle=raw.get("subtitle", ""),
-        author=", ".join(reader.texts("author", raw.get("author", []))),
+        authors=reader.authors(raw.get("author", [])),
+        abstract=raw.get("abstract", ""),
         date=str(raw.get("date", "")),
         collaboration_heading=raw.get("collaboration_heading", ""),
         collaborators={key: reader.texts(key or "collaborators", names) for key, names in by_question.items() if names},
         acknowledgements=raw.get("acknowledgements", ""),
         seed=raw.get("seed", 0),
         blas_threads=raw.get("blas_threads"),
-        paper=paper,
+        paper=reader.choice(raw, "paper", "letter"),
+        engine=reader.choice(raw, "engine", ""),
+        fonts=reader.existing_files("fonts", raw.get("fonts", [])),
+        floats=raw.get("floats", False),
+        vector_figures=raw.get("vector_figures", False),
+        number_sections=raw.get("number_sections", False),
         parts={part["name"]: part.get("title", part["name"]) for part in parts},
         sections=sections,
-        files={
-            name: Path(os.path.normpath(reader.snapshot.root / path.replace("\\", "/"))) for name, path in files.items()
-        },
+        files={name: reader.path(path) for name, path in files.items()},
         settings=settings,
         quick=reader.overlay(settings, raw.get("quick", {})),
         macros=macros,
         references={item["key"]: item for item in references},
+        bibliography=reader.existing_files("bibliography", raw.get("bibliography", [])),
+        citation_style=reader.choice(raw, "citation_style", "numbered"),
     )

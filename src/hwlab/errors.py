@@ -1,6 +1,7 @@
 """Errors that an author can act on. The command line prints them without a traceback."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 
@@ -27,3 +28,30 @@ def raise_all(problems: Iterable[object]) -> None:
     """Report every problem at once, if there is any."""
     if messages := list(dict.fromkeys(map(str, problems))):
         raise BuildError("\n".join(messages))
+
+
+class Findings:
+    """What a build has to say about the prose. Faults are gathered, so that one build names them all."""
+
+    def __init__(self) -> None:
+        self.faults: list[str] = []
+        self.notes: list[str] = []  # what is allowed, but may not be meant
+
+    def fault(self, message: object, where: str = "") -> None:
+        self.faults.append(f"{where}: {message}" if where else str(message))
+
+    def note(self, message: str, where: str = "") -> None:
+        self.notes.append(f"{where}: {message}" if where else message)
+
+    def copy(self) -> "Findings":
+        other = Findings()
+        other.faults, other.notes = list(self.faults), list(self.notes)
+        return other
+
+    def raise_faults(self) -> None:
+        raise_all(sorted(self.faults, key=_place))
+
+
+def _place(message: str) -> tuple[str, int]:
+    found = re.match(r"(.*?):(\d+): ", message)
+    return (found[1], int(found[2])) if found else ("", 0)

@@ -1,187 +1,268 @@
-"""From a experiments's prose and results to the document."""
+"""From a report's prose and results to the document."""
 
-import re
-from dataclasses import dataclass, field
-from functools import cached_property
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
+from functools import partial
 from typing import Any
 
-import hwlab
+from hwlab.build import replication
+from hwlab.build.checking import check_characters, check_formulas, gather_macros
+from hwlab.build.colophon import colophon_values
 from hwlab.build.experiments import Experiments
-from hwlab.build.manuscript import Manuscript
-from hwlab.config import Section
-from hwlab.document import assemble, replication
-from hwlab.document.fonts import Fonts
-from hwlab.document.formulas import Formulas
-from hwlab.document.rendering import Claim, Rendering
-from hwlab.document.tree import Document, Node, walk
-from hwlab.document.writer import Workshop
-from hwlab.errors import BuildError, raise_all
-from hwlab.files import files_in, path_digest
+from hwlab.build.manuscript import ABSTRACT, Manuscript
+from hwlab.config import Author, Section
+from hwlab.errors import BuildError, Findings
+from hwlab.files import digest
+from hwlab.fonts import Fonts
+from hwlab.maths import Typesetter
+from hwlab.model import tree
+from hwlab.model.citations import resolve_citations
+from hwlab.model.document import Document
+from hwlab.model.headings import find_questions, lift_headings, number_headings
+from hwlab.model.numbering import number
+from hwlab.model.references import broken, resolve_references
+from hwlab.model.tree import Block, Text
 from hwlab.pipeline.plan import Plan
-from hwlab.pipeline.versions import python_version
+from hwlab.prose.constructs import ANY_LABEL
+from hwlab.prose.expansion import Claim
+from hwlab.prose.library import Library
+from hwlab.prose.phrases import STAND_IN
+from hwlab.prose.pictures import Pictures
+from hwlab.prose.source import Prose, Reading
+from hwlab.prose.surroundings import Surroundings
+from hwlab.writers.materials import Materials
 from hwlab.writers.templates import Templates
-
-_ABOUT_DATA = re.compile("README|LICEN[CS]E|SHA256SUMS")
-_LISTED_FILES = 8  # a folder with more gets one checksum
 
 
 @dataclass
 class Composition:
     document: Document
-    false_claims: list[Claim] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    materials: Materials
+    false_claims: list[Claim]
+    notes: list[str]
 
 
 class Composer:
-    def __init__(self, experiments: Experiments, manuscript: Manuscript) -> None:
-        self.manuscript = manuscript
-        self.experiments, self.project = experiments, experiments.project
-        memo = experiments.memo
-        self.workshop = Workshop(experiments.snapshot, Fonts(memo), Formulas(self.project.macros, memo))
+    def __init__(self, experiments: Experiments, manuscript: Manuscript, engine: str) -> None:
+        self.experiments, self.manuscript, self.engine = experiments, manuscript, engine
+        self.project = project = experiments.project
+        snapshot = project.snapshot
+        self.fonts = Fonts(experiments.memo, {path: snapshot.read(path) or b"" for path in project.fonts})
+        self.library = Library(snapshot, project.bibliography, project.references)
+        self.pictures = Pictures(lambda name: snapshot.read(snapshot.inside(name)) or b"", self.fonts, experiments.memo)
+        self._formulas_key = digest(["formulas", experiments.options.part])
 
-    @cached_property
-    def _outlines(self) -> dict[str, list[Node]]:
-        return {name: prose.outline() for name, prose in self.manuscript.prose.items()}
+    def _surroundings(self, section: str) -> Surroundings:
+        source_of = partial(self.experiments.source, section=section)
+        return Surroundings(self.pictures, source_of, self.library.keys, bool(self.project.bibliography))
+
+    def _outline(self, name: str, findings: Findings) -> Reading:
+        return self.manuscript.prose[name].outline(self._surroundings(name), findings)
+
+    def _read(self, name: str, plan: Plan, findings: Findings) -> Reading:
+        prose = self.manuscript.prose[name]
+        return prose.read(self.experiments.values(prose.names, plan), self._surroundings(name), findings)
+
+    def _typesetter(self, macros: dict[str, str]) -> Typesetter:
+        stored = self.experiments.store.get(self._formulas_key)
+        return Typesetter(macros, self.fonts.files, bytes(stored[1]) if stored else b"")
+
+    def keep_formulas(self, materials: Materials) -> None:
+        """For the next build."""
+        self.experiments.store.put(self._formulas_key, {}, materials.maths.dump())
+
+    def _configured_words(self) -> list[tree.Node]:
+        project = self.project
+        words = [project.title, project.subtitle, project.date, project.acknowledgements, *project.parts.values()]
+        words += [text for author in project.authors for text in astuple(author)]
+        words += [name for names in project.collaborators.values() for name in names]
+        return [Text(text, where=project.where(text)) for text in words if not (text.isascii() and text.isprintable())]
+
+    def _labels_are_known(self, labels: Iterable[str]) -> bool:
+        """Whether the outlines' labels are all that there will be."""
+        whole = all(prose.whole for prose in self.manuscript.prose.values())
+        return whole and not any(ANY_LABEL in label or STAND_IN in label for label in labels)
 
     def check(self) -> None:
         """Find what is wrong with the prose before any step runs."""
-        project = self.project
-        words = [project.title, project.subtitle, project.author, project.acknowledgements, *project.parts.values()]
-        words += [name for names in project.collaborators.values() for name in names]
-        nodes = [Node("text", text, where=project.where(text)) for text in words]
-        nodes += [node for outline in self._outlines.values() for node in outline]
-        assemble.check_outline(nodes, assemble.labels_in(nodes), self.workshop.fonts, self.workshop.formulas)
-
-    def _render(self, section: Section, plan: Plan) -> Rendering:
-        prose = self.manuscript.prose[section.name]
-        return prose.render(self.experiments.values(prose.names, plan))
+        findings = self.manuscript.findings.copy()
+        outlines = [self._outline(name, findings) for name in self.manuscript.prose]
+        nodes = list(tree.walk(block for outline in outlines for block in outline.blocks))
+        check_characters([*self._configured_words(), *nodes], self.fonts, findings)
+        macros = gather_macros(self.project.macros, outlines, Findings())
+        check_formulas(nodes, self._typesetter(macros), self.engine, findings)
+        labels = _labels_of(outlines)
+        for node in nodes:
+            if isinstance(node, tree.Reference) and self._labels_are_known(labels):
+                for message in broken(node, labels):
+                    findings.fault(message, node.where)
+        resolve_citations(nodes, self.library.work, True, findings)
+        findings.raise_faults()
 
     def compose(self, replicated: list[Section]) -> Composition:
+        """Raise BuildError with every fault of the prose, if it has any."""
         experiments, project = self.experiments, self.project
-        renderings: dict[str, Rendering] = {}
-        gaps: dict[str, list[str]] = {}
-        body: list[Node] = []
-        elsewhere: set[str] = set()
-        problems, part = [], ""
-        for section in experiments.sections:
+        findings = self.manuscript.findings.copy()
+        states = {section.name: experiments.state(section)[0] for section in experiments.sections}
+        if ABSTRACT in self.manuscript.prose:
+            states = {ABSTRACT: states[experiments.sections[-1].name], **states}
+        readings = {name: self._read_or_outline(name, state, findings) for name, state in states.items()}
+        left_out = {name: state for name, state in states.items() if state != "current"}
+        shown = {
+            name: _gap(reading, name, left_out[name]) if name in left_out else reading.blocks
+            for name, reading in readings.items()
+        }
+        front, body = self._arranged(
+            shown, [section for section in replicated if not findings.faults], readings, findings
+        )
+
+        false_claims = [claim for reading in readings.values() for claim in reading.claims if not claim.holds]
+        macros = gather_macros(project.macros, readings.values(), findings)
+        document = Document(
+            title=_composed(project.title),
+            subtitle=_composed(project.subtitle),
+            authors=[Author(*map(_composed, astuple(author))) for author in project.authors],
+            date=_composed(project.date),
+            paper=project.paper,
+            stamp=_stamp(experiments.options.trial_reasons(), left_out, false_claims),
+            floats=project.floats,
+            macros=macros,
+            front=front,
+            body=body,
+        )
+        self._number(document, [readings[name] for name in left_out], findings)
+        materials = Materials(project.snapshot, self.fonts, self._typesetter(macros))
+        check_characters(self._configured_words(), self.fonts, findings)
+        check_characters(
+            (node for node in document.nodes if node.where != "report.toml" or not findings.faults),
+            self.fonts,
+            findings,
+        )
+        materials.only_for_tex = check_formulas(document.nodes, materials.maths, self.engine, findings)
+        findings.raise_faults()
+        formulas = [node.formula for node in document.nodes if isinstance(node, tree.Math | tree.Display)]
+        materials.maths.draw(formula for formula in formulas if formula not in materials.only_for_tex)
+        return Composition(document, materials, false_claims, list(dict.fromkeys(findings.notes)))
+
+    def _read_or_outline(self, name: str, state: str, findings: Findings) -> Reading:
+        if name in self.manuscript.faulty:
+            return self._outline(name, findings)
+        if state != "current":
+            return self._outline(name, Findings())
+        return self._read(name, self.experiments.plan, findings)
+
+    def _arranged(
+        self, shown: dict[str, list[Block]], replicated: list[Section], readings: dict[str, Reading], findings: Findings
+    ) -> tuple[list[Block], list[Block]]:
+        """What stands before the contents, and after: the sections, the references, the appendices, the colophon."""
+        project, sections = self.project, self.experiments.sections
+        body: list[Block] = []
+        appendices: list[Block] = []
+        part = ""
+        for section in sections:
+            if section.appendix:
+                appendices += shown[section.name]
+                continue
             if section.part != part:
                 part = section.part
-                body.append(Node("part", children=[Node("text", project.parts[part], where="report.toml")], label=part))
-            if (state := experiments.state(section)[0]) == "current":
-                try:
-                    renderings[section.name] = self._render(section, experiments.plan)
-                    body += renderings[section.name].nodes
-                except BuildError as error:
-                    problems.append(error)
-            else:
-                gaps.setdefault(state, []).append(section.name)
-                elsewhere |= assemble.labels_in(outline := self._outlines[section.name])
-                body += _gap(outline, f"The section “{section.name}” is {state}, and is left out of this draft.")
-        raise_all(problems)
-        assemble.lift_headings(body)
-
-        back = assemble.reference_list(body, project.references)
+                body.append(tree.Part([Text(project.parts[part], where="report.toml")], part))
+            body += shown[section.name]
+        lift_headings(body)
+        lift_headings(appendices)
+        for heading in tree.find(tree.Heading, appendices):
+            heading.numbering = "appendix" if heading.numbering == "section" else "none"
+        if len({section.part for section in sections} - {""}) > 1:
+            body.append(tree.Part([Text("Sources and methods")]))
         if replicated:
-            back += self._replication([(section, renderings[section.name]) for section in replicated])
-        back += self._colophon()
-        if len({section.part for section in experiments.sections} - {""}) > 1:
-            body.append(Node("part", children=[Node("text", "Sources and methods")]))
-        false_claims = [claim for rendering in renderings.values() for claim in rendering.claims if not claim.holds]
-        reasons = [
-            *experiments.options.trial_reasons(),
-            *(f"{', '.join(names)} {state}" for state, names in gaps.items()),
-        ]
-        reasons += [f"{len(false_claims)} false claim(s)"] if false_claims else []
-        document = Document(
-            project.title,
-            project.subtitle,
-            project.author,
-            project.date,
-            project.paper,
-            stamp=f"DRAFT: {'; '.join(reasons)}" if reasons else "",
-            macros=project.macros,
-            front=self._collaboration(),
-            body=body + back,
+            repeats = [self._repeats(section.name, readings[section.name]) for section in replicated]
+            appendices += replication.appendix(repeats, [plan.seed for plan in self.experiments.plans])
+        front: list[Block] = [tree.Abstract(shown[ABSTRACT])] if ABSTRACT in shown else []
+        front += self._collaboration(findings)
+        colophon = self._packaged("colophon.md", colophon_values(self.experiments, self.engine), findings)
+        numbered = project.citation_style == "numbered"
+        works = resolve_citations([*front, *body, *appendices, *colophon], self.library.work, numbered, findings)
+        return front, [*body, *works, *appendices, *colophon]
+
+    def _number(self, document: Document, left_out: list[Reading], findings: Findings) -> None:
+        blocks = [*document.front, *document.body]
+        number_headings(blocks, self.project.number_sections)
+        nodes = list(tree.walk(blocks))
+        if findings.faults:  # a fault may have cost a section its labels
+            left_out = [self._outline(name, Findings()) for name in self.manuscript.prose]
+        elsewhere = _labels_of(left_out)
+        sure = not findings.faults or self._labels_are_known(elsewhere)
+        resolve_references(nodes, number(nodes), elsewhere, findings if sure else Findings())
+        document.questions = find_questions(blocks)
+
+    def _repeats(self, name: str, first: Reading) -> replication.Repeats:
+        readings, prose = [first], self.manuscript.prose[name]
+        for plan in self.experiments.plans[1:]:
+            findings = Findings()
+            readings.append(self._read(name, plan, findings))
+            if findings.faults:
+                raise BuildError("\n".join([*findings.faults, f"  under seed {plan.seed}"]))
+        return replication.Repeats(
+            readings, prose.claim_places(), lambda names: self.experiments.seeded(prose.names_behind(names))
         )
-        assemble.number(document, elsewhere, self.workshop.fonts)
-        return Composition(
-            document, false_claims, [note for rendering in renderings.values() for note in rendering.notes]
+
+    def _packaged(self, name: str, values: dict[str, Any], findings: Findings) -> list[Block]:
+        snapshot = self.project.snapshot
+        path = Templates(snapshot, "prose").find(name)
+        assert path
+        blocks = (
+            Prose(snapshot.name(path), snapshot.text(path), findings)
+            .read(values, self._surroundings(""), findings)
+            .blocks
         )
-
-    def _replication(self, sections: list[tuple[Section, Rendering]]) -> list[Node]:
-        experiments = self.experiments
-
-        def repeats(section: Section, first: Rendering) -> tuple[list[Rendering], replication.Seeded]:
-            renderings, prose = [first], self.manuscript.prose[section.name]
-            for plan in experiments.plans[1:]:
-                try:
-                    renderings.append(self._render(section, plan))
-                except BuildError as error:
-                    raise BuildError(f"{error}\n  under seed {plan.seed}") from None
-            return renderings, lambda names: experiments.seeded(prose.names_behind(names))
-
-        nodes = replication.appendix([repeats(*pair) for pair in sections], [plan.seed for plan in experiments.plans])
-        assemble.reference_list(
-            [*(node for _, first in sections for node in first.nodes), *nodes], self.project.references
-        )
-        return nodes
-
-    def _packaged(self, name: str, **values: Any) -> list[Node]:
-        path = Templates(self.experiments.snapshot, "prose").find(name)
-        nodes = self.manuscript.read(path).render(values).nodes if path else []
-        for node in walk(nodes):
+        for node in tree.walk(blocks):
             node.where = "report.toml"
-        return nodes
+            if isinstance(node, tree.Heading):
+                node.numbering = "none"
+        return blocks
 
-    def _collaboration(self) -> list[Node]:
+    def _collaboration(self, findings: Findings) -> list[Block]:
         project = self.project
         if not (project.collaboration_heading or project.collaborators or project.acknowledgements):
             return []
-        return self._packaged(
-            "collaboration.md",
-            heading=project.collaboration_heading or "Collaboration and acknowledgements",
-            collaborators=project.collaborators,
-            acknowledgements=project.acknowledgements,
-        )
-
-    def _colophon(self) -> list[Node]:
-        experiments = self.experiments
-        checksums = []
-        for name, file in experiments.files.items():
-            if name in experiments.used:
-                inside = {inner: path for inner, path in files_in(file.path).items() if not _ABOUT_DATA.match(inner)}
-                each = [(inner or file.path.name, path_digest(path)) for inner, path in inside.items()]
-                checksums += each if len(inside) <= _LISTED_FILES else [(f"{file.path.name}/", file.digest)]
-        return self._packaged(
-            "colophon.md",
-            command=experiments.options.command(),
-            seed=experiments.plan.seed,
-            versions=[
-                f"Python {python_version()}",
-                f"hwlab {hwlab.__version__}",
-                *map("\xa0".join, sorted(experiments.libraries().items())),
-            ],
-            settings=[
-                (name, _setting(value)) for name, value in experiments.settings.items() if name in experiments.used
-            ],
-            checksums=checksums,
-        )
+        values = {
+            "heading": project.collaboration_heading or "Collaboration and acknowledgements",
+            "collaborators": project.collaborators,
+            "acknowledgements": project.acknowledgements,
+        }
+        return self._packaged("collaboration.md", values, findings)
 
 
-def _setting(value: object) -> str:
-    if isinstance(value, dict):
-        return "({})".format(", ".join(f"{key}\xa0=\xa0{_setting(item)}" for key, item in value.items()))
-    return f"[{', '.join(map(_setting, value))}]" if isinstance(value, list) else str(value)
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
 
 
-def _gap(outline: list[Node], message: str) -> list[Node]:
-    """The section's main headings, so that the draft keeps its shape."""
-    headings = [node for node in outline if node.kind == "heading"]
-    top = min((node.data for node in headings), default=1)
-    nodes = [
-        part
-        for node in headings
-        if node.data == top and not any(inner.kind in ("ref", "cite") for inner in walk([node]))
-        for part in (node, Node("gap", message))
-    ]
-    return nodes or [Node("gap", message)]
+def _labels_of(outlines: list[Reading]) -> set[str]:
+    return set(number(tree.walk(block for outline in outlines for block in outline.blocks)))
+
+
+def _stamp(trial_reasons: list[str], left_out: dict[str, str], false_claims: list[Claim]) -> str:
+    by_state: dict[str, list[str]] = {}
+    for name, state in left_out.items():
+        if name != ABSTRACT:
+            by_state.setdefault(state, []).append(name)
+    reasons = [*trial_reasons, *(f"{', '.join(names)} {state}" for state, names in by_state.items())]
+    if false_claims:
+        reasons.append(f"{len(false_claims)} false claim(s)")
+    return f"DRAFT: {'; '.join(reasons)}" if reasons else ""
+
+
+def _gap(outline: Reading, name: str, state: str) -> list[Block]:
+    """A section that is left out keeps its main headings, so that the draft keeps its shape."""
+    if name == ABSTRACT:
+        return [tree.Gap("The abstract needs results that this draft lacks.")]
+    message = f"The section “{name}” is {state}, and is left out of this draft."
+    headings = [node for node in outline.blocks if isinstance(node, tree.Heading)]
+    top = min((heading.level for heading in headings), default=1)
+    blocks: list[Block] = []
+    for heading in headings:
+        if heading.level == top and not any(
+            isinstance(node, tree.Reference | tree.Citation) for node in tree.walk([heading])
+        ):
+            blocks += [heading, tree.Gap(message)]
+    return blocks or [tree.Gap(message)]

@@ -1,14 +1,15 @@
 """The prose files of a build."""
 
-from collections.abc import Callable
-from pathlib import Path
+import re
+from functools import partial
 
 from hwlab.build.experiments import Experiments
 from hwlab.build.options import Options
 from hwlab.config import Project, Section
-from hwlab.document.prose import Prose
-from hwlab.document.rendering import Surroundings
-from hwlab.errors import BuildError, UsageError, raise_all, suggestion
+from hwlab.errors import BuildError, Findings, UsageError, suggestion
+from hwlab.prose.source import Prose
+
+ABSTRACT = "(abstract)"  # its name among the sections' prose, which no section can have
 
 
 def chosen_sections(project: Project, options: Options) -> list[Section]:
@@ -30,28 +31,31 @@ def chosen_sections(project: Project, options: Options) -> list[Section]:
 
 
 class Manuscript:
-    def __init__(self, project: Project, options: Options) -> None:
-        self.project = project
-        self.source: Callable[[str, str], str] = lambda name, section: ""
-        self.prose = {
-            section.name: self.read(section.prose, section.name) for section in chosen_sections(project, options)
-        }
-        self.mentions = {name: prose.names for name, prose in self.prose.items()}
+    """`findings` gathers the faults of syntax and names, and `faulty` says whose they are."""
 
-    def read(self, path: Path, section: str = "") -> Prose:
-        snapshot = self.project.snapshot
-        surroundings = Surroundings(
-            read_file=lambda name: snapshot.read(snapshot.inside(name)) or b"",
-            source_of=lambda name: self.source(name, section),
-            references=self.project.references,
-        )
-        return Prose(snapshot.name(path), snapshot.text(path), surroundings, lambda subject, make: make())
+    def __init__(self, project: Project, options: Options) -> None:
+        self.findings = Findings()
+        self.faulty: set[str] = set()
+        self.prose: dict[str, Prose] = {}
+        snapshot, sections = project.snapshot, chosen_sections(project, options)
+        for section in sections:
+            self._add(section.name, snapshot.name(section.prose), snapshot.text(section.prose), 1)
+        self.mentions = {name: set(prose.names) for name, prose in self.prose.items()}
+        if project.abstract.strip() and not options.part:
+            file, _, line = project.where("abstract").rpartition(":")
+            below = re.search(r"""(?m)^\s*abstract\s*=\s*("{3}|'{3})\n""", snapshot.text(project.root / "report.toml"))
+            self._add(ABSTRACT, file, project.abstract, int(line) + bool(below))
+            self.mentions[sections[-1].name] |= self.prose[ABSTRACT].names  # its steps run with the last section's
+
+    def _add(self, name: str, file: str, text: str, first_line: int) -> None:
+        known = len(self.findings.faults)
+        self.prose[name] = Prose(file, text, self.findings, first_line)
+        if len(self.findings.faults) > known:
+            self.faulty.add(name)
 
     def check_names(self, experiments: Experiments) -> None:
-        self.source, problems = experiments.source, []
         for name, prose in self.prose.items():
-            try:
-                prose.check_names(experiments.names, experiments.unmarked(name))
-            except BuildError as error:
-                problems.append(error)
-        raise_all(problems)
+            known = len(self.findings.faults)
+            prose.check_names(experiments.names, partial(experiments.unmarked, name), self.findings)
+            if len(self.findings.faults) > known:
+                self.faulty.add(name)

@@ -13,7 +13,7 @@ class Options:
     seed: int | None = None
     data: tuple[str, ...] = ()
     jobs: int | None = None
-    engine: str = "html"
+    engine: str = ""  # unless one is named
     part: str = ""
     repeat: int = 1
     scheduler: str = ""
@@ -30,7 +30,7 @@ class Options:
             "--quick": self.quick,
             f"--seed {self.seed}": self.seed is not None,
             "--data FILE": self.data,
-            f"--engine {self.engine}": self.engine != "html",
+            f"--engine {self.engine}": self.engine,
             f"--repeat {self.repeat}": self.repeat > 1,
             f"--only {','.join(self.only)}": self.repeat > 1 and self.only,
         }

@@ -1,77 +1,62 @@
 """The files that a build writes."""
 
-from collections.abc import Callable
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 
 from hwlab.build.archive import make_archive
 from hwlab.build.experiments import Experiments
-from hwlab.document.html import HtmlWriter
-from hwlab.document.latex import LatexWriter
-from hwlab.document.latex_pdf import compile_latex
-from hwlab.document.pdf import start_pdf
-from hwlab.document.press import Press
-from hwlab.document.tables import to_csv
-from hwlab.document.tree import Document
-from hwlab.document.writer import Workshop
-from hwlab.errors import raise_all
-from hwlab.files import digest
+from hwlab.build.spreadsheet import to_csv
+from hwlab.engines.protocol import Engine, Printed
+from hwlab.errors import BuildError
+from hwlab.model.document import Document
+from hwlab.writers.sources import Sources
 
 
 def _tables_and_figures(experiments: Experiments) -> dict[str, bytes]:
-    files: dict[str, bytes] = {}
+    files = {}
     for name, value in experiments.exhibits().items():
-        files |= (
-            {f"figures/{name}.png": value.png}
-            if hasattr(value, "png") and not isinstance(value, pd.DataFrame)
-            else {f"tables/{name}.csv": to_csv(value)}
-        )
+        if isinstance(value, pd.DataFrame):
+            files[f"tables/{name}.csv"] = to_csv(value)
+        else:
+            files[f"figures/{name}.png"] = value.png
     return files
 
 
-def make_outputs(
-    experiments: Experiments,
-    document: Document,
-    workshop: Workshop,
-    press: Press,
-    preview: Callable[[bytes], None] | None,
-) -> tuple[dict[str, bytes], list[str]]:
-    """Return each file by its path in the output folder, and notes for the author. `preview` gets the HTML first."""
-    options = experiments.options
-    screen = cache(lambda: HtmlWriter(document, workshop).page().encode())
-    if preview:
-        preview(screen())
-    finish, lines_key = None, digest(["lines", options.part])
-    if options.engine == "html":
-        earlier = experiments.store.get(lines_key)
-        finish = start_pdf(document, workshop, press, earlier[1] if earlier else b"")
-    latex = LatexWriter(document, workshop)
-    html, source, results = screen(), latex.page(), _tables_and_figures(experiments)
-    archive, absent = make_archive(experiments)
-    if finish:
-        printed, pages = finish()
-        experiments.store.put(lines_key, {}, printed.lines)
-        pdf, remarks = printed.pdf, printed.notes
-    else:
-        raise_all(f"{complaint}; the default engine can" for complaint in latex.complaints())
-        (pdf, pages), remarks = compile_latex(document, source, latex.images), []
+def _pages_of_questions(document: Document, printed: Printed) -> bytes:
+    rows = []
+    for question in document.questions:
+        if question.serials[0] not in printed.starts:
+            raise BuildError("the template or CSS leaves this heading off the page", question.where)
+        first = printed.starts[question.serials[0]]
+        last = max(printed.ends.get(serial, printed.starts.get(serial, first)) for serial in question.serials)
+        rows.append((question.part, question.number, first, max(first, last)))
+    return to_csv(pd.DataFrame(rows, columns=["part", "question", "first_page", "last_page"]))
 
-    notes = [f"{complaint}; report.tex has its code point there" for complaint in latex.complaints()]
-    notes = notes[:5] + [f"and {len(notes) - 5} more such characters"] * (len(notes) > 5)
-    notes += [
+
+def make_outputs(experiments: Experiments, sources: Sources, engine: Engine) -> tuple[dict[str, bytes], list[str]]:
+    """Return each file by its path in the output folder, and notes for the author."""
+    with ThreadPoolExecutor(1) as background:
+        printing = background.submit(engine.prepare(sources))
+        html, latex, typst = sources.html, sources.latex, sources.typst
+        results = _tables_and_figures(experiments)
+        archive, absent = make_archive(experiments)
+        printed = printing.result()
+    notes = [
         f"code.zip lacks the data {name!r}: it is over 100 MB, or too far outside the report's folder"
         for name in absent
     ]
-    files = {
-        "report.pdf": pdf,
+    of_this_part = {
+        "report.pdf": printed.pdf,
         "report.html": html,
-        "latex/report.tex": source.encode(),
+        "latex/report.tex": latex.text.encode(),
+        "typst/report.typ": typst.text.encode(),
         "code.zip": archive,
-        "pages.csv": to_csv(pd.DataFrame(pages, columns=["part", "question", "first_page", "last_page"])),
+        "pages.csv": _pages_of_questions(sources.document, printed),
     }
     return {
-        **{options.named(name): data for name, data in files.items()},
-        **{f"latex/figures/{name}": data for name, data in latex.images.items()},
+        **{f"latex/{name}": data for name, data in latex.files.items()},
+        **{f"typst/{name}": data for name, data in typst.files.items()},
+        **{experiments.options.named(name): data for name, data in of_this_part.items()},
         **results,
-    }, remarks + notes
+    }, printed.notes + notes

@@ -3,7 +3,6 @@
 The heavy modules are imported inside the functions, after the ledger has had its chance to say that nothing changed.
 """
 
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,7 +15,6 @@ from hwlab.build.console import Console, duration
 from hwlab.build.ledger import Ledger
 from hwlab.build.options import Options
 from hwlab.config import Project, read_project
-from hwlab.document.press import Press, SeparatePress
 from hwlab.files import write_whole
 
 if TYPE_CHECKING:
@@ -48,6 +46,8 @@ def _loaded(project: Project, options: Options, *, writing: bool) -> Iterator[tu
     manuscript = Manuscript(project, options)
     with open_experiments(project, options, manuscript.mentions, writing=writing) as experiments:
         manuscript.check_names(experiments)
+        if not writing:
+            manuscript.findings.raise_faults()
         yield experiments, manuscript
 
 
@@ -76,17 +76,15 @@ def build(options: Options, console: Console, on_preview: Callable[[], None] | N
     with _turn(options.out, console):
         project = read_project(options.root)  # as it is now, after any wait
         ledger = Ledger(options, project.snapshot)
-        if record := ledger.up_to_date():
+        record = ledger.up_to_date()
+        if record and not _has_better_engine(project, options, record["engine"]):
             console.say(f"Nothing changed: all {len(record['steps'])} results are reused.")
             console.say(f"Up to date: {project.snapshot.name(options.out / record['pdf'])}")
             return 0
-        cold = options.engine == "html" and options.jobs != 1 and "weasyprint" not in sys.modules
-        press = SeparatePress() if cold else Press()
         try:
             with _loaded(project, options, writing=True) as (experiments, manuscript):
-                status, summary = _build(experiments, manuscript, ledger, press, console, on_preview, start)
+                status, summary = _build(experiments, manuscript, ledger, console, on_preview, start)
         finally:
-            press.close()
             console.close()
             ledger.tidy()
             for pdf in ledger.stale():
@@ -95,6 +93,15 @@ def build(options: Options, console: Console, on_preview: Callable[[], None] | N
                 )
     console.say(summary)
     return status
+
+
+def _has_better_engine(project: Project, options: Options, last: str) -> bool:
+    """Whether Typst stood in for WeasyPrint in the last build, and need not now."""
+    if last == (options.engine or project.engine or "html"):
+        return False
+    from hwlab.engines.choice import choose_engine
+
+    return choose_engine(project, options.engine).name != last
 
 
 def _totals(ran: dict[str, float], results: int, seconds: float) -> str:
@@ -109,38 +116,33 @@ def _build(
     experiments: "Experiments",
     manuscript: "Manuscript",
     ledger: Ledger,
-    press: Press,
     console: Console,
     on_preview: Callable[[], None] | None,
     start: float,
 ) -> tuple[int, str]:
     from hwlab.build.compose import Composer
     from hwlab.build.outputs import make_outputs
-    from hwlab.document.latex_pdf import tex_command
+    from hwlab.engines.choice import choose_engine
+    from hwlab.writers.sources import Sources
 
     options, project = experiments.options, experiments.project
-    if options.engine == "latex":
-        tex_command()
-    composer = Composer(experiments, manuscript)
-
-    def check() -> None:
-        if options.engine == "html":
-            press.check()
-        composer.check()
-
+    engine = choose_engine(project, options.engine)
+    if engine.name != (options.engine or project.engine or "html"):
+        console.say("Pango cannot be loaded, so Typst makes the PDF in place of WeasyPrint.")
+    composer = Composer(experiments, manuscript, engine.name)
     selected = [section for section in experiments.sections if not options.only or section.name in options.only]
-    tally = experiments.run(selected, check, console)
+    tally = experiments.run(selected, composer.check, console)
     composition = composer.compose(selected if options.repeat > 1 else [])
     document, draft = composition.document, bool(composition.document.stamp)
-
-    def preview(html: bytes) -> None:
-        write_whole(path := options.out / ("draft" if draft else "") / options.named("report.html"), html)
-        console.say(f"Preview: {project.snapshot.name(path)}")
-        if on_preview:
-            on_preview()
-
-    outputs, notes = make_outputs(experiments, document, composer.workshop, press, on_preview and preview)
-    about = experiments.record()
+    sources = Sources(document, composition.materials)
+    if on_preview:
+        preview = options.out / ("draft" if draft else "") / options.named("report.html")
+        write_whole(preview, sources.html)
+        console.say(f"Preview: {project.snapshot.name(preview)}")
+        on_preview()
+    outputs, notes = make_outputs(experiments, sources, engine)
+    composer.keep_formulas(composition.materials)
+    about = experiments.record() | {"engine": engine.name}
     pdf = ledger.publish(draft, outputs, experiments.data(), about)
 
     for note in (*composition.notes, *notes, *experiments.notes()):

@@ -7,8 +7,10 @@ from hwlab.files import files_in, write_together
 from hwlab.resources import BUNDLE
 
 
-def new_report(folder: Path, assignments: bool) -> None:
-    source = BUNDLE / "report" if assignments else BUNDLE / "templates" / "starter"
+def new_report(folder: Path, kind: str) -> None:
+    """`kind` is "assignments", or a folder of templates/."""
+    assignments = kind == "assignments"
+    source = BUNDLE / "report" if assignments else BUNDLE / "templates" / kind
     contents = {name: path.read_bytes() for name, path in files_in(source).items() if not name.startswith("build/")}
     if assignments:
         contents |= {

@@ -22,18 +22,21 @@ _WARM = (
     "numba",
     "hwlab.build.compose",
     "hwlab.build.outputs",
-    "hwlab.document.typeset",
+    "hwlab.engines.choice",
+    "typst",
 )
 
 
 def _build_when_told(options: Options, pipe: Connection) -> None:
     from hwlab.build.run import build
     from hwlab.cli import reporting_errors
+    from hwlab.engines.choice import choose_engine
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the watcher ends this process
     for module in _WARM:
         importlib.import_module(module)
-    reporting_errors(_warm_up)
+    with suppress(BuildError):  # the build reports it
+        choose_engine(read_project(options.root), options.engine)  # which loads it
     try:
         pipe.recv()
     except EOFError:
@@ -41,16 +44,6 @@ def _build_when_told(options: Options, pipe: Connection) -> None:
     console = Console()
     reporting_errors(lambda: build(options, console, on_preview=lambda: pipe.send("previewed")))
     console.say("Watching for changes; Ctrl-C stops.")
-
-
-def _warm_up() -> int:
-    from hwlab.document.press import rehearse
-
-    try:
-        rehearse()
-    except BuildError:  # the build says so, if it needs Pango
-        return 1
-    return 0
 
 
 class _Builder:
@@ -79,7 +72,7 @@ def _places(options: Options) -> set[Path]:
 
 def _relevant(options: Options) -> Callable[[watchfiles.Change, str], bool]:
     usual = watchfiles.DefaultFilter(
-        ignore_paths=[options.out / name for name in ("cache", "draft", "figures", "latex", "tables")]
+        ignore_paths=[options.out / name for name in ("cache", "draft", "figures", "latex", "tables", "typst")]
     )
 
     def relevant(change: watchfiles.Change, name: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 
 from hwlab.errors import BuildError
-from hwlab.files import Snapshot
+from hwlab.files import Snapshot, files_in
 from hwlab.resources import BUNDLE
 
 
@@ -16,7 +16,7 @@ class Templates:
 
     def __init__(self, snapshot: Snapshot, folder: str, **options: Any) -> None:
         self._snapshot, self._folder = snapshot, folder
-        self._files: set[str] = set()
+        self._used: set[Path] = set()
         loader = jinja2.FunctionLoader(self._load)
         self.environment = jinja2.Environment(
             loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, **options
@@ -27,11 +27,16 @@ class Templates:
         options = [own, BUNDLE / "templates" / self._folder / name.removeprefix("hwlab/")]
         return next((path for path in options if ".." not in name and self._snapshot.read(path) is not None), None)
 
+    def own_files(self) -> dict[str, bytes]:
+        """What the report keeps beside its templates, such as a logo, by name."""
+        paths = files_in(self._snapshot.root / "templates" / self._folder)
+        return {name: self._snapshot.read(path) or b"" for name, path in paths.items() if path not in self._used}
+
     def _load(self, name: str) -> tuple[str, str, None] | None:
         if (path := self.find(name)) is None:
             return None
-        self._files.add(file := self._snapshot.name(path))
-        return self._snapshot.text(path), file, None
+        self._used.add(path)
+        return self._snapshot.text(path), self._snapshot.name(path), None
 
     def render(self, name: str, **values: Any) -> str:
         try:
@@ -39,6 +44,7 @@ class Templates:
         except BuildError:
             raise
         except Exception as error:
-            frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in self._files]
+            files = set(map(self._snapshot.name, self._used))
+            frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files]
             where = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else name
             raise BuildError(f"the template failed: {type(error).__name__}: {error}", where) from None

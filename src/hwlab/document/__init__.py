@@ -1,1 +1,0 @@
-"""Prose, maths, tables and claims, to HTML, LaTeX and PDF. Knows no machine learning and runs no step."""

@@ -1,0 +1,100 @@
+"""The PDF, by an installed TeX."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from hwlab.engines.protocol import Printed
+from hwlab.errors import BuildError, raise_all
+from hwlab.writers.latex import SOURCE_MARK
+from hwlab.writers.sources import Sources
+
+_FLAGS = {
+    "latexmk": ["-norc", "-pdf", "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "-file-line-error"],
+    "tectonic": ["--untrusted", "--keep-intermediates", "--keep-logs"],
+}
+# A fixed date gives the same bytes each time; "p" keeps TeX from opening files outside its folder.
+_SETTINGS = {"SOURCE_DATE_EPOCH": "0", "openin_any": "p", "openout_any": "p", "max_print_line": "1000"}
+_MARGIN = 60  # points: what sticks out further may leave the paper
+
+
+def _command() -> list[str]:
+    for name, flags in _FLAGS.items():
+        if program := shutil.which(name):
+            return [program, *flags]
+    raise BuildError(
+        "--engine latex needs latexmk or tectonic on PATH. On Debian or Ubuntu: sudo apt install latexmk lmodern "
+        "texlive-latex-recommended texlive-fonts-recommended. On macOS: brew install tectonic. On Windows: TeX Live."
+    )
+
+
+class TexEngine:
+    name = "latex"
+
+    def check(self) -> None:
+        _command()
+
+    def prepare(self, sources: Sources) -> Callable[[], Printed]:
+        raise_all(f"{complaint}; the other engines can" for complaint in sources.latex.complaints)
+        return lambda: _compile(sources)
+
+
+def _compile(sources: Sources) -> Printed:
+    with tempfile.TemporaryDirectory(prefix="hwlab-") as scratch:
+        folder = Path(scratch)
+        (folder / "figures").mkdir()
+        for name, data in {"report.tex": sources.latex.text.encode(), **sources.latex.files}.items():
+            (folder / name).write_bytes(data)
+        run = subprocess.run(
+            [*_command(), "report.tex"],
+            cwd=folder,
+            env=os.environ | _SETTINGS,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            check=False,
+        )
+        if run.returncode:
+            raise _located(run.stdout.decode(errors="replace"), sources)
+        aux, log = ((folder / name).read_text("utf-8", "replace") for name in ("report.aux", "report.log"))
+        printed = Printed((folder / "report.pdf").read_bytes(), {}, {}, _overflows(log, sources))
+    for kind, serial, page in re.findall(r"\\newlabel\{(sec|end):(q?\d+)(?::[^{}]*)?\}\{\{.*?\}\{(\d+)\}", aux):
+        pages = printed.starts if kind == "sec" else printed.ends
+        pages[serial] = max(int(page), pages.get(serial, 0))
+    return printed
+
+
+def _where(sources: Sources, line: int) -> str:
+    return sources.origin(sources.latex.text, line, SOURCE_MARK) or "templates/latex or report.toml"
+
+
+def _overflows(log: str, sources: Sources) -> list[str]:
+    """TeX sets what does not fit beyond the edge of the paper, and says so only in its log."""
+    notes = []
+    for excess, line in re.findall(r"Overfull \\hbox \(([\d.]+)pt too wide\) [a-z ]+ lines? (\d+)", log):
+        if float(excess) > _MARGIN:
+            notes.append(f"{_where(sources, int(line))}: in TeX, a line here runs off the page; break it")
+    for excess, page in re.findall(
+        r"Overfull \\vbox \(([\d.]+)pt too high\) has occurred [^\[]*(?:\[\][^\[]*)*\[(\d+)", log
+    ):
+        if float(excess) > _MARGIN:
+            notes.append(f"in TeX, a table's row, a figure or a formula runs off the foot of page {page}; split it")
+    for excess, line in re.findall(r"Float too large for page by ([\d.]+)pt on input line (\d+)", log):
+        if float(excess) > _MARGIN:
+            notes.append(f"{_where(sources, int(line))}: in TeX, this runs off the foot of the page; split it")
+    return notes
+
+
+def _located(log: str, sources: Sources) -> BuildError:
+    """Trace the line that TeX stopped at back to the prose."""
+    error = re.search(r"(?m)^(?:error: )?(?:\./)?report\.tex:(\d+): .*(\n.*){0,5}", log)
+    if not error:
+        other = re.search(r"(?m)^(!|\S+:\d+:) .*(\n.*){0,5}", log)
+        return BuildError(f"TeX failed:\n{other[0] if other else log[-800:]}")
+    line = sources.latex.text.split("\n")[: int(error[1])][-1]
+    excerpt = "\n".join(f"  {row}" for row in error[0].splitlines() if row.strip())
+    return BuildError(f"TeX failed on {line.strip()[:160]}\n{excerpt}", _where(sources, int(error[1])))

@@ -1,0 +1,63 @@
+"""The PDF, by Typst, which needs nothing from the system."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import cast
+
+from hwlab.engines.protocol import Printed
+from hwlab.errors import BuildError
+from hwlab.files import Snapshot, files_in
+from hwlab.sandbox import typst_compiler
+from hwlab.writers.sources import Source, Sources
+from hwlab.writers.typst import SOURCE_MARK
+
+_PAGES = "query(<page-mark>).map(mark => (..mark.value, mark.location().page()))"
+
+
+class TypstEngine:
+    name = "typst"
+
+    def check(self) -> None:
+        """It comes with hwlab."""
+
+    def prepare(self, sources: Sources) -> Callable[[], Printed]:
+        _refuse_packages(sources.materials.snapshot)
+        source = sources.typst
+        return lambda: _compile(source, sources)
+
+
+def _refuse_packages(snapshot: Snapshot) -> None:
+    """Typst would download them. Only a template can ask for one, since prose is never code."""
+    for path in files_in(snapshot.root / "templates" / "typst").values():
+        lines = snapshot.text(path).split("\n") if path.suffix == ".typ" else []
+        for number, line in enumerate(lines, 1):
+            if re.search(r'"@[\w-]+/', line) and not line.lstrip().startswith("//"):
+                message = "rendering downloads no Typst package; copy its files into templates/typst, and import those"
+                raise BuildError(message, f"{snapshot.name(path)}:{number}")
+
+
+def _compile(source: Source, sources: Sources) -> Printed:
+    import typst
+
+    with typst_compiler(source.text, source.files) as compiler:
+        try:
+            pdf, warnings = compiler.compile_with_warnings(format="pdf", timestamp=0, pdf_tags=False)
+            marks = json.loads(compiler.eval(_PAGES))
+        except typst.TypstError as error:
+            raise BuildError(_located(error.message, error.diagnostic, sources)) from None
+    notes = [_located(warning.message, warning.diagnostic, sources) for warning in warnings]
+    printed = Printed(cast(bytes, pdf), {}, {}, list(dict.fromkeys(notes)))
+    for kind, serial, page in marks:
+        pages = printed.starts if kind == "start" else printed.ends
+        pages[serial] = max(page, pages.get(serial, 0))
+    return printed
+
+
+def _located(message: str, diagnostic: str, sources: Sources) -> str:
+    """Name the prose or, if the fault lies outside it, quote the template's line."""
+    text = sources.typst.text
+    lines = [int(line) for line in re.findall(r"report\.typ:(\d+):", diagnostic)]
+    where = next(filter(None, (sources.origin(text, line, SOURCE_MARK) for line in lines)), "templates/typst")
+    quoted = f", in {text.split(chr(10))[lines[0] - 1].strip()[:160]}" if lines else ""
+    return f"{where}: Typst: {message}{quoted}"

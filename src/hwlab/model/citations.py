@@ -1,0 +1,89 @@
+"""Words each citation, and lists the works that are cited."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from string import ascii_lowercase
+
+from hwlab.errors import BuildError, Findings
+from hwlab.model.tree import (
+    Bibliography,
+    Block,
+    Citation,
+    Cited,
+    Entry,
+    Heading,
+    Inline,
+    Jump,
+    Node,
+    Target,
+    Text,
+    find,
+)
+from hwlab.model.works import Work
+
+
+def resolve_citations(
+    nodes: Iterable[Node], look_up: Callable[[str], Work], numbered: bool, findings: Findings
+) -> list[Block]:
+    """Return the section that lists the works: in order of first citation if `numbered`, else by author."""
+    citations = find(Citation, nodes)
+    keys = dict.fromkeys(cited.key for citation in citations for cited in citation.works)
+    works = {}
+    for key in keys:
+        try:
+            works[key] = look_up(key)
+        except BuildError as error:
+            findings.fault(error)
+    if not works or len(works) < len(keys):
+        return []
+    if numbered:
+        signs = {key: str(position) for position, key in enumerate(works, 1)}
+    else:
+        works = dict(sorted(works.items(), key=lambda item: item[1].order))
+        signs = _years(works)
+    targets = {
+        key: Target("", signs[key], f"reference-{position}", works[key].where) for position, key in enumerate(works, 1)
+    }
+    for citation in citations:
+        citation.children = _worded(citation, works, targets, numbered)
+    entries = [Entry(_entry(work, "" if numbered else signs[key]), targets[key]) for key, work in works.items()]
+    return [Heading([Text("References")], level=1), Bibliography(entries, numbered)]
+
+
+def _years(works: dict[str, Work]) -> dict[str, str]:
+    """Works that would be cited alike get 1982a and 1982b."""
+    alike = defaultdict(list)
+    for key, work in works.items():
+        alike[work.authors, work.year or "n.d."].append(key)
+    years = {}
+    for (_, year), keys in alike.items():
+        for position, key in enumerate(keys):
+            letter = ascii_lowercase[position % 26] * (position // 26 + 1)
+            years[key] = year if len(keys) == 1 else f"{year}{letter}".replace("n.d.", "n.d.-")
+    return years
+
+
+def _entry(work: Work, year: str) -> list[Inline]:
+    if not year:
+        return [Text(f"{work.byline}. " if work.byline else "", where=work.where), *work.details]
+    return [Text(f"{work.byline or work.authors} ({year}). ", where=work.where), *work.undated]
+
+
+def _worded(citation: Citation, works: dict[str, Work], targets: dict[str, Target], numbered: bool) -> list[Inline]:
+    def text(words: str) -> Text:
+        return Text(words, where=citation.where, marked=citation.marked)
+
+    def one(cited: Cited) -> list[Inline]:
+        target = targets[cited.key]
+        shown = target.number if numbered or citation.in_text else f"{works[cited.key].authors}, {target.number}"
+        before, after = cited.before and f"{cited.before} ", cited.after and f", {cited.after}"
+        return [text(before), Jump([text(shown)], target, by_number=numbered), text(after)]
+
+    bare = numbered and not any(cited.before or cited.after for cited in citation.works)
+    inner = one(citation.works[0])
+    for cited in citation.works[1:]:
+        inner += [text(", " if bare else "; "), *one(cited)]
+    opening, closing = "[]" if numbered else "()"
+    if citation.in_text:
+        opening = f"{works[citation.works[0].key].authors}\xa0{opening}"
+    return [text(opening), *inner, text(closing)]

@@ -1,0 +1,54 @@
+"""A whole report, ready for the writers."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from hwlab.config import Author
+from hwlab.model.tree import Block, Heading, Node, Part, Text, walk
+
+_HEADINGS_FOR_CONTENTS = 8
+
+
+@dataclass(frozen=True)
+class Question:
+    """A numbered heading or a lettered item. `serials` are its own, and those of the headings under it."""
+
+    part: str
+    number: str
+    serials: tuple[str, ...]
+    where: str
+
+
+@dataclass
+class Document:
+    title: str
+    subtitle: str
+    authors: list[Author]
+    date: str
+    paper: str
+    stamp: str  # why this is a draft, or ""
+    floats: bool
+    macros: dict[str, str]
+    front: list[Block]  # before the table of contents
+    body: list[Block]
+    questions: list[Question] = field(default_factory=list)
+
+    @property
+    def author(self) -> str:
+        return ", ".join(author.name for author in self.authors)
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """Every node, and the words of the title block as Text. Ask only once numbering is done."""
+        words = [self.title, self.subtitle, self.date, self.stamp]
+        words += [text for author in self.authors for text in (author.name, author.affiliation, author.email)]
+        return [*(Text(text, where="report.toml") for text in words), *walk([*self.front, *self.body])]
+
+    @property
+    def contents(self) -> list[Part | Heading]:
+        """The entries of the table of contents; none for a short report."""
+        entries = [
+            node for node in self.body if isinstance(node, Part) or (isinstance(node, Heading) and node.level <= 2)
+        ]
+        has_parts = any(isinstance(node, Part) for node in entries)
+        return entries if has_parts or len(entries) >= _HEADINGS_FOR_CONTENTS else []

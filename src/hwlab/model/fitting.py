@@ -1,0 +1,82 @@
+"""Fits a table to the text's width, the same way for every engine.
+
+In turn: wrap headings and long text, use smaller type, and then continue the columns in a further panel below.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from hwlab.model.tree import TEXT_WIDTH, Align, Cell, Grid, Inline
+
+_SIZES = (10, 9, 8)  # points
+_GUTTER = 1.2  # em between columns
+_NARROWEST_TEXT = 10  # em
+_LONGEST_WORD = 22  # em; a longer one is broken
+_UNBROKEN_LINES = 14  # a taller table may run over a page break
+Measure = Callable[[list[Inline]], list[float]]  # the width of each word, in em
+
+
+@dataclass
+class Panel:
+    head: list[list[Cell]]  # spanning cells appear once
+    rows: list[list[Cell]]
+    aligns: list[Align]
+    widths: list[float | None]  # em, for columns that wrap
+    groups: set[int]
+    size: int
+    long: bool
+
+
+def fit(grid: Grid, measure: Measure) -> list[Panel]:
+    natural, least = [], []
+    for column in range(len(grid.aligns)):
+        cells = [measure(row[column].nodes) for row in grid.rows]
+        pads = [row[column].pad / 2 for row in grid.rows]
+        full = max((sum(words) + pad for words, pad in zip(cells, pads, strict=True)), default=0)
+        word = min(max((max(words, default=0) for words in cells), default=0), _LONGEST_WORD)
+        heading = measure(grid.head[-1][column].nodes)
+        above = max((sum(measure(row[column].nodes)) / row.count(row[column]) for row in grid.head[:-1]), default=0)
+        natural.append(max(full, sum(heading), above))
+        body = min(full, max(_NARROWEST_TEXT, word)) if grid.aligns[column] == "left" else min(full, _LONGEST_WORD)
+        least.append(max(body, min(max(heading, default=0), _LONGEST_WORD), above))
+
+    def needs(columns: list[int]) -> float:
+        return sum(least[column] + _GUTTER for column in columns)
+
+    every = list(range(len(natural)))
+    size = next((size for size in _SIZES if needs(every) * size <= TEXT_WIDTH), _SIZES[1])
+    room = TEXT_WIDTH / size
+    stub = every[: grid.stub or (grid.aligns[0] == "left")]
+    stub = stub if needs(stub) < room / 2 and len(stub) < len(every) else []
+    rest = every[len(stub) :]
+    for count in range(1, len(rest) + 1):
+        panels = [stub + rest[part * len(rest) // count : (part + 1) * len(rest) // count] for part in range(count)]
+        if all(needs(columns) <= room for columns in panels):
+            break
+
+    result = []
+    for columns in panels:
+        wanted = sum(natural[column] - least[column] for column in columns)
+        share = min(max(room - needs(columns), 0) / wanted, 1) if wanted else 1
+        widths = [
+            least[c] + share * (natural[c] - least[c]) if share < 1 and natural[c] > least[c] else None for c in columns
+        ]
+        rows = [[row[column] for column in columns] for row in grid.rows]
+        lines = sum(
+            max(
+                1 + int(sum(measure(cell.nodes)) // width) if width else 1
+                for cell, width in zip(row, widths, strict=True)
+            )
+            for row in rows
+        )
+        head = [_merged([row[column] for column in columns]) for row in grid.head]
+        result.append(
+            Panel(head, rows, [grid.aligns[c] for c in columns], widths, grid.groups, size, lines > _UNBROKEN_LINES)
+        )
+    return result
+
+
+def _merged(row: list[Cell]) -> list[Cell]:
+    runs = (list(run) for _, run in groupby(row, id))
+    return [replace(run[0], span=len(run)) for run in runs]

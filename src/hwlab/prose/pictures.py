@@ -1,0 +1,116 @@
+"""Image files and the steps' figures, in forms that every engine shows alike."""
+
+import io
+import re
+from collections.abc import Callable
+from typing import Any, cast
+from xml.etree import ElementTree
+
+from hwlab.files import Memo, digest
+from hwlab.fonts import Fonts
+from hwlab.model.tree import TEXT_WIDTH, Picture
+from hwlab.sandbox import font_folder, typst_compiler
+
+_UPRIGHT, _ORIENTATION = 1, 0x0112  # in EXIF
+_ALONE_ON_A_PAGE = '#set page(width: auto, height: auto, margin: 0pt, fill: none)\n#set text(font: "STIXGeneral")\n'
+
+
+class Pictures:
+    """Each method raises ValueError or BuildError for a file that cannot be shown."""
+
+    def __init__(self, read_file: Callable[[str], bytes], fonts: Fonts, memo: Memo) -> None:
+        self._read_file, self._fonts, self._memo = read_file, fonts, memo
+
+    def of_file(self, path: str, alt: str = "") -> Picture:
+        return self.of_bytes(path, self._read_file(path), alt)
+
+    def of_figure(self, name: str, figure: Any, alt: str) -> Picture:
+        picture = self.of_bytes(name, figure.png, alt)
+        if getattr(figure, "svg", b""):
+            return Picture(picture.name, {"svg": figure.svg, "pdf": figure.pdf}, picture.width, alt)
+        return picture
+
+    def of_bytes(self, name: str, data: bytes, alt: str) -> Picture:
+        stem = name if re.fullmatch(r"\w+", name, re.ASCII) else f"image-{digest(data)[:12]}"
+        if name.lower().endswith((".svg", ".pdf")):
+            formats, width = self._vectors(name, data)
+        else:
+            formats, width = self._pixels(name, data)
+        return Picture(stem, formats, min(width, TEXT_WIDTH), alt)
+
+    def _pixels(self, name: str, data: bytes) -> tuple[dict[str, bytes], float]:
+        import PIL
+        from PIL import Image
+
+        try:
+            with Image.open(io.BytesIO(data), formats=["PNG", "JPEG"]) as image:
+                suffix, (width, height) = "png" if image.format == "PNG" else "jpg", image.size
+                dots_per_inch = image.info.get("dpi", (0,))[0] or 96
+                orientation = image.getexif().get(_ORIENTATION, _UPRIGHT) if "exif" in image.info else _UPRIGHT
+            with Image.open(io.BytesIO(data)) as image:
+                image.verify()
+            if orientation != _UPRIGHT:  # pdfLaTeX ignores the tag, so the pixels are turned
+                data = self._memo(["upright", digest(data), PIL.__version__], lambda: _upright(data))
+                width = height if orientation > 4 else width
+        except (OSError, SyntaxError):
+            raise ValueError(f"{name} is not a whole PNG or JPEG image, nor named .svg or .pdf") from None
+        return {suffix: data}, 72 * width / dots_per_inch
+
+    def _vectors(self, name: str, data: bytes) -> tuple[dict[str, bytes], float]:
+        """The SVG is always made from the PDF, so that its letters are outlines, and it refers to nothing."""
+        if name.lower().endswith(".svg"):
+            self._check_svg(name, data)
+            pdf = self._convert(name, data, "svg", "pdf")
+        else:
+            pdf = data
+            _check_pdf(name, data)
+        svg = self._convert(name, pdf, "pdf", "svg")
+        width = ElementTree.fromstring(svg).get("width", "").removesuffix("pt")
+        return {"svg": svg, "pdf": pdf}, float(width)
+
+    def _check_svg(self, name: str, data: bytes) -> None:
+        try:
+            elements = list(ElementTree.fromstring(data).iter())
+        except ElementTree.ParseError as error:
+            raise ValueError(f"{name} is not a whole SVG image ({error})") from None
+        words = "".join(text for element in elements if element.tag.endswith("text") for text in element.itertext())
+        if lacking := self._fonts.lacking(words):
+            raise ValueError(f"{name}: {self._fonts.complaint(lacking[0])}")
+
+    def _convert(self, name: str, data: bytes, given: str, wanted: Any) -> bytes:
+        import typst
+
+        def convert() -> bytes:
+            source = f'{_ALONE_ON_A_PAGE}#image("picture.{given}")'
+            with typst_compiler(source, {f"picture.{given}": data, **font_folder(self._fonts.files)}) as compiler:
+                try:
+                    result, warnings = compiler.compile_with_warnings(format=wanted, timestamp=0, pdf_tags=False)
+                except typst.TypstError as error:
+                    raise ValueError(f"{name} cannot be shown: {error.message}") from None
+            if warnings:
+                raise ValueError(f"{name} would not be shown whole: {warnings[0].message}; export it as a PNG")
+            return cast(bytes, result)
+
+        return self._memo(["picture", digest(data), wanted, typst.__version__, self._fonts.identity], convert)  # type: ignore[attr-defined]
+
+
+def _check_pdf(name: str, data: bytes) -> None:
+    import pikepdf
+
+    try:
+        with pikepdf.open(io.BytesIO(data)) as pdf:
+            pages = len(pdf.pages)
+    except (pikepdf.PdfError, pikepdf.PasswordError):
+        raise ValueError(f"{name} is not a whole PDF, or needs a password") from None
+    if pages != 1:
+        raise ValueError(f"{name} has {pages} pages, and an image has one; save the page that you want by itself")
+
+
+def _upright(data: bytes) -> bytes:
+    from PIL import Image, ImageOps
+
+    with Image.open(io.BytesIO(data)) as image:
+        buffer = io.BytesIO()
+        options = {"quality": 95, "icc_profile": image.info.get("icc_profile")}
+        ImageOps.exif_transpose(image).save(buffer, "PNG" if image.format == "PNG" else "JPEG", **options)
+    return buffer.getvalue()

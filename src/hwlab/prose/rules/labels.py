@@ -1,0 +1,85 @@
+"""Labels, and what points to them or to a work: `{#label}`, `@sec-name`, `\\ref{x}`, `[@key, p. 7]`."""
+
+import re
+from itertools import pairwise
+
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
+
+from hwlab.model.tree import Cited, Wording
+
+_ATTRIBUTES = re.compile(
+    r"\s*(?:\ue004#(?P<label>[^\s{}]+)(?P<after>\s+(?:-|\.unnumbered))?|\{(?P<alone>-|\.unnumbered))\}\s*$"
+)
+_KEY = r"@(?:\{(?P<braced>[^{}\s]+)\}|(?P<key>\w+(?:[-:./+&]+\w+)*))"
+_IN_TEXT = re.compile(rf"(?<![\w/@.\\\ue001-]){_KEY}(?: \[(?P<after>(?:pp?|ch|sec|Ch|Sec)[^][@]*)\](?![(\[]))?")
+_BRACKETED = re.compile(r"\[([^][]*@[^][]*)\](?![(\[])")
+_CITED = re.compile(rf"\s*(?:(?P<before>[^@]*?)\s+)?{_KEY},?\s*(?P<after>[^@]*?)\s*")
+_COMMAND = re.compile(r"~?(\$?)\\(eqref|ref|autoref|[cC]ref|cite[pt]?)(?:\[([^][]*)\])?\{([^{}]*)\}\1")
+_WORDINGS = {"eqref": Wording.BRACKETED, "ref": Wording.NUMBER}
+_LABEL_PREFIXES = ("sec-", "fig-", "tbl-", "eq-", "thm-", "lem-", "prp-", "cor-", "def-", "exm-", "rem-", "alg-")
+
+
+def attributes(state: StateCore) -> None:
+    """Move `{#label}` and `{-}` from the end of a heading or a caption to its token."""
+    for token, inline in pairwise(state.tokens):
+        found = _ATTRIBUTES.search(inline.content) if token.type in ("heading_open", "caption_open") else None
+        if found:
+            token.meta = {"label": found["label"] or "", "unnumbered": bool(found["after"] or found["alone"])}
+            inline.content = inline.content[: found.start()]
+
+
+def command(state: StateInline, silent: bool) -> bool:
+    found = _COMMAND.match(state.src, state.pos, state.posMax)
+    if found is None:
+        return False
+    if not silent:
+        state.pending += "\xa0" if found[0].startswith("~") else ""
+        names = [name.strip() for name in found[4].split(",")] if found[2] not in _WORDINGS else [found[4]]
+        if found[2].startswith("cite"):
+            works = [Cited(name, after=(found[3] or "") if name is names[-1] else "") for name in names]
+            state.push("citation", "", 0).meta = {"works": works, "in_text": found[2] == "citet"}
+        else:
+            state.push("reference", "", 0).meta = {"labels": names, "wording": _WORDINGS.get(found[2], Wording.FULL)}
+    state.pos = found.end()
+    return True
+
+
+def at_sign(state: StateInline, silent: bool) -> bool:
+    """In a report without a `bibliography`, an @ before an unknown name is text, as in @someone."""
+    if state.src[state.pos] not in "@[" or state.linkLevel:
+        return False
+    in_text = state.src[state.pos] == "@"
+    found = (_IN_TEXT if in_text else _BRACKETED).match(state.src, state.pos, state.posMax)
+    if found is None:
+        return False
+    parts = [found] if in_text else [_CITED.fullmatch(part) for part in found[1].split(";")]
+    works = [
+        Cited(part["key"] or part["braced"], part.groupdict().get("before") or "", part["after"] or "")
+        for part in parts
+        if part
+    ]
+    if len(works) < len(parts):
+        return False
+    surroundings = state.env["surroundings"]
+    known = [work.key in surroundings.works for work in works]
+    labels = not any(known) and all(work.key.startswith(_LABEL_PREFIXES) for work in works)
+    if labels and not any(work.before or work.after for work in works):
+        kind, meta = "reference", {"labels": [work.key for work in works], "wording": Wording.FULL, "typed": found[0]}
+    elif not labels and (any(known) or surroundings.has_bibliography):
+        kind, meta = "citation", {"works": works, "in_text": in_text}
+    elif not labels and not in_text:
+        kind, meta = "unknown_citation", {}
+    else:
+        return False
+    if kind == "unknown_citation":  # only the bracket is taken, so that the rest is read as it always was
+        if silent:
+            return False
+        state.push(kind, "", 0).content = found[0]
+        state.pos += 1
+        return True
+    if not silent:
+        token = state.push(kind, "", 0)
+        token.meta, token.content = dict(meta), found[0]
+    state.pos = found.end()
+    return True

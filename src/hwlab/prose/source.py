@@ -1,0 +1,139 @@
+"""A prose file: Markdown with maths, inside a Jinja template."""
+
+import re
+import traceback
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import jinja2
+from jinja2 import TemplateSyntaxError, nodes
+
+from hwlab.errors import Findings, suggestion
+from hwlab.model.tree import Block
+from hwlab.prose import marks
+from hwlab.prose.environment import ENVIRONMENT
+from hwlab.prose.expansion import Claim, Expansion, describe
+from hwlab.prose.flow import names_behind
+from hwlab.prose.outline import sketch
+from hwlab.prose.reader import SectionReader
+from hwlab.prose.surroundings import Surroundings
+from hwlab.prose.tables import Shown
+from hwlab.prose.tags import EXPANSION, Guard, ReadCalls, method_of
+
+_JINJAS_OWN = {"loop", "caller", "varargs", "kwargs", EXPANSION}
+_EXPRESSION = re.compile(r"\{\{-? .*?(?:\}\}|$)")
+_ANY_TAG = re.compile(r"\{([{%#])-?\s.*?(?:[}%#]\}|\Z)", re.DOTALL)
+
+
+@dataclass
+class Reading:
+    """Prose, read with one set of values."""
+
+    blocks: list[Block]
+    macros: list[tuple[str, str, str]]  # name, body, where
+    claims: list[Claim] = field(default_factory=list)
+    tables: list[tuple[Shown, set[str]]] = field(default_factory=list)  # each with the names behind it
+
+
+class Prose:
+    """`text` starts at `first_line` of `file`. Faults of its syntax go to `findings`, and the rest is read on."""
+
+    def __init__(self, file: str, text: str, findings: Findings, first_line: int = 1) -> None:
+        self.file, self._text = file, "\n" * (first_line - 1) + text
+        self.whole = True  # whether all of its tags could be read
+        for found in marks.FORBIDDEN.finditer(self._text):
+            where = f"{file}:{self._text.count(chr(10), 0, found.start()) + 1}"
+            findings.fault(f"no font has the character {found[0] if found[0][1:] else f'U+{ord(found[0]):04X}'}", where)
+        self._text = marks.FORBIDDEN.sub("", self._text)
+        self._tree = self._parse_what_can_be(findings)
+        self._names = list(self._tree.find_all(nodes.Name))
+        self.names = {name.name for name in self._names} - {EXPANSION}
+
+    def _parse(self) -> nodes.Template:
+        tree: nodes.Template = ReadCalls(ENVIRONMENT.filters).visit(ENVIRONMENT.parse(self._text, self.file, self.file))
+        return tree
+
+    def _parse_what_can_be(self, findings: Findings) -> nodes.Template:
+        """After a fault, go on without the expressions of its line or, if that is not enough, without any tag."""
+        while True:
+            try:
+                return self._parse()
+            except TemplateSyntaxError as error:
+                findings.fault(f"malformed tag: {error.message}{self._hint(error)}", f"{self.file}:{error.lineno}")
+                lines = self._text.split("\n")
+                line = lines[error.lineno - 1]
+                if _EXPRESSION.search(line) and "{% " not in line:
+                    lines[error.lineno - 1] = _EXPRESSION.sub("{{ [] }}", line)
+                    if lines[error.lineno - 1] != line:
+                        self._text = "\n".join(lines)
+                        continue
+                self._text = _ANY_TAG.sub(lambda tag: "{{ [] }}" + "\n" * tag[0].count("\n"), self._text)
+                self.whole = False
+
+    def _hint(self, error: TemplateSyntaxError) -> str:
+        if "char '&'" in str(error):
+            return "; Jinja has no & for masks, so use .query()"
+        for number, line in enumerate(self._text.split("\n"), 1):
+            if re.search(r"\{%(?![-\s]|$)", line):
+                return f" (line {number} has a tag without a space after {{%)"
+        return ""
+
+    def check_names(self, known: Collection[str], unmarked: Callable[[], Collection[str]], findings: Findings) -> None:
+        """`unmarked` gives the other names of the section's Python file."""
+        unknown = self.names - {*known, *ENVIRONMENT.globals, *_JINJAS_OWN}
+        unknown -= {name.name for name in self._names if name.ctx != "load"}
+        if unknown:
+            unknown -= {macro.name for macro in self._tree.find_all(nodes.Macro)}
+        for name in (name for name in self._names if name.name in unknown):
+            hint = (
+                "; prose sees only steps, so return it from a @step"
+                if name.name in unmarked()
+                else suggestion(name.name, known)
+            )
+            findings.fault(f"undefined name {name.name!r}{hint}", f"{self.file}:{name.lineno}")
+
+    def names_behind(self, names: Iterable[str]) -> set[str]:
+        return names_behind(self._tree, names)
+
+    def claim_places(self) -> dict[str, str]:
+        """Where each claim's tag is, whether it is reached or not."""
+        blocks = (block for block in self._tree.find_all(nodes.CallBlock) if method_of(block.call) == "claim")
+        return {block.call.args[1].as_const()[0]: f"{self.file}:{block.lineno}" for block in blocks}
+
+    def _compile(self, tree: nodes.Template) -> jinja2.Template:
+        code = ENVIRONMENT.compile(tree.set_environment(ENVIRONMENT), self.file, self.file)  # type: ignore[call-overload]
+        return ENVIRONMENT.template_class.from_code(ENVIRONMENT, code, ENVIRONMENT.make_globals(None))
+
+    @cached_property
+    def _template(self) -> jinja2.Template:
+        return self._compile(self._tree)
+
+    def read(self, values: Mapping[str, Any], surroundings: Surroundings, findings: Findings) -> Reading:
+        expansion = Expansion(self.file, surroundings, findings)
+        try:
+            text = self._template.render({**values, EXPANSION: expansion})
+        except Exception:  # only now is it worth guarding each expression, to find every fault and not just the first
+            expansion = Expansion(self.file, surroundings, findings)
+            text = self._expand_guarded(values, expansion)
+        reader = SectionReader(self.file, text, expansion.inserts, surroundings, findings)
+        return Reading(reader.read(), reader.macros, expansion.claims, expansion.tables)
+
+    def _expand_guarded(self, values: Mapping[str, Any], expansion: Expansion) -> str:
+        try:
+            return self._compile(Guard().visit(self._parse())).render({**values, EXPANSION: expansion})
+        except TemplateSyntaxError as error:
+            expansion.findings.fault(f"malformed tag: {error.message}", f"{self.file}:{error.lineno}")
+        except Exception as error:  # in a set, an if or a for, without which the rest cannot run
+            lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.file]
+            expansion.findings.fault(describe(error), f"{self.file}:{lines[-1] if lines else 1}")
+        return ""
+
+    def outline(self, surroundings: Surroundings, findings: Findings) -> Reading:
+        """The prose with every branch taken once, and a stand-in for each value."""
+        expansion = Expansion(self.file, surroundings, findings)
+        reader = SectionReader(self.file, sketch(self._tree, expansion), expansion.inserts, surroundings, findings)
+        for tag in _ANY_TAG.finditer(self._text):
+            reader.unsure_lines.add(self._text.count("\n", 0, tag.start()) + 1)
+        return Reading(reader.read(), reader.macros)

@@ -1,0 +1,293 @@
+"""The document as HTML: one self-contained file for the screen. `html_print.py` adapts it for paper."""
+
+import re
+from collections.abc import Iterable
+from html import escape
+from string import ascii_lowercase
+
+from markupsafe import Markup
+
+from hwlab.maths import Drawing
+from hwlab.model import tree
+from hwlab.model.document import Document
+from hwlab.model.numbers import split_exponent
+from hwlab.model.tree import BODY_SIZE, TEXT_WIDTH, Inline
+from hwlab.writers.base import Writer, address, ends_in_paragraph, rows_of, without_links
+from hwlab.writers.highlighting import highlighted
+from hwlab.writers.materials import Materials
+from hwlab.writers.stylesheets import data_url, stylesheet
+from hwlab.writers.templates import Templates
+from hwlab.writers.views import document_view
+
+_OPENING, _CLOSING = re.compile(r"[(\[“‘]+\Z"), re.compile(r"[.,;:!?)\]”’]+")
+
+
+class HtmlWriter(Writer):
+    medium = "screen"
+
+    def __init__(self, document: Document, materials: Materials) -> None:
+        super().__init__(document, materials)
+        self.templates = Templates(materials.snapshot, "html", autoescape=True)
+        self.templates.environment.filters["prose"] = lambda nodes: Markup(self.inline(nodes))
+        self.shapes: dict[str, str] = {}
+        self.footnotes: dict[int, Markup] = {}
+
+    def page(self) -> str:
+        document, view = self.document, document_view(self.document)
+        front, body = Markup(self.stretches(document.front)), Markup(self.stretches(document.body))
+        contents = [(entry, Markup(self.inline(without_links(entry.children)))) for entry in view.contents]
+        faces = [
+            (face, self.url(f"{face.family}-{face.file}.woff".replace(" ", "-"), data))
+            for face, data in self.materials.fonts.subsets(self._characters()).items()
+        ]
+        sheets = ("report.css", "blocks.css", f"{self.medium}.css", f"blocks-{self.medium}.css", "custom.css")
+        paths = map(self.templates.find, sheets)
+        css = "\n".join(stylesheet(path, self.materials.snapshot) for path in paths if path)
+        return self.templates.render(
+            "report.html",
+            document=view,
+            medium=self.medium,
+            front=front,
+            contents=contents,
+            body=body,
+            footnotes=[note for _, note in sorted(self.footnotes.items())],
+            shapes=self.shapes,
+            faces=faces,
+            css=Markup(css.replace("</", "<\\/")),
+        )
+
+    def _characters(self) -> set[str]:
+        texts = ["∎↩•◦▪"]
+        for node in self.document.nodes:
+            if isinstance(node, tree.Text | tree.Number | tree.Code | tree.Listing | tree.Gap):
+                texts.append(node.text)
+            elif isinstance(node, tree.Part | tree.Heading):  # running heads spell formulas out
+                texts.append(self.materials.reading(node.children))
+            elif isinstance(node, tree.Display):
+                texts += [target.number for target in node.targets if target]
+        return set("".join(texts))
+
+    def url(self, name: str, data: bytes) -> str:
+        return data_url(name, data)
+
+    def stretch(self, serial: str, body: str) -> str:
+        return f"<div>\n{body}</div>\n" if body else ""
+
+    def false_claim(self, text: str) -> str:
+        return f"<mark>{text}</mark>"
+
+    def inline(self, nodes: Iterable[Inline]) -> str:
+        """Keep a formula on one line with the punctuation that touches it."""
+        nodes = list(nodes)
+        pieces = ["", *map(self.marked_inline, nodes), ""]
+        for at, node in enumerate(nodes, 1):
+            if isinstance(node, tree.Math):
+                before, after = _OPENING.search(pieces[at - 1][-8:]), _CLOSING.match(pieces[at + 1])
+                left, right = before[0] if before else "", after[0] if after else ""
+                if left or right:
+                    pieces[at - 1], pieces[at + 1] = (
+                        pieces[at - 1].removesuffix(left),
+                        pieces[at + 1].removeprefix(right),
+                    )
+                    pieces[at] = _joined(left, pieces[at], right, node.marked)
+        return "".join(pieces)
+
+    def text(self, node: tree.Text) -> str:
+        return escape(node.text, quote=False)
+
+    def number(self, node: tree.Number) -> str:
+        line, exponent = split_exponent(node.text)
+        return f"{escape(line)}<sup>{exponent}</sup>" if exponent else escape(line)
+
+    def code(self, node: tree.Code) -> str:
+        return f"<code>{escape(node.text, quote=False)}</code>"
+
+    def line_break(self, node: tree.LineBreak) -> str:
+        return "<br>"
+
+    def emphasis(self, node: tree.Emphasis) -> str:
+        return f"<em>{self.inline(node.children)}</em>"
+
+    def strong(self, node: tree.Strong) -> str:
+        return f"<strong>{self.inline(node.children)}</strong>"
+
+    def link(self, node: tree.Link) -> str:
+        return f'<a href="{escape(address(node))}">{self.inline(node.children)}</a>'
+
+    def jump(self, node: tree.Jump) -> str:
+        return f'<a href="#{node.target.anchor}">{self.inline(node.children)}</a>'
+
+    def footnote(self, node: tree.Footnote) -> str:
+        name = "" if node.number in self.footnotes else f' id="call-{node.number}"'
+        self.footnotes[node.number] = Markup(self.inline(node.children))
+        return f'<sup><a{name} href="#note-{node.number}">{node.number}</a></sup>'
+
+    def math(self, node: tree.Math) -> str:
+        if node.formula in self.materials.only_for_tex:
+            return f"<code>{escape(node.text)}</code>"
+        drawings = self.materials.maths.drawings(node.formula)
+        return "<wbr>".join(self.drawing(drawing, node, drawing is drawings[0]) for drawing in drawings)
+
+    def drawing(self, drawing: Drawing, node: tree.Math | tree.Display, first: bool) -> str:
+        """One of the pieces of a formula. The first speaks for all."""
+        self.shapes.update(drawing.shapes)
+        tall = max(drawing.height + drawing.depth, 0.001)
+        meaning = f'role="img" aria-label="{escape(node.formula.readable)}"' if first else 'aria-hidden="true"'
+        frame = f"0 {-1000 * drawing.height:.0f} {1000 * drawing.width:.0f} {1000 * tall:.0f}"
+        style = f"width:{drawing.width:.3f}em;height:{tall:.3f}em;vertical-align:{-drawing.depth:.3f}em"
+        return f'<svg class="math" {meaning} viewBox="{frame}" style="{style}">{drawing.svg}</svg>'
+
+    def display(self, node: tree.Display) -> str:
+        """It is made of spans, since it may stand in a footnote, and so in a paragraph."""
+        widest = max((self.materials.fonts.width(target.number) for target in node.targets if target), default=0)
+        margin = f' style="margin:0 {max(widest + 0.8, 2.4):.1f}em"' if widest else ""
+        targets = iter(node.targets)
+        pieces = []
+        if node.formula in self.materials.only_for_tex:
+            tags = " ".join(
+                f'<span id="{target.anchor}">{escape(target.number)}</span>' for target in targets if target
+            )
+            pieces.append(f"<code>{escape(node.formula.readable)}</code> {tags}")
+        else:
+            for drawing in self.materials.maths.drawings(node.formula):
+                lines = zip(drawing.baselines, targets, strict=False)
+                tags = "".join(
+                    _tag(target, baseline, drawing, len(node.targets)) for baseline, target in lines if target
+                )
+                drawn = self.drawing(drawing, node, not pieces)
+                pieces.append(f'<span class="rows">{tags}<span class="formula"{margin}>{drawn}</span></span>')
+        classes = ["display", *(["false"] if node.marked else []), *(["tall"] if len(pieces) > 1 else [])]
+        return f'<span class="{" ".join(classes)}">{"".join(pieces)}</span>\n'
+
+    def part(self, node: tree.Part) -> str:
+        return self._heading("h2", "part", node, self.inline(node.children))
+
+    def heading(self, node: tree.Heading) -> str:
+        words = self.inline(node.children)
+        if node.number and words.startswith(f"{node.number} "):
+            words = f'<span class="number">{node.number}</span>{words.removeprefix(node.number)}'
+        return self._heading(f"h{node.level + 2}", f"level-{node.level}", node, words)
+
+    def _heading(self, tag: str, kind: str, node: tree.Part | tree.Heading, words: str) -> str:
+        title = escape(self.materials.reading(node.children))
+        return f'<{tag} id="heading-{node.serial}" class="{kind}" data-title="{title}">{words}</{tag}>\n'
+
+    def paragraph(self, node: tree.Paragraph) -> str:
+        opening = '<p class="tight">' if node.tight else "<p>"
+        return f"{opening}{self.inline(node.children)}</p>\n"
+
+    def item_list(self, node: tree.List) -> str:
+        items = "".join(map(self._item, node.items))
+        if node.lettered:
+            return f'<ol class="lettered">{items}</ol>\n'
+        if node.start is None:
+            return f"<ul>{items}</ul>\n"
+        start = "" if node.start == 1 else f' start="{node.start}" style="counter-reset:list-item {node.start - 1}"'
+        return f"<ol{start}>{items}</ol>\n"
+
+    def _item(self, item: tree.Item) -> str:
+        name = f' id="stretch-{item.serial}"' if item.serial else ""
+        if not item.marker:
+            return f"<li>{self.blocks(item.blocks)}</li>\n"
+        marker = f'<span class="marker">{item.marker} </span>'
+        return f"<li{name}>{self._run_in(marker, item)}</li>\n"
+
+    def _run_in(self, opening: str, node: tree.Container) -> str:
+        """The opening words join the first paragraph."""
+        text = self.blocks(node.blocks)
+        if node.blocks and isinstance(node.blocks[0], tree.Paragraph):
+            return text.replace(">", f">{opening}", 1)
+        return f'<p class="lead">{opening}</p>{text}'
+
+    def quote(self, node: tree.Quote) -> str:
+        return f"<blockquote>{self.blocks(node.blocks)}</blockquote>\n"
+
+    def abstract(self, node: tree.Abstract) -> str:
+        return f'<div class="abstract"><p class="name">Abstract</p>{self.blocks(node.blocks)}</div>\n'
+
+    def proof(self, node: tree.Proof) -> str:
+        text, end = self._run_in('<em class="opening">Proof.</em> ', node), '<span class="qed">∎</span>'
+        text = text.removesuffix("</p>\n") + f"{end}</p>" if ends_in_paragraph(node) else f"{text}<p>\xa0{end}</p>"
+        return f'<div class="proof">{text}</div>\n'
+
+    def theorem(self, node: tree.Theorem) -> str:
+        assert node.target
+        name = f" ({self.inline(node.name)})" if node.name else ""
+        title = f"<b>{node.word} {node.target.number}</b>{name}<b>.</b>"
+        opening = f'<span class="opening" id="{node.target.anchor}">{title}</span> '
+        return f'<div class="theorem{" italic" if node.italic else ""}">{self._run_in(opening, node)}</div>\n'
+
+    def algorithm(self, node: tree.Algorithm) -> str:
+        assert node.target
+        title = f'<b id="{node.target.anchor}">Algorithm {node.target.number}.</b> {self.inline(node.caption)}'
+        lines = "".join(
+            f'<div class="line"><span class="count">{count}: </span>'
+            f'<div style="margin-left:{3 + 1.4 * line.depth:g}em">{self.inline(line.children)}</div></div>\n'
+            for count, line in enumerate(node.lines, 1)
+        )
+        return f'<div class="algorithm"><p class="name">{title}</p>\n{lines}</div>\n'
+
+    def listing(self, node: tree.Listing) -> str:
+        pieces = ((kind, escape(text, quote=False)) for kind, text in highlighted(node.text, node.language))
+        code = "".join(f'<span class="{kind}">{text}</span>' if kind else text for kind, text in pieces)
+        return f"<pre><code>{code}</code></pre>\n"
+
+    def rule(self, node: tree.Rule) -> str:
+        return "<hr>\n"
+
+    def page_break(self, node: tree.PageBreak) -> str:
+        return '<div class="page-break"></div>\n'
+
+    def gap(self, node: tree.Gap) -> str:
+        return f'<p class="gap">{escape(node.text)}</p>\n'
+
+    def _picture(self, picture: tree.Picture, alt: str) -> dict[str, str]:
+        name = self.keep(picture, "svg")
+        return {
+            "url": self.url(name, self.images[name]),
+            "alt": picture.alt or alt,
+            "width": f"{100 * picture.width / TEXT_WIDTH:.2f}%",
+            "em": f"{picture.width / BODY_SIZE:.2f}em",
+        }
+
+    def image(self, node: tree.Image) -> str:
+        return str(Markup('<img src="{url}" alt="{alt}" style="width:{em}">').format(**self._picture(node.picture, "")))
+
+    def figure(self, node: tree.Figure) -> str:
+        view = self.view(node)
+        alt = self.materials.reading(node.caption).strip() or f"Figure {view.number}"
+        if not (node.subfigures or node.columns):
+            images = [self._picture(picture, alt) for picture in node.pictures]
+            return self.templates.render("figure.html", figure=view, images=images)
+        cells: list[dict[str, object]] = [
+            {**self._picture(picture, alt), "letter": "", "caption": []} for picture in node.pictures
+        ]
+        for cell, letter, subfigure in zip(cells, ascii_lowercase, node.subfigures, strict=False):
+            cell |= {"letter": letter, "caption": subfigure.caption}
+        rows = [[cells[at] for at in row] for row in rows_of(node)]
+        return self.templates.render("subfigures.html", figure=view, rows=rows)
+
+    def table(self, node: tree.Table) -> str:
+        panels = self.materials.panels(node)
+        return self.templates.render("table.html", table=self.view(node), panels=panels, body_size=BODY_SIZE)
+
+    def bibliography(self, node: tree.Bibliography) -> str:
+        items = "".join(
+            f'<li id="{entry.target.anchor}">{self.inline(entry.children)}</li>\n' for entry in node.entries
+        )
+        if not node.numbered:
+            return f'<ul class="works">{items}</ul>\n'
+        return f'<ol class="references{" many" if len(node.entries) > 99 else ""}">{items}</ol>\n'
+
+
+def _joined(left: str, formula: str, right: str, marked: bool) -> str:
+    """A line may still break between the formula's own pieces."""
+    pieces = f"{left}{formula}{right}".split("<wbr>") if not marked else [f"{left}{formula}{right}"]
+    return "<wbr>".join(f'<span class="unbroken">{piece}</span>' for piece in pieces)
+
+
+def _tag(target: tree.Target, baseline: float, drawing: Drawing, lines: int) -> str:
+    """The number of a lone line is centred beside it. One of several stands on its line's baseline."""
+    share = baseline / max(drawing.height + drawing.depth, 0.001)
+    place = f' style="top:{100 * share:.1f}%;margin-top:-0.78em"' if lines > 1 else ""
+    return f'<span class="tag" id="{target.anchor}"{place}>{escape(target.number)}</span>'

@@ -1,0 +1,68 @@
+"""The document as HTML for WeasyPrint.
+
+Laying out hundreds of SVG formulas would take it longer than all the rest, and they could not be searched. So it gets
+an empty box for each, and the engine lays Typst's formulas over those boxes.
+"""
+
+import re
+from dataclasses import dataclass
+
+from hwlab.maths import Drawing
+from hwlab.model import tree
+from hwlab.model.document import Document
+from hwlab.writers.html import HtmlWriter
+from hwlab.writers.materials import Materials
+
+_SPACE_BEFORE_TAG = re.compile(r"(?<=[^>]{12})[ \n](?=<[a-z])")  # after a short run, an early break does no harm
+_SCHEME = "hwlab:"  # WeasyPrint puts a hash of each image's URL in the file, so no URL may hold a path
+_SPARE_HEIGHT, _SPARE_DEPTH = 0.03, 0.09  # em: how far a formula may reach into the space between lines
+_TALLEST = 54  # em: what a page holds
+_ALERT = "#a30000"
+
+
+@dataclass
+class Box:
+    drawing: Drawing
+    share_above: float  # of the box's height, that lies above the formula's baseline
+    colour: str
+
+
+class PrintWriter(HtmlWriter):
+    medium = "print"
+
+    def __init__(self, document: Document, materials: Materials) -> None:
+        super().__init__(document, materials)
+        self.files: dict[str, bytes] = {}  # by URL
+        self.boxes: dict[str, Box] = {}  # by id
+        self._called: set[int] = set()
+
+    def url(self, name: str, data: bytes) -> str:
+        self.files[_SCHEME + name] = data
+        return _SCHEME + name
+
+    def stretch(self, serial: str, body: str) -> str:
+        return f'<div id="stretch-{serial}">\n{body}</div>\n' if body else ""
+
+    def paragraph(self, node: tree.Paragraph) -> str:
+        """If a run of text fits the line but its last space does not, WeasyPrint breaks at the run's first word."""
+        return _SPACE_BEFORE_TAG.sub("<span> </span>", super().paragraph(node))
+
+    def footnote(self, node: tree.Footnote) -> str:
+        if node.number in self._called:  # in a column that each panel of a table repeats
+            return f"<sup>{node.number}</sup>"
+        self._called.add(node.number)
+        return f'<span class="footnote">{self.inline(node.children)}</span>'
+
+    def drawing(self, drawing: Drawing, node: tree.Math | tree.Display, first: bool) -> str:
+        name = f"formula-{len(self.boxes)}"
+        colour = _ALERT if node.marked else ""
+        tall = drawing.height + drawing.depth
+        if isinstance(node, tree.Display):  # its height follows its width, if that must shrink
+            self.boxes[name] = Box(drawing, drawing.height / tall if tall else 0, colour)
+            width = drawing.width * min(1, _TALLEST / max(tall, 1))
+            shape = f'<span style="padding-top:{100 * tall / max(drawing.width, 0.001):.3f}%"></span>'
+            return f'<span class="math" id="{name}" style="width:{width:.3f}em">{shape}</span>'
+        height, depth = max(drawing.height - _SPARE_HEIGHT, 0), max(drawing.depth - _SPARE_DEPTH, 0)
+        self.boxes[name] = Box(drawing, height / (height + depth) if height else 0, colour)
+        style = f"width:{drawing.width:.3f}em;height:{height + depth:.3f}em;vertical-align:{-depth:.3f}em"
+        return f'<span class="math" id="{name}" style="{style}"></span>'

@@ -1,0 +1,370 @@
+"""The document as LaTeX source that pdfLaTeX compiles as it stands."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from functools import partial
+from string import ascii_lowercase
+from urllib.parse import quote
+
+from hwlab import maths
+from hwlab.errors import BuildError
+from hwlab.model import tree
+from hwlab.model.document import Document
+from hwlab.model.fitting import Panel
+from hwlab.model.numbers import number_as_tex, split_exponent
+from hwlab.model.tree import TEXT_WIDTH, Block
+from hwlab.writers import latex_text
+from hwlab.writers.base import ROUND_DELIMITERS, Writer, rows_of, without_links
+from hwlab.writers.highlighting import highlighted
+from hwlab.writers.materials import Materials
+from hwlab.writers.templates import Templates
+from hwlab.writers.views import document_view
+
+SOURCE_MARK = "%% from "
+_SECTIONS = ("section", "subsection", "subsubsection", "paragraph")
+_PREFIXES = {"table": "tab", "figure": "fig", "display": "eq", "tagged": "eq"}
+_CODE_COLUMNS = 92
+_DEEPEST_LIST = 4
+_UNBROKEN_ALGORITHM = 25  # lines
+
+
+class LatexWriter(Writer):
+    def __init__(self, document: Document, materials: Materials) -> None:
+        super().__init__(document, materials)
+        self.templates = Templates(materials.snapshot, "latex", keep_trailing_newline=True, **ROUND_DELIMITERS)
+        self.templates.environment.filters |= {"prose": self.inline, "text": partial(self._escape, where="report.toml")}
+        self._beyond: dict[tuple[str, str], None] = {}  # the place of each character that pdfLaTeX lacks
+        self._numbered_lists = 0  # that the present block lies in
+        self._held_notes: dict[int, str] | None = None  # footnotes that must wait for the end of the block
+
+    def page(self) -> str:
+        document = self.document
+        try:
+            macros = maths.latex_macros(document.macros, partial(self._escape, where="report.toml"))
+        except maths.MathsError as error:
+            raise BuildError(str(error), "report.toml") from None
+        macros = [(name, count, self._in_ascii(body, "report.toml")) for name, count, body in macros]
+        front, body = self.stretches(document.front), self.stretches(document.body)
+        source = self.templates.render(
+            "report.tex", document=document_view(document), macros=macros, front=front, body=body
+        )
+        support = self.templates.render("blocks.tex") + maths.latex_support(
+            "\n".join([front, body, *(tex for _, _, tex in macros)])
+        )
+        return re.sub(r"(?m)^[^%\n]*\\begin\{document\}", lambda found: support + found[0], source, count=1)
+
+    def complaints(self) -> list[str]:
+        return [
+            f"{where}: pdfLaTeX cannot set {char!r} (U+{ord(char):04X}, {unicodedata.name(char, 'unnamed')})"
+            for where, char in self._beyond
+        ]
+
+    def _noting(self, escape: Callable[[str, set[str]], str], text: str, where: str) -> str:
+        beyond: set[str] = set()
+        escaped = escape(text, beyond)
+        self._beyond.update(((where, char), None) for char in sorted(beyond))
+        return escaped
+
+    def _escape(self, text: str, where: str) -> str:
+        return self._noting(latex_text.escape, text, where)
+
+    def _in_ascii(self, tex: str, where: str) -> str:
+        return self._noting(latex_text.escape_maths, tex, where)
+
+    def blocks(self, nodes: Iterable[Block]) -> str:
+        """Each block says where it came from: the file's own name, since its folders differ between checkouts."""
+        pieces: list[str] = []
+        self.depth += 1
+        for node in nodes:
+            if isinstance(node, tree.Display) and pieces:  # after a blank line, TeX would leave an empty one
+                pieces[-1] = pieces[-1].rstrip("\n") + "\n"
+            origin = (
+                f"{SOURCE_MARK}{node.where.rpartition('/')[2]}\n" if node.where and (pieces or self.depth == 1) else ""
+            )
+            pieces.append(origin + self._with_notes(node))
+        self.depth -= 1
+        return "".join(pieces)
+
+    def _with_notes(self, node: Block) -> str:
+        """LaTeX drops a footnote in a table or a caption, so there its mark and its text go apart."""
+        if not isinstance(node, tree.Table | tree.Figure):
+            return self.block(node)
+        notes: dict[int, str] = {}
+        self._held_notes = notes
+        text = self.block(node)
+        self._held_notes = None
+        texts = [
+            f"\\footnotetext[{number}]{{{words}}}\\setcounter{{footnote}}{{{number}}}\n\n"
+            for number, words in sorted(notes.items())
+        ]
+        return text + "".join(texts)
+
+    def stretch(self, serial: str, body: str) -> str:
+        return f"{body}\\label{{end:{serial}}}\n\n"
+
+    def false_claim(self, text: str) -> str:
+        return rf"\falseclaim{{{text}}}"
+
+    def _label(self, target: tree.Target) -> str:
+        """The author's own label, where it is safe in TeX."""
+        kind, _, serial = target.anchor.partition("-")
+        if kind == "heading":
+            return f"sec:{serial}"
+        prefix = _PREFIXES.get(kind)
+        if prefix and re.fullmatch(r"[\w:.-]+", target.label, re.ASCII) and not target.label.startswith(f"{prefix}:"):
+            return f"{prefix}:{target.label}"
+        return f"{kind}={serial}"
+
+    def _anchor(self, target: tree.Target) -> str:
+        return rf"\phantomsection\label{{{self._label(target)}}}"
+
+    def _words(self, text: str, where: str) -> str:
+        """Very long words may break anywhere."""
+        pieces = []
+        for position, run in enumerate(re.split(r"(\S{36,})", text)):
+            parts = [run[at : at + 4] for at in range(0, len(run), 4)] if position % 2 else [run]
+            pieces.append(r"\allowbreak{}".join(self._escape(part, where) for part in parts))
+        return "".join(pieces)
+
+    def text(self, node: tree.Text) -> str:
+        return self._words(node.text, node.where)
+
+    def number(self, node: tree.Number) -> str:
+        return f"${number_as_tex(node.text)}$" if split_exponent(node.text)[1] else self._escape(node.text, node.where)
+
+    def code(self, node: tree.Code) -> str:
+        return rf"\texttt{{{self._words(node.text, node.where)}}}"
+
+    def line_break(self, node: tree.LineBreak) -> str:
+        return "\\leavevmode\\newline\n"
+
+    def emphasis(self, node: tree.Emphasis) -> str:
+        return rf"\emph{{{self.inline(node.children)}}}"
+
+    def strong(self, node: tree.Strong) -> str:
+        return rf"\textbf{{{self.inline(node.children)}}}"
+
+    def link(self, node: tree.Link) -> str:
+        address = re.sub("[%#&]", r"\\\g<0>", quote(node.url, safe="%/:?#@!&()*+,;=").replace("~", "%7E"))
+        return rf"\href{{{address}}}{{{self.inline(node.children)}}}"
+
+    def jump(self, node: tree.Jump) -> str:
+        label = self._label(node.target)
+        counted = re.fullmatch(r"(table|figure|display)-\d+", node.target.anchor)
+        if counted and node.by_number and not node.children[-1].marked:
+            command = r"\eqref" if counted[1] == "display" else r"\ref"
+            return f"{self.inline(node.children[:-1])}{command}{{{label}}}"
+        return rf"\hyperref[{label}]{{{self.inline(node.children)}}}"
+
+    def footnote(self, node: tree.Footnote) -> str:
+        if self._held_notes is None:
+            return rf"\footnote{{{self.inline(node.children)}}}"
+        self._held_notes[node.number] = self.inline(node.children)
+        return rf"\protect\footnotemark[{node.number}]"
+
+    def _formula(self, node: tree.Math | tree.Display, labels: list[str]) -> str:
+        try:
+            tex = maths.to_latex(node.formula, partial(self._escape, where=node.where), labels)
+        except maths.MathsError as error:
+            raise BuildError(str(error), node.where) from None
+        return self._in_ascii(tex, node.where)
+
+    def math(self, node: tree.Math) -> str:
+        return self._formula(node, [])
+
+    def display(self, node: tree.Display) -> str:
+        text = self._formula(node, [self._tag(target) if target else "" for target in node.targets])
+        return f"{{\\color{{alert}}{text}}}\n" if node.marked else f"{text}\n"
+
+    def _tag(self, target: tree.Target) -> str:
+        shown = self._escape(target.number, target.where)
+        tag = rf"\tag{{{shown[1:-1]}}}" if target.anchor.startswith("display") else rf"\tag*{{{shown}}}"
+        return rf"{tag}\label{{{self._label(target)}}}"
+
+    def _title(self, node: tree.Part | tree.Heading) -> str:
+        """Its short form serves the contents and the running head, and its plain one the bookmark."""
+        text = short = self.inline(without_links(node.children)).replace("\n", " ")
+        if "\\" in text or "$" in text:
+            reading = re.sub(r"[\\^~]", "", unicodedata.normalize("NFKC", self.materials.reading(node.children)))
+            short = r"\texorpdfstring{{{}}}{{{}}}".format(text, re.sub(r"[#$%&_{}]", r"\\\g<0>", reading))
+        whole = self.inline(node.children).replace("\n", " ")
+        return f"{{{short}}}" if whole == text or isinstance(node, tree.Part) else f"[{{{short}}}]{{{whole}}}"
+
+    def part(self, node: tree.Part) -> str:
+        return f"\\reportpart{self._title(node)}\n\n"
+
+    def heading(self, node: tree.Heading) -> str:
+        start = "\\mbox{}" if self.depth > 1 else ""  # a list's marker must be on the page first
+        return f"{start}\\{_SECTIONS[node.level - 1]}{self._title(node)}\\label{{sec:{node.serial}}}\n\n"
+
+    def paragraph(self, node: tree.Paragraph) -> str:
+        return re.sub(r"\n\s*\n", "\n", self.inline(node.children).strip()) + "\n\n"
+
+    def item_list(self, node: tree.List) -> str:
+        if node.lettered or self.depth > _DEEPEST_LIST:
+            items = [self._item(item, f"[{{{node.marker(at)}}}]") for at, item in enumerate(node.items)]
+            return _environment("markedlist", "".join(items))
+        if node.start is None:
+            return _environment("itemize", "".join(map(self._item, node.items)))
+        self._numbered_lists += 1
+        counter = ("enumi", "enumii", "enumiii", "enumiv")[self._numbered_lists - 1]
+        start = "" if node.start == 1 else rf"\setcounter{{{counter}}}{{{node.start - 1}}}"
+        text = _environment("enumerate", "".join(map(self._item, node.items)), start)
+        self._numbered_lists -= 1
+        return text
+
+    def _item(self, item: tree.Item, marker: str = "") -> str:
+        with self.answering(item.serial):
+            body = self._after_opening(item)
+        if item.serial:
+            body = f"\\leavevmode\\label{{sec:{item.serial}}}{body}\\label{{end:{item.serial}}}"
+        return f"\\item{marker} {body}\n"
+
+    def _after_opening(self, node: tree.Container) -> str:
+        """A marker or an opening word would come after a table or a listing, unless it has a line of its own."""
+        boxed = node.blocks and isinstance(
+            node.blocks[0], tree.Table | tree.Figure | tree.Listing | tree.Algorithm | tree.Rule | tree.PageBreak
+        )
+        return ("\\leavevmode\\par\n" if boxed else "") + self.blocks(node.blocks).strip()
+
+    def quote(self, node: tree.Quote) -> str:
+        if self.depth > _DEEPEST_LIST:
+            return _environment("markedlist", f"\\item[] {self._after_opening(node)}")
+        return _environment("quote", self._after_opening(node))
+
+    def abstract(self, node: tree.Abstract) -> str:
+        return _environment("reportabstract", self._after_opening(node))
+
+    def proof(self, node: tree.Proof) -> str:
+        return _environment("proof", self._after_opening(node))
+
+    def theorem(self, node: tree.Theorem) -> str:
+        assert node.target
+        name = f" ({self.inline(node.name)})" if node.name else ""
+        opening = rf"{self._anchor(node.target)}\textbf{{{node.word}~{node.target.number}}}{name}\textbf{{.}}"
+        shape = r"\itshape" if node.italic else r"\upshape"
+        return f"\\beginstatement{{{opening}}}{{{shape}}}\n{self._after_opening(node)}\n\\closestatement\n\n"
+
+    def algorithm(self, node: tree.Algorithm) -> str:
+        assert node.target
+        title = rf"{self._anchor(node.target)}\textbf{{Algorithm~{node.target.number}.}} {self.inline(node.caption)}"
+        lines = []
+        for count, line in enumerate(node.lines, 1):
+            penalty = 10000 if count == 1 or len(node.lines) <= _UNBROKEN_ALGORITHM else 0
+            lines.append(f"\\algorithmline{{{count}}}{{{line.depth}}}{{{penalty}}}{{{self.inline(line.children)}}}\n")
+        return f"\\beginalgorithm{{{title}}}\n{''.join(lines)}\\closealgorithm\n\n"
+
+    def listing(self, node: tree.Listing) -> str:
+        lines, column = [""], 0
+        for kind, text in highlighted(node.text, node.language):
+            for at, piece in enumerate(text.split("\n")):
+                if at:
+                    lines.append("")
+                    column = 0
+                while piece:
+                    if column == _CODE_COLUMNS:  # fancyvrb does not wrap
+                        lines.append("")
+                        column = 0
+                    part, piece = piece[: _CODE_COLUMNS - column], piece[_CODE_COLUMNS - column :]
+                    # Only the command characters, and what lies beyond ASCII, need escaping here.
+                    safe = re.sub(r"[\\{}'`]|[^ -~]", lambda found: self._verbatim(found[0], node.where), part)
+                    lines[-1] += rf"\textcolor{{code{kind}}}{{{safe}}}" if kind else safe
+                    column += len(part)
+        return "\\begin{listing}\n" + "\n".join(lines) + "\n\\end{listing}\n\n"
+
+    def _verbatim(self, char: str, where: str) -> str:
+        escaped = self._escape(char, where).replace("{}^", r"\sp").replace("{}_", r"\sb")
+        return " " if char == "\xa0" else escaped
+
+    def rule(self, node: tree.Rule) -> str:
+        return "\\noindent\\hrulefill\n\n"
+
+    def page_break(self, node: tree.PageBreak) -> str:
+        return "\\clearpage\n\n"
+
+    def gap(self, node: tree.Gap) -> str:
+        return f"\\gap{{{self._words(node.text, node.where)}}}\n\n"
+
+    def _graphic(self, picture: tree.Picture, share: float) -> str:
+        size = rf"width={share:.3f}\linewidth,height=0.8\textheight,keepaspectratio"
+        return rf"\includegraphics[{size}]{{figures/{self.keep(picture, 'pdf')}}}"
+
+    def image(self, node: tree.Image) -> str:
+        return self._graphic(node.picture, node.picture.width / TEXT_WIDTH)
+
+    def _placing(self, node: tree.Table | tree.Figure) -> dict[str, str]:
+        """A float may leave the pages of its question, and so says where it went."""
+        label = self._label(node.target) if node.target else ""
+        if not self.floats(node):
+            return {"label": label, "placement": "H", "page_marks": ""}
+        marks = "".join(f"\\label{{end:{serial}:{label}}}" for serial in self.questions)
+        return {"label": label, "placement": "!htbp", "page_marks": marks}
+
+    def figure(self, node: tree.Figure) -> str:
+        values = {"figure": self.view(node), **self._placing(node)}
+        if not (node.subfigures or node.columns):
+            graphics = [self._graphic(picture, picture.width / TEXT_WIDTH) for picture in node.pictures]
+            return self.templates.render("figure.tex", graphics=graphics, **values) + "\n"
+        cells: list[dict[str, object]] = [
+            {
+                "graphic": self._graphic(picture, 1),
+                "width": rf"{picture.width / TEXT_WIDTH:.3f}\linewidth",
+                "letter": "",
+            }
+            for picture in node.pictures
+        ]
+        for cell, letter, subfigure in zip(cells, ascii_lowercase, node.subfigures, strict=False):
+            assert subfigure.target
+            cell |= {"letter": letter, "caption": subfigure.caption, "label": self._label(subfigure.target)}
+        rows = [[cells[at] for at in row] for row in rows_of(node)]
+        return self.templates.render("subfigures.tex", rows=rows, **values) + "\n"
+
+    def _cell(self, cell: tree.Cell) -> str:
+        text = self.inline(cell.nodes).replace("\n", " ")
+        return text + (rf"\hspace*{{{cell.pad / 2:g}em}}" if cell.pad else "")
+
+    def _row(self, row: list[tree.Cell]) -> str:
+        return " & ".join(map(self._cell, row)) + r" \\"
+
+    def _head(self, panel: Panel) -> list[str]:
+        lines = []
+        for row in panel.head[:-1]:
+            cells, rules, column = [], "", 1
+            for cell in row:
+                cells.append(rf"\multicolumn{{{cell.span}}}{{c}}{{{self._cell(cell)}}}")
+                rules += rf"\cmidrule(lr){{{column}-{column + cell.span - 1}}}" if tree.plain(cell.nodes) else ""
+                column += cell.span
+            lines.append(" & ".join(cells) + r" \\ " + rules)
+        return [*lines, self._row(panel.head[-1])]
+
+    def _panel(self, panel: Panel) -> dict[str, object]:
+        columns = zip(panel.aligns, panel.widths, strict=True)
+        return {
+            "size": panel.size,
+            "long": panel.long,
+            "columns": "".join(
+                f"{align[0].upper()}{{{width:.1f}em}}" if width else align[0] for align, width in columns
+            ),
+            "head": self._head(panel),
+            "rows": [
+                (r"\addlinespace " if at in panel.groups else "") + self._row(row) for at, row in enumerate(panel.rows)
+            ],
+        }
+
+    def table(self, node: tree.Table) -> str:
+        panels = [self._panel(panel) for panel in self.materials.panels(node)]
+        return self.templates.render("table.tex", table=self.view(node), panels=panels, **self._placing(node)) + "\n"
+
+    def bibliography(self, node: tree.Bibliography) -> str:
+        items = []
+        for entry in node.entries:
+            command = rf"\bibitem{{ref{entry.target.number}}}" if node.numbered else r"\item"
+            items.append(f"{command} \\leavevmode{self._anchor(entry.target)}{self.inline(entry.children).strip()}\n")
+        if node.numbered:
+            return _environment("thebibliography", "".join(items), f"{{{len(items)}}}")
+        return _environment("worklist", "".join(items))
+
+
+def _environment(name: str, body: str, start: str = "") -> str:
+    return f"\\begin{{{name}}}{start}\n{body.strip()}\n\\end{{{name}}}\n\n"

@@ -1,0 +1,62 @@
+"""What the writers of one document share: its files, fonts and formulas, and the measure of its text."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from hwlab.files import Snapshot
+from hwlab.fonts import Fonts
+from hwlab.maths import Formula, Typesetter
+from hwlab.model import tree
+from hwlab.model.fitting import Panel, fit
+from hwlab.model.tree import Inline
+
+_CAPTION_SIZE = 10  # points
+
+
+@dataclass
+class Materials:
+    snapshot: Snapshot
+    fonts: Fonts
+    maths: Typesetter
+    only_for_tex: set[Formula] = field(default_factory=set)  # TeX is the engine; the other writers show their source
+    _panels: dict[tree.Table, list[Panel]] = field(default_factory=dict)
+
+    def reading(self, nodes: Iterable[Inline]) -> str:
+        """Bare text for bookmarks, running heads and alt text, with each formula as the characters that it shows."""
+        pieces = []
+        for node in nodes:
+            if isinstance(node, tree.Math) and node.formula not in self.only_for_tex:
+                pieces.append(self.maths.reading(node.formula))
+            elif isinstance(node, tree.Phrase) and not isinstance(node, tree.Footnote):
+                pieces.append(self.reading(node.children))
+            else:
+                pieces.append(tree.plain([node]))
+        return "".join(pieces)
+
+    def panels(self, table: tree.Table) -> list[Panel]:
+        if table not in self._panels:
+            self._panels[table] = fit(table.grid, self._word_widths)
+        return self._panels[table]
+
+    def is_short(self, caption: list[Inline]) -> bool:
+        """Whether it fits on a line, after its number."""
+        return (5 + sum(self._word_widths(caption))) * _CAPTION_SIZE < tree.TEXT_WIDTH
+
+    def _word_widths(self, nodes: list[Inline]) -> list[float]:
+        """In em, with a little to spare, since the engines' fonts differ."""
+        widths = []
+        for node in nodes:
+            match node:
+                case tree.Text() | tree.Number() if node.text:
+                    widths += [1.04 * self.fonts.width(f"{word} ") for word in node.text.split(" ")]
+                case tree.Math() if node.formula not in self.only_for_tex:
+                    widths += [drawing.width for drawing in self.maths.drawings(node.formula)]
+                case tree.Code() | tree.Math():
+                    widths += [0.55 * (len(word) + 1) for word in node.text.split(" ")]
+                case tree.Image():
+                    widths.append(node.picture.width / tree.BODY_SIZE)
+                case tree.Footnote():
+                    widths.append(0.5)
+                case tree.Phrase():
+                    widths += self._word_widths(node.children)
+        return widths

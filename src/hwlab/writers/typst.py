@@ -1,0 +1,231 @@
+"""The document as Typst source. Each construct is a call of a function of `templates/typst/blocks.typ`."""
+
+import re
+from string import ascii_lowercase
+
+from hwlab import maths
+from hwlab.maths import typst_string
+from hwlab.model import tree
+from hwlab.model.document import Document
+from hwlab.model.numbers import split_exponent
+from hwlab.model.tree import TEXT_WIDTH, Block
+from hwlab.writers.base import ROUND_DELIMITERS, Writer, address, ends_in_paragraph, rows_of, without_links
+from hwlab.writers.highlighting import highlighted
+from hwlab.writers.materials import Materials
+from hwlab.writers.templates import Templates
+from hwlab.writers.views import document_view
+
+SOURCE_MARK = "// from "
+_MARKUP = re.compile(r"""[\\#$*_`<>@\[\]~=+/'"-]|(?<![a-zA-Z)])\.""")
+_SPACE = re.compile(r"[ \t\n\r\v\f\x85\u2028\u2029]+")
+_LONG_WORD = re.compile(r"\S{36,}")
+_UNBROKEN_ALGORITHM = 25  # lines
+
+
+def escape(text: str) -> str:
+    """Text as markup that shows just that text."""
+    return _MARKUP.sub(r"\\\g<0>", _SPACE.sub(" ", _breakable(text)))
+
+
+def _breakable(text: str) -> str:
+    """Very long words may break anywhere."""
+    return _LONG_WORD.sub(lambda word: "\u200b".join(re.findall(".{1,12}", word[0])), text)
+
+
+def _flag(value: bool) -> str:
+    return "true" if value else "false"
+
+
+def _anchor(name: str) -> str:
+    return f"#metadata(none)<{name}>"
+
+
+class TypstWriter(Writer):
+    """Every call in markup ends with `;`, so that the text after it cannot be read as more of it."""
+
+    def __init__(self, document: Document, materials: Materials) -> None:
+        super().__init__(document, materials)
+        self.templates = Templates(materials.snapshot, "typst", keep_trailing_newline=True, **ROUND_DELIMITERS)
+        self.templates.environment.filters |= {"prose": self.inline, "text": escape, "quoted": typst_string}
+        self._called: set[int] = set()  # footnotes
+
+    def page(self) -> str:
+        document, view = self.document, document_view(self.document)
+        front, body = self.stretches(document.front), self.stretches(document.body)
+        contents = [(entry, self.inline(without_links(entry.children))) for entry in view.contents]
+        report = self.templates.render("report.typ", document=view, contents=contents, front=front, body=body)
+        return f"{maths.PRELUDE}\n{self.templates.render('blocks.typ')}\n{report}"
+
+    def block(self, node: Block) -> str:
+        """Each block says where it came from: the file's own name, since its folders differ between checkouts."""
+        origin = f"{SOURCE_MARK}{node.where.rpartition('/')[2]}\n" if node.where and self.depth == 1 else ""
+        return f"{origin}{super().block(node)}\n\n"
+
+    def _body(self, node: tree.Container) -> str:
+        return self.blocks(node.blocks).rstrip("\n")
+
+    def stretch(self, serial: str, body: str) -> str:
+        return f'{body}#reaches("{serial}");\n\n' if body else ""
+
+    def false_claim(self, text: str) -> str:
+        return f"#false-claim[{text}];"
+
+    def text(self, node: tree.Text) -> str:
+        return escape(node.text)
+
+    def number(self, node: tree.Number) -> str:
+        line, exponent = split_exponent(node.text)
+        return f"{escape(line)}#super[{exponent}];" if exponent else escape(line)
+
+    def _code(self, text: str) -> str:
+        return f"#code({typst_string(_breakable(_SPACE.sub(' ', text)))});"
+
+    def code(self, node: tree.Code) -> str:
+        return self._code(node.text)
+
+    def line_break(self, node: tree.LineBreak) -> str:
+        return "#linebreak();"
+
+    def emphasis(self, node: tree.Emphasis) -> str:
+        return f"#emph[{self.inline(node.children)}];"
+
+    def strong(self, node: tree.Strong) -> str:
+        return f"#strong[{self.inline(node.children)}];"
+
+    def link(self, node: tree.Link) -> str:
+        return f"#link({typst_string(address(node))})[{self.inline(node.children)}];"
+
+    def jump(self, node: tree.Jump) -> str:
+        return f"#link(<{node.target.anchor}>)[{self.inline(node.children)}];"
+
+    def footnote(self, node: tree.Footnote) -> str:
+        if node.number in self._called:  # in a column that each panel of a table repeats
+            return f"#super[{node.number}];"
+        self._called.add(node.number)
+        return f'#footnote(numbering: _ => "{node.number}")[{self.inline(node.children)}];'
+
+    def math(self, node: tree.Math) -> str:
+        if node.formula in self.materials.only_for_tex:
+            return self._code(node.text)
+        return self.materials.maths.typst(node.formula)
+
+    def display(self, node: tree.Display) -> str:
+        tags = [f"#tag[{_anchor(target.anchor)}{escape(target.number)}];" if target else "" for target in node.targets]
+        if node.formula in self.materials.only_for_tex:
+            text = " ".join([self._code(node.formula.readable), *tags])
+        else:
+            text = self.materials.maths.typst(node.formula, tags)
+        return f"#displayed[{self.false_claim(text) if node.marked else text}];"
+
+    def part(self, node: tree.Part) -> str:
+        return self._heading(1, node, self.inline(node.children))
+
+    def heading(self, node: tree.Heading) -> str:
+        words, number = self.inline(node.children), escape(node.number)
+        if number and words.startswith(f"{number} "):
+            words = f"{number}#h(0.3em);{words.removeprefix(number)}"
+        return self._heading(node.level + 1, node, words)
+
+    def _heading(self, level: int, node: tree.Part | tree.Heading, words: str) -> str:
+        title = typst_string(self.materials.reading(node.children))
+        return f'#section({level}, "{node.serial}", {title})[{_anchor(f"heading-{node.serial}")}{words}];'
+
+    def paragraph(self, node: tree.Paragraph) -> str:
+        return self.inline(node.children).strip(" ")
+
+    def item_list(self, node: tree.List) -> str:
+        items = "".join(f"[{self._item(item)}]," for item in node.items)
+        tight = _flag(
+            any(isinstance(block, tree.Paragraph) and block.tight for item in node.items for block in item.blocks)
+        )
+        if node.lettered:
+            markers = "".join(f"{typst_string(item.marker)}," for item in node.items)
+            return f"#lettered(({markers}), tight: {tight}, {items});"
+        if node.start is None:
+            return f"#bullets(tight: {tight}, {items});"
+        return f"#numbered({node.start}, tight: {tight}, {items});"
+
+    def _item(self, item: tree.Item) -> str:
+        with self.answering(item.serial):
+            body = self._body(item)
+        if not item.serial:
+            return f"{body}\n\n"
+        return f'#starts("{item.serial}");{body}\n\n#reaches("{item.serial}");'
+
+    def quote(self, node: tree.Quote) -> str:
+        return f"#quotation[{self.blocks(node.blocks)}];"
+
+    def abstract(self, node: tree.Abstract) -> str:
+        return f"#abstract[{self.blocks(node.blocks)}];"
+
+    def proof(self, node: tree.Proof) -> str:
+        return f"#proof(run-on: {_flag(ends_in_paragraph(node))})[{self._body(node)}];"
+
+    def theorem(self, node: tree.Theorem) -> str:
+        assert node.target
+        title = f"{_anchor(node.target.anchor)}{node.word}~{node.target.number}"
+        name = f"[{self.inline(node.name)}]" if node.name else "none"
+        return f"#theorem([{title}], {name}, italic: {_flag(node.italic)})[{self.blocks(node.blocks)}];"
+
+    def algorithm(self, node: tree.Algorithm) -> str:
+        assert node.target
+        title = f"{_anchor(node.target.anchor)}Algorithm~{node.target.number}"
+        caption = self.inline(node.caption)
+        lines = "".join(f"({line.depth}, [{self.inline(line.children)}])," for line in node.lines)
+        return f"#algorithm([{title}], [{caption}], long: {_flag(len(node.lines) > _UNBROKEN_ALGORITHM)}, {lines});"
+
+    def listing(self, node: tree.Listing) -> str:
+        pieces = []
+        for kind, text in highlighted(node.text, node.language):
+            lines = ", ".join(typst_string(_breakable(line)) for line in text.split("\n"))
+            pieces.append(f'("{kind}", {lines}),')
+        return f"#listing({''.join(pieces)});"
+
+    def rule(self, node: tree.Rule) -> str:
+        return "#rule();"
+
+    def page_break(self, node: tree.PageBreak) -> str:
+        """Inside a container, Typst allows only the other kind of break."""
+        return "#pagebreak(weak: true);" if self.depth == 1 else "#colbreak();"
+
+    def gap(self, node: tree.Gap) -> str:
+        return f"#gap[{escape(node.text)}];"
+
+    def _picture(self, picture: tree.Picture, alt: str) -> dict[str, object]:
+        return {
+            "path": f"figures/{self.keep(picture, 'pdf')}",
+            "alt": picture.alt or alt,
+            "width": f"{100 * picture.width / TEXT_WIDTH:.2f}%",
+            "letter": "",
+            "caption": [],
+        }
+
+    def image(self, node: tree.Image) -> str:
+        path = self._picture(node.picture, "")["path"]
+        return f'#inline-picture("{path}", {node.picture.width:.2f}pt, {typst_string(node.picture.alt)});'
+
+    def _exhibit(self, node: tree.Table | tree.Figure, text: str, targets: list[tree.Target | None]) -> str:
+        anchors = "".join(_anchor(target.anchor) for target in targets if target)
+        if not self.floats(node):
+            return f"{anchors}{text.strip()}"
+        marks = "".join(f'#reaches("{serial}");' for serial in self.questions)
+        return f"#floating[{anchors}{marks}{text}];"
+
+    def figure(self, node: tree.Figure) -> str:
+        view = self.view(node)
+        alt = self.materials.reading(node.caption).strip() or f"Figure {view.number}"
+        cells = [self._picture(picture, alt) for picture in node.pictures]
+        for cell, letter, subfigure in zip(cells, ascii_lowercase, node.subfigures, strict=False):
+            cell |= {"letter": letter, "caption": subfigure.caption}
+        text = self.templates.render(
+            "figure.typ", figure=view, rows=[[cells[at] for at in row] for row in rows_of(node)]
+        )
+        return self._exhibit(node, text, [node.target, *(subfigure.target for subfigure in node.subfigures)])
+
+    def table(self, node: tree.Table) -> str:
+        text = self.templates.render("table.typ", table=self.view(node), panels=self.materials.panels(node))
+        return self._exhibit(node, text, [node.target])
+
+    def bibliography(self, node: tree.Bibliography) -> str:
+        entries = "".join(f"[{_anchor(entry.target.anchor)}{self.inline(entry.children)}]," for entry in node.entries)
+        return f"#works(numbered: {_flag(node.numbered)}, {entries});"
