@@ -12,11 +12,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import typst
+from PIL import Image
 from pypdf import PdfReader
 
 from hwlab import maths
 from hwlab.maths import Line, MathsError, Placed, Typesetter, Value, read_definitions, read_formula
-from hwlab.maths.parser import KNOWN
+from hwlab.maths.checking import KNOWN
+from hwlab.maths.rare_signs import RARE_SIGNS
 from hwlab.maths.symbols import SYMBOLS
 from hwlab.maths.vocabulary import BORROWED
 
@@ -125,7 +127,12 @@ def test_plain_values_stay_text():
         ("a\n\\alhpa", r"unknown TeX command \alhpa (did you mean \alpha?)", 1),
         ("\n\\begin{align}\na \\label{x}\\\\\n\\foo\\end{align}", r"unknown TeX command \foo", 3),
         (r"\begin{tikzcd}\end{tikzcd}", "unknown TeX environment 'tikzcd'", 0),
-        (r"x \begin{align}a\end{align}", "must be the whole formula", 0),
+        (r"x \begin{eqnarray}a\end{eqnarray}", "must be the whole formula", 0),
+        ("\\begin{align}a\\end{align}\n\\begin{align}b\\end{align}", "each align needs a display of its own", 1),
+        (r"\unicode{x23}", "beyond ASCII", 0),
+        (r"a = \limits_x", "must follow an operator", 0),
+        (r"\boxed{" * 8 + "x" + "}" * 8, "nested more than 7 deep", 0),
+        (r"\boxed{" * 7 + "x+" * 99 + "}" * 7, "too large to set", 0),
         ("a\n{b\nc", "a brace is never closed", 1),
         ("a}", "never opened", 0),
         (r"\begin{matrix}a\end{cases}", r"is closed by \end{cases}", 0),
@@ -170,6 +177,15 @@ def test_commands_are_checked_without_the_syntax():
         ("α ≤ x²", r"\alpha \le x^2"),
         (r"1 + \dots + n, \dots", r"1 + \cdots + n, \ldots"),
         (r"\not\in", r"\notin"),
+        (r"\hdots \nonumber", r"\ldots"),
+        (r"\boxed{\begin{align*}a&=b\\&=c\end{align*}}", r"\boxed{\begin{aligned}a&=b\\&=c\end{aligned}}"),
+        (r"\pmatrix{a&b\cr c&d}", r"\begin{pmatrix}a&b\\c&d\end{pmatrix}"),
+        (r"\text{argmax}\limits_x f", r"\mathop{\text{argmax}}_x f"),
+        (r"\left(x\middle\mid y\right)", r"\left(x\middle|y\right)"),
+        (r"\mbox{\boldmath$x$}", r"\bm x"),
+        (r"\root 3 \of x {n \atopwithdelims() k} {a \above 1pt b}", r"\sqrt[3]x \binom nk \frac ab"),
+        ("θ\u0302 \\unicode{x3b1} \\sslash", r"\hat\theta \alpha ⫽"),
+        (r"\begin{array}{>{\displaystyle}l}\sum_i\end{array}", r"\begin{array}{l}\displaystyle\sum_i\end{array}"),
     ],
 )
 def test_two_spellings_give_the_same_ink(tex, same):
@@ -258,6 +274,21 @@ def test_rows_columns_and_rules():
     assert drawn(display(r"\begin{array}{cc|c}1&2&3\\\hline4&5&6\end{array}")).svg.count('stroke="currentColor"') == 3
 
 
+def test_a_matrix_takes_a_power():
+    *_, (_, _, bracket), (_, x, y) = glyphs(inline(r"\begin{bmatrix}3&5\end{bmatrix}^T"))
+    assert x > 1000 * drawn(inline(r"\begin{bmatrix}3&5\end{bmatrix}")).width - 100
+    assert y < bracket - 300
+
+
+def test_align_spreads_its_pairs_while_there_is_room():
+    def gap(cell):
+        *_, (_, before, _), (_, after, _) = glyphs(display(rf"\begin{{align}} {cell} & x & y \end{{align}}"))
+        return after - before
+
+    assert gap("a") > 10_000
+    assert gap(WIDE) < 1600
+
+
 def test_bare_rows_have_their_baselines():
     formula = display(r"a \\ b")
     drawing = drawn(formula)
@@ -286,7 +317,32 @@ def test_only_long_inline_formulas_come_in_pieces():
 
 def test_every_sign_is_drawn():
     formula = display(" ".join(f"{{{name}}}" for name in SYMBOLS))
-    assert len(glyphs(formula)) == len(SYMBOLS)
+    dots = [name for name, (char, _) in SYMBOLS.items() if char in "…⋯"]
+    assert len(glyphs(formula)) == len(SYMBOLS) + 2 * len(dots)
+    assert len(glyphs(display(" ".join(RARE_SIGNS)))) >= len(RARE_SIGNS)
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [(r"\frac{1}{", "}"), ("W_{", "}"), (r"\text{$", "$}"), (r"\sqrt{", "}"), (r"\left(", r"\right)")],
+)
+def test_deep_formulas_are_drawn(opening, closing):
+    formula = display(
+        r"\begin{aligned}\boxed{\begin{matrix}", opening * 18, r"\clubsuit", closing * 18, r"\end{matrix}}\end{aligned}"
+    )
+    assert "♣" in SETTER.reading(formula)
+    assert drawn(formula).width > drawn(display(r"\clubsuit")).width
+
+
+def test_endless_input_is_refused():
+    with pytest.raises(MathsError, match="100,000 characters"):
+        inline("x+" * 50_001)
+    doubling = Typesetter(
+        {"m" * count: ("\\" + "m" * (count + 1)) * 2 for count in range(1, 40)} | {"m" * 40: "x"}, FONTS
+    )
+    doubling.check_commands(inline(r"\m"))
+    with pytest.raises(MathsError, match="without end"):
+        doubling.check(inline(r"\m"))
 
 
 def test_any_tex_is_drawn_or_refused():
@@ -338,9 +394,59 @@ def test_the_stamp_is_text_and_the_same_each_time():
     pdf = SETTER.stamp(pages)
     first, second = positions(pdf)
     assert "".join(text for text, _ in first).replace(" ", "") == "log12"
-    assert first[0][1] == pytest.approx(30, abs=0.01)
     assert not second
     assert pdf == SETTER.stamp(pages)
+
+
+def ink(pdf, folder):
+    """The darkness of each pixel of the first page, at four pixels to a point."""
+    subprocess.run(["pdftoppm", "-r", "288", "-gray", "-singlefile", "-", folder / "page"], input=pdf, check=True)
+    with Image.open(folder / "page.pgm") as image:
+        return 255 - np.asarray(image).astype(int)
+
+
+def extent(pixels):
+    rows, columns = np.nonzero(pixels > 64)
+    return [rows.min(), rows.max(), columns.min(), columns.max()]
+
+
+@pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs Poppler")
+@pytest.mark.parametrize(
+    "tex", [r"\hat y_i^2 \frac ab", r"\begin{pmatrix}a\\b\end{pmatrix}", r"\mathllap{g}\smash{\int}"]
+)
+def test_the_drawing_and_the_stamp_lie_where_typst_sets_the_formula(tex, tmp_path):
+    formula = inline(tex)
+    drawing = drawn(formula)
+    # The strut puts the baseline 60 points below the margin.
+    native = ink(typeset(f"#set text(size: 14pt)\n#h(30pt)#box(height: 60pt){SETTER.typst(formula)}"), tmp_path)
+    stamped = ink(SETTER.stamp([(300, 200, [Placed(drawing, 50, 80, 14)])]), tmp_path)
+    shapes = "".join(f'<path id="{name}" d="{path}"/>' for name, path in drawing.shapes.items())
+    svg = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 300 200"><defs>{shapes}</defs>'
+        f'<g transform="translate(50 80) scale(0.014)">{drawing.svg}</g></svg>'
+    )
+    traced = ink(typeset(f"#page(margin: 0pt, image(bytes({maths.typst_string(svg)}), width: 100%))"), tmp_path)
+    for other in (stamped, traced):
+        assert extent(other) == pytest.approx(extent(native), abs=1)
+        assert other.sum() == pytest.approx(native.sum(), rel=0.2)
+
+
+def test_moving_a_formula_does_not_need_typst(monkeypatch):
+    def pages(y):
+        return [(200, 100, [Placed(drawn(inline("x")), 30, y, 11), Placed(drawn(inline("y")), 30, 50, 9)])]
+
+    cold = Typesetter({}, FONTS)
+    cold.stamp(pages(20))
+    moved = SETTER.stamp(pages(80))
+    monkeypatch.delattr(typst, "Compiler")
+    assert Typesetter({}, FONTS, cold.dump()).stamp(pages(80)) == moved
+
+
+def test_a_line_is_centred_and_its_tag_is_at_the_right():
+    formula = display(r"1 \label{x}")
+    (((_, one), (tag, x)),) = positions(typeset(SETTER.typst(formula, ["(1)"])))
+    assert one == pytest.approx(150 - 11 * drawn(formula).width / 2, abs=0.1)
+    assert tag == "(1)" and 260 < x < 270
 
 
 def test_the_cache_changes_nothing_and_follows_the_macros(monkeypatch):
@@ -367,6 +473,7 @@ def test_latex_is_given_what_it_would_get_wrong():
     assert maths.to_latex(inline(r"\mathbb{R} \mathbb{1}"), escape) == r"$\mathbb{R} \doublestruck{1}$"
     assert maths.to_latex(inline(r"\text{a_b $x_i$}"), escape) == r"$\text{a\_b $x_i$}$"
     assert maths.to_latex(inline(r"\onlylatex x_\max"), escape) == r"$\onlylatex x_{\max}$"
+    assert maths.to_latex(inline(r"\mathcal{N(0)}"), escape) == r"$\mathcal{N({\mathrm 0})}$"
     assert maths.latex_support("$x$") == ""
 
 
@@ -380,7 +487,9 @@ def test_latex_is_not_given_what_leaves_the_formula(tex):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdfLaTeX")
 def test_what_is_accepted_compiles_in_latex_and_fits(tmp_path):
-    formulas = [inline(name) for name in SYMBOLS] + [inline(rf"\{name}{{a}}{{b}}") for name in BORROWED]
+    formulas = [inline(name) for name in SYMBOLS] + [
+        inline(rf"\{name}{{a}}{{b}}") for name in BORROWED if name != "matrix"
+    ]
     formulas += map(
         display,
         [
@@ -389,6 +498,10 @@ def test_what_is_accepted_compiles_in_latex_and_fits(tmp_path):
             r"\begin{cases}a&b&c\end{cases} \begin{array}{c}a&b\\ [c]\end{array} \begin{matrix}"
             + "&" * 12
             + r"\end{matrix}",
+            r"\boxed{\begin{align*}a&=b\end{align*}} \matrix{a&b} \cases{a&if $b$} \text{a}\limits_x \big\mid \qedhere",
+            r"\not\implies \iddots \utilde x \sout x \vcenter x \xlongequal a \xtwoheadrightarrow a \mathsfit x \exi",
+            "θ\u0302 ŷ ½ 3° \\unicode{x3b1} \\mathcal{N(0, x)} {\\scr L} \\hspace{0.1\\textwidth}",
+            r"x_\mbox{a} y^\textbf{b} z_\mathds{1} \LaTeX",
             WIDE + r"\label{a}",
             rf"\begin{{align}} x &= {WIDE} \label{{a}} \\[2pt] &= y \\ &= z \label{{b}} \end{{align}}",
             r"\begin{eqnarray} a &=& b \label{a} \\ c &=& d \end{eqnarray}",

@@ -1,9 +1,10 @@
 """TeX maths: checked strictly, and then set by Typst or handed to LaTeX.
 
 formula.py      reads values, lines and labels, without parsing
-parser.py       parses the TeX into atoms.py, with macros.py, environments.py and text_mode.py
+checking.py     parses the TeX into atoms.py, and names the faults
+parser.py       has the grammar, with macros.py; commands.py, environments.py and text_mode.py have the commands
 to_typst.py     writes atoms as Typst, which needs prelude.typ
-drawing.py      turns that into SVG, and into pages to lay over a PDF
+drawing.py      turns that into SVG, and stamping.py into pages to lay over a PDF
 typesetter.py   does all of this for one build, with a cache
 to_latex.py     writes a formula for pdfLaTeX, without parsing; latex_preamble.py adds what LaTeX lacks
 
@@ -11,9 +12,10 @@ A new sign is an entry in symbols.py; a command that other commands can express 
 """
 
 from hwlab.maths.definitions import DEFINITION, read_definitions
-from hwlab.maths.drawing import FONT_FILE, PRELUDE, Drawing, Placed
+from hwlab.maths.drawing import FONT_FILE, PRELUDE, Drawing
 from hwlab.maths.formula import Formula, Line, Value, read_formula
 from hwlab.maths.latex_preamble import latex_support
+from hwlab.maths.stamping import Placed
 from hwlab.maths.to_latex import latex_macros, to_latex
 from hwlab.maths.to_typst import typst_string
 from hwlab.maths.tokens import MathsError

@@ -12,19 +12,22 @@ ALPHABETS = {
     r"\mathbf": "BOLD",
     r"\mathit": "ITALIC",
     r"\mathsf": "SANS-SERIF",
+    r"\mathsfit": "SANS-SERIF ITALIC",
     r"\mathtt": "MONOSPACE",
     r"\mathbb": "DOUBLE-STRUCK",
     r"\mathfrak": "FRAKTUR",
     r"\mathcal": "SCRIPT",
     r"\mathscr": "roundhand",
 }
-SWITCHES = {"\\" + name: ALPHABETS[r"\math" + name] for name in ("rm", "bf", "it", "sf", "tt", "cal")}
+SWITCHES = {"\\" + name: ALPHABETS[r"\math" + name] for name in ("rm", "bf", "it", "sf", "tt", "cal", "scr")}
+SWITCHES[r"\mit"] = "ITALIC"
 
 _BOLD = {
     "upright": "BOLD",
     "BOLD": "BOLD",
     "ITALIC": "BOLD ITALIC",
     "SANS-SERIF": "SANS-SERIF BOLD",
+    "SANS-SERIF ITALIC": "SANS-SERIF BOLD ITALIC",
     "FRAKTUR": "BOLD FRAKTUR",
     "SCRIPT": "BOLD SCRIPT",
 }

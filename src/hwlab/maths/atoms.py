@@ -23,6 +23,7 @@ class Face:
     italic: bool = False
     small_capitals: bool = False
     size: float = 1.0
+    bold_maths: bool = False  # after \boldmath
 
 
 @dataclass
@@ -110,6 +111,7 @@ class Table:
     struts: bool  # whether the first and last rows are as tall as the others, or end at their ink
     anchor: str = "c"  # t or b: the first or last row stands on the baseline
     staggered: bool = False  # multline: the first row to the left, the last to the right
+    spread: bool = False  # across the page, as align and multline are
 
 
 @dataclass

@@ -2,8 +2,8 @@
 
 import re
 
+from hwlab.maths.checking import is_standard
 from hwlab.maths.macros import Stream, read_macro
-from hwlab.maths.parser import is_standard
 from hwlab.maths.tokens import WORD, Token, join
 
 DEFINITION = re.compile(

@@ -1,4 +1,4 @@
-"""Formulas outside a Typst document: as SVG for the screen, and on clear PDF pages to lay over another engine's."""
+"""Formulas as SVG, traced from Typst's, with their sizes and baselines."""
 
 import hashlib
 import re
@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from hwlab.maths.to_typst import typst_string
 from hwlab.maths.tokens import MathsError
 from hwlab.resources import BUNDLE
 
@@ -29,13 +28,6 @@ _DRAWING = f"""
 #let texblock = texblock.with(beside: row => texbaseline(row.height))
 #let texpage(body) = page(texink(box(texbaseline(0pt)) + body))
 """
-_STAMP = """
-#set document(date: none)
-#set text(font: "STIXGeneral")
-#let texat(x, y, width, size, fill, body) = place(
-  top + left, dx: x * 1pt, dy: y * 1pt, box(width: width * 1pt, text(size: size * 1pt, fill: rgb(fill), texink(body))),
-)
-"""
 _NUMBER = r"-?[0-9.]+(?:e-?[0-9]+)?"
 _Matrix = tuple[float, ...]
 
@@ -53,34 +45,14 @@ class Drawing:
     source: str = ""  # a Typst expression
 
 
-@dataclass(frozen=True)
-class Placed:
-    drawing: Drawing
-    x: float  # the start of the baseline, in points from the top left of the page
-    y: float
-    size: float  # points per em
-    colour: str = ""
-
-
 def draw(sources: Sequence[str], fonts: Sequence[Path]) -> list[Drawing]:
-    pages = _compile(_DRAWING + "".join(f"#texpage({source})\n" for source in sources), fonts, "svg")
+    pages = compile_typst(_DRAWING + "".join(f"#texpage({source})\n" for source in sources), fonts, "svg")
     outlines: dict[str, tuple[str, str]] = {}
     return [_Tracer(outlines).trace(page, source) for page, source in zip(pages, sources, strict=True)]
 
 
-def stamp(pages: Sequence[tuple[float, float, Sequence[Placed]]], fonts: Sequence[Path]) -> bytes:
-    lines = [_STAMP]
-    for width, height, formulas in pages:
-        lines.append(f"#page(width: {width:.3f}pt, height: {height:.3f}pt, margin: 0pt, fill: none, {{")
-        for placed in formulas:
-            drawing, size = placed.drawing, placed.size
-            box = f"{placed.x:.3f}, {placed.y - drawing.height * size:.3f}, {(drawing.width + 1) * size:.3f}"
-            lines.append(f"texat({box}, {size:.3f}, {typst_string(placed.colour or '#000000')}, {drawing.source})")
-        lines.append("[]})")
-    return _compile("\n".join(lines), fonts, "pdf")[0]
-
-
-def _compile(source: str, fonts: Sequence[Path], kind: Literal["svg", "pdf"]) -> list[bytes]:
+def compile_typst(source: str, fonts: Sequence[Path], kind: Literal["svg", "pdf"]) -> list[bytes]:
+    """The prelude and this source, as one PDF or as an SVG for each page."""
     import typst
 
     # Typst takes folders of fonts, and the folders of these files hold others.
@@ -117,7 +89,7 @@ class _Tracer:
         height, *rows = self._baselines
         shapes: dict[str, str] = {}
         svg = "".join(self._element(element, (*at[:5], at[5] - height), shapes) for element, at in self._ink)
-        baselines = tuple(round(y / _EM, 4) for y in rows)
+        baselines = tuple(round(y / _EM, 4) for y in rows or [height])
         width, height, depth = (round(length / _EM, 4) for length in (width, height, total - height))
         return Drawing(width, height, depth, baselines, svg, shapes, source)
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from hwlab.maths.atoms import DISPLAY, SCRIPT, TEXT, Atom, Fenced, Row, Table
+from hwlab.maths.atoms import DISPLAY, SCRIPT, TEXT, Atom, Fenced, Row, Style, Table
 from hwlab.maths.macros import Stream
 from hwlab.maths.tokens import Token, tokenize
-from hwlab.maths.vocabulary import ROW_ENDS
+from hwlab.maths.vocabulary import INNER_FORMS, ROW_ENDS
 
+_COLUMNS = r"l, c, r, |, @{...}, *{n}{...} and >{\displaystyle}"
 _PADDING = 0.46  # em on each side of a column of an array
 
 
@@ -26,6 +27,7 @@ class Layout:
     text_column: int | None = None
     staggered: bool = False
     struts: bool = True
+    spread: bool = False
 
 
 _LINES = Layout(style=DISPLAY, pitch=1.52, clearance=0.48, most_columns=1, struts=False)
@@ -41,12 +43,12 @@ _ALL_CASES = {
 }
 # Those that make up a whole display.
 DISPLAYS = {
-    "align": replace(_ALIGNED, gaps=(0.0, 2.5)),
-    "flalign": replace(_ALIGNED, gaps=(0.0, 2.5)),
+    "align": replace(_ALIGNED, spread=True),
+    "flalign": replace(_ALIGNED, spread=True),
     "alignat": replace(_ALIGNED, gaps=(0.0,)),
     "eqnarray": replace(_LINES, columns="rcl", most_columns=3),
     "gather": _LINES,
-    "multline": replace(_LINES, staggered=True),
+    "multline": replace(_LINES, staggered=True, spread=True),
 }
 ENVIRONMENTS = {
     **{f"{key}matrix{star}": Layout(fences=pair) for key, pair in _FENCES.items() for star in ("", "*")},
@@ -61,8 +63,9 @@ ENVIRONMENTS = {
     "gathered": _LINES,
     "lgathered": replace(_LINES, columns="l"),
     "rgathered": replace(_LINES, columns="r"),
-    "multlined": DISPLAYS["multline"],
+    "multlined": replace(_LINES, staggered=True),
 }
+ENVIRONMENTS |= {name + star: ENVIRONMENTS[inner] for name, inner in INNER_FORMS.items() for star in ("", "*")}
 
 
 def complaint_about(name: str) -> str:
@@ -79,6 +82,7 @@ class _Preamble:
     gaps: list[float] = field(default_factory=lambda: [_PADDING])
     bars: list[int] = field(default_factory=lambda: [0])
     inserts: dict[int, Row] = field(default_factory=dict)
+    displayed: list[int] = field(default_factory=list)  # the columns that follow >{\displaystyle}
 
     def add(self, column: str) -> None:
         if self.columns and len(self.columns) - 1 not in self.inserts:
@@ -114,7 +118,7 @@ class Tables:
         preamble = self._preamble() if name == "array" else None
         if name == "array" or (name.rstrip("*").endswith("matrix") and "small" not in name):
             layout = replace(layout, pitch=layout.pitch * stream.setting("arraystretch", 1))
-        if name == "alignedat":
+        if name in ("alignedat", "alignat", "alignat*"):
             stream.argument(name)
         elif name == "subarray":
             layout = replace(layout, columns="l" if stream.name(name) == "l" else "c")
@@ -137,6 +141,9 @@ class Tables:
                 row += [Row() for _ in range(len(preamble.columns) - len(preamble.inserts) - len(row))]
                 for index, insert in preamble.inserts.items():
                     row.insert(index, insert)
+                for index, cell in enumerate(row):
+                    if index in preamble.displayed:
+                        cell.items.insert(0, Style(DISPLAY))
         if layout.fences:
             return Atom(Fenced(layout.fences[0], Row([Atom(table)]), layout.fences[1]), "inner")
         return Atom(table)
@@ -187,6 +194,7 @@ class Tables:
             clearance=layout.clearance,
             staggered=layout.staggered,
             struts=layout.struts,
+            spread=layout.spread,
         )
 
     def _rules(self) -> int:
@@ -215,6 +223,8 @@ class Tables:
         for token in iter(stream.take, "}"):
             if token in ("l", "c", "r"):
                 preamble.add(token)
+            elif token == ">" and stream.name(">") == r"\displaystyle":
+                preamble.displayed.append(len(preamble.columns))
             elif token == "|":
                 preamble.bars[-1] += 1
             elif token == "@":
@@ -227,8 +237,8 @@ class Tables:
                     raise stream.error(f"* in the columns of an array takes a count up to 100, got {count!r}")
                 stream.push(stream.argument("*") * int(count))
             else:
-                raise stream.error(f"the columns of an array are l, c, r, |, @{{...}} and *{{n}}{{...}}, got {token!r}")
-        if len(preamble.columns) == len(preamble.inserts):
+                raise stream.error(f"the columns of an array are {_COLUMNS}, got {token!r}")
+        if preamble.inserts and len(preamble.columns) == len(preamble.inserts):
             raise stream.error(r"an array needs its columns, as in \begin{array}{cc}")
         return preamble
 

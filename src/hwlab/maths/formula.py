@@ -14,6 +14,7 @@ _OUTER = re.compile(
     r"(.*)\\end\s*\{\2\*?\}\s*",
     re.DOTALL,
 )
+_LONGEST = 100_000
 _PAIRS = re.compile(r"\s*\{\s*([0-9]+)\s*\}")
 _VALUE = re.compile("\ue002([0-9]+)\ue003")
 _TOKEN = re.compile(f"{_VALUE.pattern.replace('(', '(?:')}|\\\\[()]|{TOKEN.pattern}", re.DOTALL)
@@ -70,6 +71,10 @@ def read_formula(pieces: Sequence[str | Value], display: bool) -> Formula:
         else:
             source += piece if piece.isascii() else unicodedata.normalize("NFC", piece)
 
+    length = len(source) + sum(len(value.tex or value.text) for value in values)
+    if length > _LONGEST:
+        raise MathsError(f"a formula may have {_LONGEST:,} characters, got {length:,}")
+
     reader = _Reader(values)
     if display and "\n" in source and "%" in source:
         source = _without_comments(source)
@@ -84,6 +89,8 @@ def read_formula(pieces: Sequence[str | Value], display: bool) -> Formula:
                 raise MathsError(r"alignat takes its count of column pairs, as in \begin{alignat}{2}")
             pairs, source = int(given[1]), source[given.end() :]
         source = outer[1] + source
+    elif outer:
+        raise MathsError(f"each {outer[2]} needs a display of its own", source.count("\n", 0, source.rindex(r"\begin")))
     reader.read(source)
 
     rows, lines, breaks = reader.rows, reader.lines, reader.breaks
@@ -275,7 +282,7 @@ class _Reader:
             return self._plain(value.text)
         if value.tex is None:
             return rf"{{\text{{{self._plain(value.text)}}}}}"
-        before = [token for token in row if token.strip()]
+        before = [token for token in row[-40:] if token.strip()]
         after = [token for token in self._tokens[self._at : self._at + 12] if token.strip()]
         previous = before[-1] if before else ""
         tex = value.tex.replace("\n", " ")

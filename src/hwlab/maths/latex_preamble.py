@@ -1,9 +1,10 @@
 """Definitions for what formulas use and the packages of the LaTeX template lack."""
 
 from hwlab.maths.macros import read_macro
+from hwlab.maths.rare_signs import RARE_SIGNS
 from hwlab.maths.to_latex import mended
 from hwlab.maths.tokens import COMMAND
-from hwlab.maths.vocabulary import BORROWED
+from hwlab.maths.vocabulary import BORROWED, PLAIN_TABLES
 
 # An author's own definition comes earlier in the preamble, and stays.
 _SUPPORT = {
@@ -39,8 +40,30 @@ _SUPPORT = {
     r"\withoption": r"""
 \def\hwlab@option#1[#2]{#1{#2}}
 \DeclareRobustCommand{\withoption}[2]{\@testopt{\hwlab@option#1}{#2}}""",
-    r"\gatheredlines": r"""
-\providecommand{\gatheredlines}[1]{\begin{gathered}#1\end{gathered}}""",
+    r"\struckarrow": r"""
+\providecommand{\struckarrow}[1]{\mathrel{\sbox0{$#1$}\rlap{\hbox to\wd0{\hss$/$\hss}}\box0}}""",
+    r"\onaxis": r"""
+\providecommand{\onaxis}[1]{\vcenter{\hbox{$#1$}}}""",
+    r"\sout": r"""
+\providecommand{\sout}[1]{{\ifmmode\sbox0{$#1$}\else\sbox0{#1}\fi\rlap{\rule[0.5ex]{\wd0}{0.4pt}}\box0}}""",
+    r"\iddots": r"""
+\providecommand{\iddots}{\mathinner{\reflectbox{$\ddots$}}}""",
+    r"\adots": r"""
+\providecommand{\adots}{\iddots}""",
+    r"\utilde": r"""
+\providecommand{\utilde}[1]{\underset{\raisebox{2pt}[0pt]{$\scriptstyle\sim$}}{#1}}""",
+    r"\mathsfit": r"""
+\providecommand{\mathsfit}[1]{\text{\sffamily\slshape#1}}""",
+    r"\scr": r"""
+\providecommand{\scr}{\@fontswitch\relax\mathscr}""",
+    r"\xlongequal": r"""
+\providecommand{\xlongequal}[2][]{\ext@arrow0099{\arrowfill@\Relbar\Relbar\Relbar}{#1}{#2}}""",
+    r"\xtwoheadrightarrow": r"""
+\providecommand{\xtwoheadrightarrow}[2][]{\ext@arrow0359{\arrowfill@\relbar\relbar\twoheadrightarrow}{#1}{#2}}""",
+    r"\xtwoheadleftarrow": r"""
+\providecommand{\xtwoheadleftarrow}[2][]{\ext@arrow3095{\arrowfill@\twoheadleftarrow\relbar\relbar}{#1}{#2}}""",
+    r"\xtofrom": r"""
+\providecommand{\xtofrom}[2][]{\overset{#2}{\underset{#1}{\rightleftarrows}}}""",
     r"\xlongrightarrow": r"""
 \providecommand{\xlongrightarrow}{\xrightarrow}""",
     r"\xlongleftarrow": r"""
@@ -77,10 +100,12 @@ def latex_support(latex: str) -> str:
         for command in sorted(set(COMMAND.findall(pending.pop())) - set(definitions)):
             if command in _SUPPORT:
                 definitions[command] = _SUPPORT[command].strip()
-            elif command[1:] in BORROWED:
+            elif command[1:] in BORROWED and command[1:] not in PLAIN_TABLES:
                 macro = read_macro(BORROWED[command[1:]])
                 count = f"[{macro.count}]" if macro.count else ""
                 definitions[command] = f"\\providecommand{{{command}}}{count}{{{mended(macro.body, [], str)}}}"
+            elif command in RARE_SIGNS:
+                definitions[command] = f"\\providecommand{{{command}}}{{{mended(RARE_SIGNS[command], [], str)}}}"
             else:
                 continue
             pending.append(definitions[command])

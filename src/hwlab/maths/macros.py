@@ -10,7 +10,7 @@ from hwlab.maths.vocabulary import BUILT_IN, UNITS
 
 # A body may open with `#[2]#`, its count of arguments, or `#[2=x]#` if the first is optional and x by default.
 _SIGNATURE = re.compile(r"#\[([1-9])(?:=(.*?))?\]#", re.DOTALL)
-_LENGTH = re.compile(r"([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))([a-z]{2})")
+_LENGTH = re.compile(r"([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))([a-z]{2}|\\[a-z]+)")
 _MOST_TOKENS = 200_000
 _DEEPEST = 40
 
@@ -104,14 +104,14 @@ class Stream:
 
     def argument(self, command: str) -> list[Token]:
         if self.accept("{"):
-            return self._until("}", "a brace is never closed")
+            return self.until("}", "a brace is never closed")
         if self.peek_unexpanded() in ("", "}", "&", "\\\\", r"\end", r"\right", "^", "_"):
             raise self.error(f"{command} lacks an argument")
         return [self._pending.pop()]
 
     def option(self, command: str, spaces: bool = False) -> list[Token] | None:
         """An argument in square brackets, if there is one."""
-        return self._until("]", f"the [ after {command} is never closed") if self.accept("[", spaces) else None
+        return self.until("]", f"the [ after {command} is never closed") if self.accept("[", spaces) else None
 
     def spelled(self, tokens: list[Token]) -> str:
         """An argument that is a name or a length, with its macros expanded."""
@@ -131,7 +131,7 @@ class Stream:
             raise self.error(f"{command} takes a length such as 6pt or 1em, got {text!r}")
         return length
 
-    def _until(self, closing: str, complaint: str) -> list[Token]:
+    def until(self, closing: str, complaint: str) -> list[Token]:
         tokens: list[Token] = []
         depth = 0
         while self._pending and depth >= 0:

@@ -23,7 +23,7 @@
 })
 
 // A box that is as tall and as deep as its ink, and reaches the baseline.
-#let texink(body) = box({
+#let texink(body, width: auto) = box(width: width, {
   set text(top-edge: "bounds", bottom-edge: "bounds")
   set par(leading: 0pt, justify: false, hanging-indent: 0pt)
   set align(left)
@@ -108,6 +108,28 @@
 #let texbcancel = texstruck.with(falling: true)
 #let texxcancel = texstruck.with(rising: true, falling: true)
 
+#let texsout(body) = context {
+  let part = texmeasure(body)
+  let y = part.height - 0.25 * text.size
+  texframe(part.width, part.height, part.depth, texput(part, 0pt, part.height) + texstroke((0pt, y), (part.width, y)))
+}
+
+// The font's accent of this shape does not grow.
+#let texunderarrow(body) = context {
+  let part = texmeasure(body)
+  let arrow = texmeasure(math.equation(math.stretch(sym.arrow.l.r, size: part.width)))
+  texframe(part.width, part.height, part.depth + arrow.height, {
+    texput(part, 0pt, part.height)
+    texput(arrow, (part.width - arrow.width) / 2, part.height + part.depth + arrow.height + 0.05 * text.size)
+  })
+}
+
+#let texvcenter(body) = context {
+  let part = texmeasure(body)
+  let (half, axis) = ((part.height + part.depth) / 2, 0.258 * text.size)
+  texframe(part.width, half + axis, half - axis, texput(part, 0pt, part.height))
+}
+
 #let texnot(body) = context {
   let part = texmeasure(body)
   let pad = 0.15 * text.size
@@ -144,14 +166,20 @@
   let widths = range(count).map(at => {
     calc.max(0pt, ..cells.filter(row => row.len() > at).map(row => row.at(at).width))
   })
+  // A drawing does not know its page, so displays spread over a width that every page has.
+  let across = 36 * em
+  let gaps = table.gaps
   if staggered {
     let ends = cells.first().first().width + cells.last().first().width
-    widths = (calc.max(widths.first() + 2 * em, calc.min(ends, 32 * em)),)
+    widths = (calc.max(widths.first() + 2 * em, if "spread" in table { across - 4 * em } else { calc.min(ends, across) }),)
+  } else if "spread" in table {
+    let share = (across - widths.sum()) / em / (calc.ceil(count / 2) + 1)
+    gaps = gaps.map(gap => if gap > 0 { calc.max(gap, share) } else { 0 })
   }
 
   let double = 0.2 * em // between the lines of || or of two \hline
   let (x, starts, uprights) = (0pt, (), ())
-  for (at, gap) in table.gaps.enumerate() {
+  for (at, gap) in gaps.enumerate() {
     let before = if at == 0 { 0 } else if at == count { gap } else { gap / 2 }
     uprights += range(bars.at(at)).map(bar => x + before * em + bar * double)
     x += gap * em + calc.max(bars.at(at) - 1, 0) * double
@@ -205,15 +233,32 @@
   texframe(laid.width, height, laid.total - height, texstacked(laid))
 }
 
+#let texisline(table) = table.rows.len() == 1 and table.columns.len() == 1
+
 // A display as one box, which stands on the baseline of its first row.
-#let texblock(table, beside: row => none) = context {
-  let laid = texrows(table)
-  let height = laid.rows.first().height
-  texframe(laid.width, height, laid.total - height, texstacked(laid, beside: beside))
+#let texblock(table, beside: row => none) = if texisline(table) { table.rows.first().first() } else {
+  context {
+    let laid = texrows(table)
+    let height = laid.rows.first().height
+    texframe(laid.width, height, laid.total - height, texstacked(laid, beside: beside))
+  }
+}
+
+// Most displays are one line that fits. This sets them with less measuring, and gives `none` for the others.
+#let texcentred(table, tag, across) = if texisline(table) and across.pt() != float.inf {
+  let ink = texink(table.rows.first().first())
+  let width = measure(ink).width
+  let margin = if tag == none { 0pt } else { measure(tag).width + text.size }
+  if width + 2 * margin + 1pt < across {
+    set text(top-edge: "bounds", bottom-edge: "bounds")
+    texink(width: 100%, h((across - width) / 2) + ink + if tag != none { h(1fr) + box(tag) })
+  }
 }
 
 // A display across the text, with a tag or `none` for each row. It gives way to its tags, and then shrinks.
 #let texdisplay(table, tags) = block(width: 100%, breakable: table.rows.len() > 3, layout(region => {
+  let centred = texcentred(table, tags.at(0, default: none), region.width)
+  if centred != none { return centred }
   let laid = texrows(table)
   let tags = tags.map(tag => if tag != none { texmeasure(tag) })
   let margin = calc.max(0pt, ..tags.filter(tag => tag != none).map(tag => tag.width + text.size))

@@ -1,21 +1,22 @@
 """The signs of LaTeX, amsmath, amssymb and mathtools: for each command, its character and its kind of atom."""
 
+import re
 import unicodedata
 
 from hwlab.maths.atoms import Kind
 
 
-def _table(entries: str) -> dict[str, str]:
+def sign_table(entries: str) -> dict[str, str]:
     """Each entry is a character, then the name of its command."""
     return {"\\" + entry[1:]: entry[0] for entry in entries.split()}
 
 
-GREEK = _table("""
+GREEK = sign_table("""
     αalpha βbeta γgamma δdelta ϵepsilon εvarepsilon ζzeta ηeta θtheta ϑvartheta ιiota κkappa ϰvarkappa λlambda μmu νnu
     ξxi πpi ϖvarpi ρrho ϱvarrho σsigma ςvarsigma τtau υupsilon ϕphi φvarphi χchi ψpsi ωomega
     ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΥUpsilon ΦPhi ΨPsi ΩOmega
 """)
-_ORDINARY = _table("""
+_ORDINARY = sign_table("""
     𝛤varGamma 𝛥varDelta 𝛩varTheta 𝛬varLambda 𝛯varXi 𝛱varPi 𝛴varSigma 𝛶varUpsilon 𝛷varPhi 𝛹varPsi 𝛺varOmega ϝdigamma
     ℵaleph ℶbeth ℷgimel ℸdaleth ℏhbar ℏhslash 𝚤imath 𝚥jmath ℓell ℘wp ℜRe ℑIm ∂partial ∞infty ′prime ‵backprime
     ∅emptyset ⌀varnothing ∇nabla √surd ⊤top ⊥bot ∠angle ∡measuredangle ∢sphericalangle △triangle ▽triangledown
@@ -24,7 +25,7 @@ _ORDINARY = _table("""
     ▾blacktriangledown ⓈcircledS ®circledR ✓checkmark ✠maltese ¥yen ╱diagup ╲diagdown \\backslash |vert ‖Vert ‖| ⋮vdots
     §S ¶P †dag ‡ddag £pounds ©copyright $$ %% ## && __ £mathsterling $mathdollar §mathsection ¶mathparagraph
 """)
-_BINARY = _table("""
+_BINARY = sign_table("""
     ±pm ∓mp ×times ÷div ⋅cdot ∗ast ⋆star ∘circ •bullet ∩cap ∪cup ⊎uplus ⊓sqcap ⊔sqcup ∨vee ∨lor ∧wedge ∧land ⧵setminus
     ∖smallsetminus ≀wr ⋄diamond △bigtriangleup ▽bigtriangledown ◃triangleleft ▹triangleright ⊲lhd ⊳rhd ⊴unlhd ⊵unrhd
     ⊕oplus ⊖ominus ⊗otimes ⊘oslash ⊙odot ◯bigcirc †dagger ‡ddagger ⨿amalg ∔dotplus ⋒Cap ⋒doublecap ⋓Cup ⋓doublecup
@@ -32,7 +33,7 @@ _BINARY = _table("""
     ⋋leftthreetimes ⋌rightthreetimes ⋏curlywedge ⋎curlyvee ⊝circleddash ⊛circledast ⊚circledcirc ⬝centerdot ⊺intercal
     ⋖lessdot ⋗gtrdot
 """)
-_RELATIONS = _table("""
+_RELATIONS = sign_table("""
     ≤leq ≤le ≥geq ≥ge ≠neq ≠ne ≡equiv ∼sim ≃simeq ≈approx ≅cong ≍asymp ≐doteq ∝propto ∝varpropto ≺prec ≻succ ⪯preceq
     ⪰succeq ≪ll ≫gg ⊂subset ⊃supset ⊆subseteq ⊇supseteq ⊏sqsubset ⊐sqsupset ⊑sqsubseteq ⊒sqsupseteq ∈in ∋ni ∋owns
     ∉notin ⊢vdash ⊣dashv ⊧models ⟂perp ∣mid ∥parallel ⋈bowtie ⋈Join ⌣smile ⌢frown ≦leqq ≧geqq ⩽leqslant ⩾geqslant
@@ -59,19 +60,19 @@ _RELATIONS = _table("""
     ↿upharpoonleft ↾upharpoonright ↾restriction ⇃downharpoonleft ⇂downharpoonright ⊸multimap ↚nleftarrow
     ↛nrightarrow ⇍nLeftarrow ⇏nRightarrow ↮nleftrightarrow ⇎nLeftrightarrow
 """)
-_OPENING = _table("{{ {lbrace [lbrack ⟨langle ⌊lfloor ⌈lceil |lvert ‖lVert ⌜ulcorner ⌞llcorner ⟮lgroup (lparen")
-_CLOSING = _table("}} }rbrace ]rbrack ⟩rangle ⌋rfloor ⌉rceil |rvert ‖rVert ⌝urcorner ⌟lrcorner ⟯rgroup )rparen")
-_OPERATORS = _table("""
+_OPENING = sign_table("{{ {lbrace [lbrack ⟨langle ⌊lfloor ⌈lceil |lvert ‖lVert ⌜ulcorner ⌞llcorner ⟮lgroup (lparen")
+_CLOSING = sign_table("}} }rbrace ]rbrack ⟩rangle ⌋rfloor ⌉rceil |rvert ‖rVert ⌝urcorner ⌟lrcorner ⟯rgroup )rparen")
+_OPERATORS = sign_table("""
     ∑sum ∏prod ∐coprod ⋂bigcap ⋃bigcup ⨄biguplus ⨆bigsqcup ⋁bigvee ⋀bigwedge ⨁bigoplus ⨂bigotimes ⨀bigodot ⨉bigtimes
     ∫int ∫intop ∬iint ∭iiint ⨌iiiint ∮oint ∮ointop
 """)
 # Not in those packages, but in txfonts, which the LaTeX template loads.
 _TXFONTS: dict[Kind, dict[str, str]] = {
-    "open": _table("⟦llbracket"),
-    "close": _table("⟧rrbracket"),
-    "op": _table("∯oiint ∰oiiint ⨅bigsqcap ⨏fint"),
-    "bin": _table("⧆boxast ⧄boxslash ⧅boxbslash ⅋invamp"),
-    "rel": _table("""
+    "open": sign_table("⟦llbracket"),
+    "close": sign_table("⟧rrbracket"),
+    "op": sign_table("∯oiint ∰oiiint ⨅bigsqcap ⨏fint"),
+    "bin": sign_table("⧆boxast ⧄boxslash ⧅boxbslash ⅋invamp"),
+    "rel": sign_table("""
         ⫫Perp ≢nequiv ≉napprox ≄nsimeq ≭nasymp ∌notni ⊄nsubset ⊅nsupset ⋢nsqsubseteq ⋣nsqsupseteq ≴nlesssim ≵ngtrsim
         ⪳preceqq ⪴succeqq ⊫VDash ↤mappedfrom ⟻longmappedfrom ⤇Mapsto ⟾Longmapsto ⇗Nearrow ⇘Searrow ⇙Swarrow ⇖Nwarrow
         ⇜leftsquigarrow
@@ -84,8 +85,8 @@ _KINDS: list[tuple[Kind, dict[str, str]]] = [
     ("open", _OPENING),
     ("close", _CLOSING),
     ("op", _OPERATORS),
-    ("inner", _table("…ldots …mathellipsis ⋯cdots ⋱ddots")),
-    ("punct", _table(".ldotp ⋅cdotp")),
+    ("inner", sign_table("…ldots …mathellipsis ⋯cdots ⋱ddots ⋰iddots ⋰adots")),
+    ("punct", sign_table(".ldotp ⋅cdotp")),
     *_TXFONTS.items(),
 ]
 SYMBOLS: dict[str, tuple[str, Kind]] = {name: (char, kind) for kind, table in _KINDS for name, char in table.items()}
@@ -124,36 +125,45 @@ DELIMITERS = {
     **{char: char for char in "()[]|/‖⟨⟩⌊⌋⌈⌉⟦⟧"},
     **_OPENING,
     **_CLOSING,
-    **_table("""
+    **sign_table("""
         |vert ‖Vert ‖| \\backslash ↑uparrow ↓downarrow ↕updownarrow ⇑Uparrow ⇓Downarrow ⇕Updownarrow ⟦llbracket
-        ⟧rrbracket ⎰lmoustache ⎱rmoustache |arrowvert ‖Arrowvert
+        ⟧rrbracket ⎰lmoustache ⎱rmoustache |arrowvert ‖Arrowvert |mid ‖parallel
     """),
     "<": "⟨",
     ">": "⟩",
     ".": "",
 }
-ACCENTS = _table("""
+ACCENTS = sign_table("""
     \u0302hat \u030ccheck \u0303tilde \u0301acute \u0300grave \u0307dot \u0308ddot \u20dbdddot \u20dcddddot
     \u0306breve \u0304bar \u20d7vec \u030amathring
 """)
-WIDE_ACCENTS = _table("""
+WIDE_ACCENTS = sign_table("""
     \u0302widehat \u0303widetilde \u20d7overrightarrow \u20d6overleftarrow \u20e1overleftrightarrow
-    \u20efunderrightarrow \u20eeunderleftarrow \u030cwidecheck
+    \u20efunderrightarrow \u20eeunderleftarrow \u030cwidecheck \u0330utilde
 """)
-ARROWS = _table("""
+ARROWS = sign_table("""
     →xrightarrow ←xleftarrow ↔xleftrightarrow ⇒xRightarrow ⇐xLeftarrow ⇔xLeftrightarrow ↦xmapsto ↩xhookleftarrow
     ↪xhookrightarrow ⇀xrightharpoonup ⇁xrightharpoondown ↼xleftharpoonup ↽xleftharpoondown ⇌xrightleftharpoons
-    ⇋xleftrightharpoons →xlongrightarrow ←xlongleftarrow
+    ⇋xleftrightharpoons →xlongrightarrow ←xlongleftarrow =xlongequal ↠xtwoheadrightarrow
+    ↞xtwoheadleftarrow ⇄xtofrom
 """)
-TEXT_ACCENTS = _table(
+TEXT_ACCENTS = sign_table(
     "\u0300` \u0301' \u0302^ \u0303~ \u0304= \u0306u \u0307. \u0308\" \u030ar \u030bH \u030cv \u0327c"
 )
-TEXT_SYMBOLS = _table("""
+TEXT_SYMBOLS = sign_table("""
     {{ }} $$ %% ## && __ …dots …ldots …textellipsis §S ¶P †dag ‡ddag £pounds ©copyright ßss æae ÆAE œoe ŒOE øo ØO åaa
     ÅAA łl ŁL ıi \\textbackslash ~textasciitilde ^textasciicircum _textunderscore |textbar <textless >textgreater
     –textendash —textemdash °textdegree µtextmu •textbullet ×texttimes ±textpm †textdagger €texteuro ✓checkmark
-    'textquotesingle "textquotedbl ®textregistered ™texttrademark $textdollar
+    'textquotesingle "textquotedbl ®textregistered ™texttrademark $textdollar ‰textperthousand
 """)
+
+
+def numbered_character(number: str) -> str | None:
+    """The character for "x3b1" or "945", if it is a printable one beyond ASCII."""
+    if not re.fullmatch("x[0-9a-fA-F]{1,5}|[0-9]{1,6}", number):
+        return None
+    char = chr(int(number[1:], 16) if number[0] == "x" else int(number))
+    return char if char.isprintable() and not char.isascii() else None
 
 
 def typed(char: str) -> tuple[str, Kind] | None:

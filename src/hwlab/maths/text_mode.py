@@ -23,6 +23,7 @@ FACES: dict[str, Callable[[Face], Face]] = {
     **dict.fromkeys([r"\textit", r"\textsl", r"\itshape", r"\it"], lambda face: replace(face, italic=True)),
     **dict.fromkeys([r"\textsc", r"\scshape", r"\sc"], lambda face: replace(face, small_capitals=True)),
     **dict.fromkeys([r"\emph", r"\em"], lambda face: replace(face, italic=not face.italic)),
+    r"\boldmath": lambda face: replace(face, bold_maths=True),
     r"\textmd": lambda face: replace(face, bold=False),
     r"\textup": lambda face: replace(face, italic=False, small_capitals=False),
 }
@@ -42,6 +43,7 @@ TEXT_SIZES = {
 }
 _DECORATIONS = {
     r"\underline": "underline",
+    r"\sout": "texsout",
     r"\phantom": "texphantom",
     r"\hphantom": "texhphantom",
     r"\vphantom": "texvphantom",
@@ -64,7 +66,7 @@ def read_space(stream: Stream, command: str) -> Space:
 
 
 class TextMode:
-    def __init__(self, stream: Stream, texts: Sequence[str], otherwise: Callable[[str], Atom]) -> None:
+    def __init__(self, stream: Stream, texts: Sequence[str], otherwise: Callable[[str, Face], Atom]) -> None:
         """`otherwise` is given each token that is not text, such as $."""
         self._stream = stream
         self._texts = texts
@@ -133,7 +135,7 @@ class TextMode:
             return Atom(Decorated(_DECORATIONS[token], Row([self.argument(r"\text", face)])))
         if token in (r"\hspace", r"\kern", r"\hskip"):
             return read_space(stream, token)
-        return self._otherwise(token)
+        return self._otherwise(token, face)
 
     def _accented(self, accent: str) -> str:
         letter = self._stream.name(accent).replace(r"\i", "i")

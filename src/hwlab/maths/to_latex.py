@@ -7,19 +7,20 @@ from collections.abc import Callable, Mapping, Sequence
 from hwlab.maths.colours import XCOLOR, colour_code
 from hwlab.maths.formula import Formula, read_macro_body
 from hwlab.maths.macros import read_macro
-from hwlab.maths.symbols import LOWERED, RAISED, SYMBOLS, TEXT_SYMBOLS, typed
+from hwlab.maths.symbols import ACCENTS, LOWERED, RAISED, SYMBOLS, TEXT_SYMBOLS, numbered_character, typed
 from hwlab.maths.tokens import COMMAND, MARK, MathsError
-from hwlab.maths.vocabulary import BUILT_IN, REFUSED, refuse
+from hwlab.maths.vocabulary import BUILT_IN, INNER_FORMS, PLAIN_TABLES, REFUSED, refuse
 
-_INLINE = {"gather": "gathered", "multline": "multlined", "alignat": "alignedat"}
 _BRACED = r"\{(?:[^{}]|\{[^{}]*\})*\}"
 _OPERATORS = {name for name, body in BUILT_IN.items() if re.match(r"\\operatorname\*?\{", body)}
 _COMPOUND = {*_OPERATORS, *SYMBOLS, r"\dots", r"\implies", r"\iff"}
-_ALPHABET = r"\\(?:math(?:rm|bf|it|sf|tt|bb|frak|cal|scr)|boldsymbol|bm|text)"
+_ALPHABET = r"\\(?:math(?:rm|bf|it|sf|tt|bb|frak|cal|scr|ds|bbm)|boldsymbol|bm|pmb|mbox|text(?:rm|bf|it|sf|tt)?)"
+_SIZE = r"\\(?:left|middle|right|[bB]igg?[lmr]?)"
 _ACCENT = r"\\(?:hat|widehat|bar|overline|tilde|widetilde|vec|dot|ddot|check|breve|underline|sqrt)"
 _NESTING = re.compile(r"(\\left|\\begin)(?![a-zA-Z])|\\right(?![a-zA-Z])\s*(?:\\[a-zA-Z]+|\\?.)|\\end\s*\{[^{}]*\}")
 _TEXT_SIGNS = "|".join(name[1:] for name in TEXT_SYMBOLS if name.startswith(r"\text"))
 _COMMAND_FOR = {sign: name for name, sign in reversed(SYMBOLS.items())}
+_ACCENT_FOR = {mark: name for name, mark in ACCENTS.items()} | {"\u0305": r"\bar"}
 _ALPHABET_FOR = {
     "DOUBLE-STRUCK": r"\mathbb",
     "SCRIPT": r"\mathcal",
@@ -36,8 +37,18 @@ _MENDS = [
     (r"\n\s*\n", "\n"),
     # split cannot stand in a box, and so could not shrink.
     (r"\\(begin|end)\s*\{split\}", r"\\\1{aligned}"),
-    # LaTeX's own \displaylines must be the whole of a display.
-    (r"\\displaylines(?![a-zA-Z])", r"\\gatheredlines"),
+    *((rf"\\(begin|end)\s*\{{{name}\*?\}}", rf"\\\1{{{inner}}}") for name, inner in INNER_FORMS.items()),
+    # The proof draws its own square.
+    (r"\\qedhere(?![a-zA-Z])", ""),
+    (r"\\(?:La)?TeX(?![a-zA-Z])", r"\\text{\g<0>}"),
+    # It works only in text, where it changes little.
+    (r"(?<!\\)\\@", "{}"),
+    (r"(\\begin\{array\}\s*)\{\s*\}", r"\1{c}"),
+    (r"\\(?:center)?not\s*(\\implies|\\impliedby|\\iff)(?![a-zA-Z])", r"\\struckarrow{\1}"),
+    (rf"({_SIZE})\s*\\mid(?![a-zA-Z])", r"\1|"),
+    (rf"({_SIZE})\s*\\parallel(?![a-zA-Z])", r"\1\\|"),
+    (rf"({_ALPHABET}\s*{_BRACED})\s*(?=\\limits)", r"\\mathop{\1}"),
+    (r"\\vcenter(?![a-zA-Z])", r"\\onaxis"),
     # An array would look past the space for an option.
     (r"(\\\\\s+)(?=[\[*])", r"\1{}"),
     (r"(\\begin\{(?:aligned|gathered)\}\s*)(?=\[(?![tcb]\]))", r"\1{}"),
@@ -49,7 +60,7 @@ _MENDS = [
     (rf"\\(?:{_TEXT_SIGNS})(?![a-zA-Z]) *", r"\\text{\g<0>}"),
     # Its double-struck and calligraphic fonts have only capitals, and other signs in the places of the rest.
     (r"\\(?:mathbb|Bbb)(?![a-zA-Z])(?=\s*(?:\{[a-zA-Z0-9 #]*[a-z0-9][a-zA-Z0-9 #]*\}|[a-z0-9#]))", r"\\doublestruck"),
-    (r"\\math(cal|scr)\s*\{([a-z0-9]+)\}", r"\\mathit{\2}"),
+    (r"\\math(cal|scr)\s*\{([a-z]+)\}", r"\\mathit{\2}"),
 ]
 
 
@@ -80,7 +91,7 @@ def to_latex(formula: Formula, escape: Callable[[str], str], labels: Sequence[st
         for row, label, end in zip(rows, labels, ends, strict=True)
     )
     if not formula.display:
-        name = _INLINE.get(name, "aligned")
+        name = INNER_FORMS.get(name, "aligned")
         return f"$\\begin{{{name}}}{argument}{body}\\end{{{name}}}$"
     return f"\\fitrows{room}{{\\begin{{{name}*}}{argument}\n{body}\n\\end{{{name}*}}}}"
 
@@ -123,7 +134,9 @@ def mended(tex: str, texts: Sequence[str], escape: Callable[[str], str]) -> str:
     for pattern, replacement in _MENDS:
         tex = re.sub(pattern, replacement, tex)
     tex = re.sub(rf"(\\mathbb\s*)({_BRACED})", _struck_one_by_one, tex)
-    tex = _with_enough_columns(_with_braced_scripts(tex))
+    tex = re.sub(rf"(\\math(?:cal|scr)\s*)({_BRACED})", _calligraphic_capitals, tex)
+    tex = re.sub(r"\\unicode\s*\{(\w+)\}", lambda found: numbered_character(found[1]) or found[0], tex)
+    tex = _with_enough_columns(_with_braced_scripts(_with_environments(tex)))
     if not tex.isascii():
         tex = _with_commands(tex)
     tex = re.sub(r"(\\(?:text)?color(?:box)?)\s*\{([^{}]*)\}", _known_colour, tex)
@@ -138,12 +151,31 @@ def _struck_one_by_one(found: re.Match[str]) -> str:
     return found[1] + re.sub(r"(\\[a-zA-Z]+)|([a-z0-9])", lambda m: m[1] or rf"{{\doublestruck {m[2]}}}", found[2])
 
 
+def _calligraphic_capitals(found: re.Match[str]) -> str:
+    """For a \\mathcal around more than capitals, as in \\mathcal{N(0, 1)}."""
+    if re.search(r"\\(?:text|mbox|begin|hspace|math|operatorname)|\ue000|#", found[2]):
+        return found[0]
+    body = re.sub(r"(\\[a-zA-Z]+)|([a-z0-9])", lambda m: m[1] or rf"{{\mathit {m[2]}}}", found[2])
+    return found[1] + re.sub(r"\\mathit (?=[0-9])", r"\\mathrm ", body)
+
+
+def _with_environments(tex: str) -> str:
+    """\\pmatrix{...} and its like. A \\matrix of one cell is left alone: it may be the author's macro."""
+    for opening in reversed(list(re.finditer(rf"\\({'|'.join(PLAIN_TABLES)})\s*\{{", tex))):
+        tabs, end = _tabs(tex, opening.end())
+        if tabs != [[]] or opening[1] != "matrix":
+            name = PLAIN_TABLES[opening[1]]
+            tex = rf"{tex[: opening.start()]}\begin{{{name}}}{tex[opening.end() : end]}\end{{{name}}}{tex[end + 1 :]}"
+    return tex
+
+
 def _with_commands(tex: str) -> str:
     """Signs, scripts and styled letters that were typed as characters. The rest is left to the caller."""
     for signs, script in ((RAISED, "^"), (LOWERED, "_")):
         for run in sorted(set(re.findall(f"[{''.join(signs)}]+", tex)), key=len, reverse=True):
             tex = tex.replace(run, f"{script}{{{''.join(signs[char] for char in run)}}}")
     tex = tex.translate({ord("’"): "'", ord("′"): "'", ord("″"): "''", ord("‴"): "'" * 3})
+    tex = re.sub(f"(\\w)([{''.join(_ACCENT_FOR)}])", lambda found: f"{{{_ACCENT_FOR[found[2]]} {found[1]}}}", tex)
     return re.sub("[^\0-\x7f]", lambda found: _command_for(found[0]), tex)
 
 
@@ -153,6 +185,12 @@ def _command_for(char: str) -> str:
         return _COMMAND_FOR[sign] + " "
     if sign and sign[0] == "−":
         return "-"
+    if char == "°":
+        return r"{{}^\circ}"
+    if unicodedata.name(char, "").startswith("LATIN"):
+        return rf"\textit{{{char}}}"
+    if char in "¼½¾":
+        return rf"\text{{{char}}}"
     plain = unicodedata.normalize("NFKC", char)
     if sign and plain != char and len(plain) == 1 and plain.isalnum():
         for alphabet, command in _ALPHABET_FOR.items():

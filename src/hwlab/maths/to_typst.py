@@ -6,12 +6,14 @@ which also stops Typst from adding its own. Every sign is escaped, so none of th
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import assert_never
 
 from hwlab.maths import atoms
 from hwlab.maths.atoms import DISPLAY, SCRIPT, SCRIPT_SCRIPT, TEXT, Atom, Colour, Kind, Nucleus, Row, Sign, Space, Style
+from hwlab.maths.tokens import MathsError
 
 _KINDS: tuple[Kind, ...] = ("ord", "op", "bin", "rel", "open", "close", "punct", "inner")
 # The TeXbook, page 170: mu between a left kind (row) and a right kind (column). In scripts only those marked ! remain.
@@ -31,6 +33,10 @@ _SPACING = [
 _STYLE_NAMES = ("display", "inline", "script", "sscript")
 _SCALES = (1.0, 1.0, 0.7, 0.55)
 LONG_PIECE = 24  # characters, after which a line may break at any operator or comma
+_DEEPEST_BOXES = 7
+_DEEPEST_ADJUSTED = 8  # each adjusted script or fraction nests an equation, and Typst allows few
+_MOST_WORK = 150_000  # atoms laid out: some seconds
+_DOTS = {"…": ".", "⋯": "⋅"}
 _NOTHING = "#box()"
 _OVERHANGING = set("𝑁𝑈𝑉𝑊𝑌𝑓𝑟𝐅𝐏𝐕𝐖𝐘𝑽𝑾𝒀𝒱𝒲𝒳𝛾𝜈𝜎𝜏")
 _CLOSING = set(")]}|‖⟩⌋⌉")
@@ -107,6 +113,18 @@ class Writer:
 
     def __init__(self) -> None:
         self.shown: list[str] = []
+        self._layouts = 1  # how often Typst will lay out what is being written
+        self._work = 0
+        self._depth = 0  # of the atom that is being written
+
+    @contextmanager
+    def _measured(self) -> Iterator[None]:
+        """prelude.typ measures what is written here twice before placing it, so the work triples at each level."""
+        self._layouts *= 3
+        if self._layouts > 3**_DEEPEST_BOXES:
+            raise MathsError(f"environments, boxes and binomials are nested more than {_DEEPEST_BOXES} deep")
+        yield
+        self._layouts //= 3
 
     @property
     def reading(self) -> str:
@@ -129,12 +147,14 @@ class Writer:
 
     def table(self, table: atoms.Table, style: int | None = None) -> str:
         """The dictionary that prelude.typ lays out."""
+        is_one_line = style is None and len(table.rows) == 1 and len(table.columns) == 1
         style = table.style if style is None else style
         rows = []
         for row in table.rows:
             cells = []
             for cell in row:
-                cells.append(f"${_in_style(self.row(cell, style), style)}$")
+                with nullcontext() if is_one_line else self._measured():
+                    cells.append(f"${_in_style(self.row(cell, style), style)}$")
                 self.shown.append(" ")
             rows.append(_array(cells))
         entries = {
@@ -152,6 +172,8 @@ class Writer:
             entries["struts"] = "true"
         if table.staggered:
             entries["staggered"] = "true"
+        if table.spread:
+            entries["spread"] = "true"
         return "(" + ",".join(f"{key}:{value}" for key, value in entries.items()) + ")"
 
     def _parts(self, row: Row, outer: int) -> list[_Part]:
@@ -203,14 +225,22 @@ class Writer:
         return parts
 
     def _atom(self, atom: Atom, style: int) -> str:
-        base = self._nucleus(atom.nucleus, style)
+        self._work += self._layouts
+        if self._work > _MOST_WORK:
+            raise MathsError("the formula is too large to set: split it, or nest fewer environments and boxes")
+        self._depth += 1
+        code = self._with_scripts(self._nucleus(atom.nucleus, style), atom, style)
+        self._depth -= 1
+        return code
+
+    def _with_scripts(self, base: str, atom: Atom, style: int) -> str:
         if atom.sub is None and atom.sup is None:
             return base
         above_and_below = atom.limits == "always" or (atom.limits == "display" and style == DISPLAY)
         if above_and_below:
             return self._attach(f"limits({base})", style, b=atom.sub, t=atom.sup)
         sign = atom.nucleus if isinstance(atom.nucleus, Sign) and not atom.nucleus.heavy else Sign("")
-        if sign.char in _OVERHANGING and atom.sub and not atom.sup:
+        if sign.char in _OVERHANGING and atom.sub and not atom.sup and self._depth <= _DEEPEST_ADJUSTED:
             smaller = _script_style(style)
             return f"attach({base},br:#textucked(${_in_style(self.row(atom.sub, smaller), smaller, cramped=True)}$))"
         if sign.char in _CLOSING:
@@ -227,7 +257,7 @@ class Writer:
             case Row():
                 return self.row(nucleus, style)
             case Sign():
-                return self._sign(nucleus)
+                return self._sign(nucleus, style)
             case atoms.Words():
                 return self._words(nucleus)
             case atoms.Fraction():
@@ -246,7 +276,7 @@ class Writer:
                     return f"mid(\\{char})"
                 return f'lr(class("opening",\\{char}),size:#{_number(size / _SCALES[style])}em)'
             case atoms.Accented(body, char, wide):
-                width = ("100%+0.3em" if atoms.only_atom(body) else "100%") if wide else "0%"
+                width = ("100%+0.4em" if atoms.only_atom(body) else "100%") if wide else "0%"
                 return f'accent({self.row(body, style)},#"\\u{{{ord(char):x}}}",dotless:#false,size:#({width}))'
             case atoms.Arrow(char):
                 self.shown.append(char)
@@ -263,10 +293,14 @@ class Writer:
             case _:
                 assert_never(nucleus)
 
-    def _sign(self, sign: Sign) -> str:
+    def _sign(self, sign: Sign, style: int) -> str:
         self.shown.append(sign.char)
         code = "\\" + sign.char
-        if sign.char.isalpha() and sign.char < "\u2100":
+        if sign.char in _DOTS and style < SCRIPT:  # the font's are closer together than TeX's
+            code = _space(0.167).join(["\\" + _DOTS[sign.char]] * 3)
+        elif sign.char in "⋮⋱⋰":  # in TeX they make their row taller
+            code += "#h(0em)#box(height:1.25em)"
+        elif sign.char.isalpha() and sign.char < "\u2100":
             code = f"upright({code})"
         if sign.roundhand:
             code = f"texroundhand({code})"
@@ -290,10 +324,11 @@ class Writer:
 
     def _fraction(self, fraction: atoms.Fraction, style: int) -> str:
         smaller = min(style + 1, SCRIPT_SCRIPT)
-        above = self.row(fraction.above, smaller)
-        self.shown.append("/" if fraction.ruled else " ")
-        below = self.row(fraction.below, smaller)
-        if fraction.ruled and style == DISPLAY:
+        with nullcontext() if fraction.ruled else self._measured():
+            above = self.row(fraction.above, smaller)
+            self.shown.append("/" if fraction.ruled else " ")
+            below = self.row(fraction.below, smaller)
+        if fraction.ruled and (style == DISPLAY or self._depth > _DEEPEST_ADJUSTED):
             return f"frac({above},{below})"
         if fraction.ruled:
             return (
@@ -314,12 +349,14 @@ class Writer:
 
     def _decorated(self, decorated: atoms.Decorated, style: int) -> str:
         shown = len(self.shown)
-        body = self.row(decorated.body, style)
+        is_native = not decorated.name.startswith("tex")
+        with nullcontext() if is_native else self._measured():
+            body = self.row(decorated.body, style)
         if decorated.name in _UNSEEN:
             del self.shown[shown:]
         elif decorated.name == "texnot":
             self.shown.append("\u0338")
-        if not decorated.name.startswith("tex"):
+        if is_native:
             return f"{decorated.name}({body})"
         numbers = "".join(f",{_number(number)}" for number in decorated.numbers)
         return f"#{decorated.name}(${_in_style(body, style)}${numbers})"

@@ -1,5 +1,6 @@
 """Checks, converts and draws the formulas of one build, and keeps the results for the next."""
 
+import base64
 import hashlib
 import json
 import unicodedata
@@ -9,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from hwlab.maths import atoms, drawing, parser
-from hwlab.maths.drawing import FONT_FILE, Drawing, Placed
+from hwlab.maths import atoms, checking, drawing, stamping
+from hwlab.maths.drawing import FONT_FILE, Drawing
 from hwlab.maths.formula import Formula, Line
 from hwlab.maths.to_typst import LONG_PIECE, Writer
 from hwlab.maths.tokens import COMMAND, MathsError
@@ -45,7 +46,7 @@ class Typesetter:
 
     def check_commands(self, formula: Formula) -> None:
         """Raise MathsError only for unknown or refused commands and environments."""
-        parser.check_commands(formula.tex, self._macros)
+        checking.check_commands(formula.tex, self._macros)
 
     def reading(self, formula: Formula) -> str:
         """The characters that the formula shows, as plain text."""
@@ -98,12 +99,17 @@ class Typesetter:
             self.draw([formula])
         return self._drawings[key]
 
-    def stamp(self, pages: Sequence[tuple[float, float, Sequence[Placed]]]) -> bytes:
+    def stamp(self, pages: Sequence[stamping.Page]) -> bytes:
         """A PDF of clear pages, each given by its width, its height and its formulas, which are real text on it."""
-        return drawing.stamp(pages, self._fonts)
+        source = stamping.catalogue_source(pages)
+        key = hashlib.sha256(source.encode()).hexdigest()
+        if key not in self._kept["catalogue"]:
+            (pdf,) = drawing.compile_typst(source, self._fonts, "pdf")
+            self._kept["catalogue"] = {key: base64.b64encode(pdf).decode()}
+        return stamping.stamp(pages, base64.b64decode(self._kept["catalogue"][key]))
 
     def dump(self) -> bytes:
-        """The cache for the next build: what this one used."""
+        """The cache for the next build: what this one used. Call it after `stamp`."""
         drawings = {key: self._kept["drawings"][key] for key in self._conversions if key in self._kept["drawings"]}
         shapes = {name: self._kept["shapes"][name] for group in drawings.values() for d in group for name in d[5]}
         for key, group in self._drawings.items():
@@ -111,7 +117,13 @@ class Typesetter:
             for drawn in group:
                 shapes.update(drawn.shapes)
         conversions = {key: list(vars(converted).values()) for key, converted in self._conversions.items()}
-        body = json.dumps({"conversions": conversions, "drawings": drawings, "shapes": shapes}, sort_keys=True).encode()
+        kept = {
+            "conversions": conversions,
+            "drawings": drawings,
+            "shapes": shapes,
+            "catalogue": self._kept["catalogue"],
+        }
+        body = json.dumps(kept, sort_keys=True).encode()
         return self._seal(body) + body
 
     def _seal(self, body: bytes) -> bytes:
@@ -122,7 +134,7 @@ class Typesetter:
         seal, end, body = cache.partition(b"\n")
         if body and seal + end == self._seal(body):
             return dict(json.loads(body))
-        return {"conversions": {}, "drawings": {}, "shapes": {}}
+        return {"conversions": {}, "drawings": {}, "shapes": {}, "catalogue": {}}
 
     @cached_property
     def _fingerprint(self) -> bytes:
@@ -162,7 +174,7 @@ class Typesetter:
         return self._conversions[key]
 
     def _convert(self, formula: Formula) -> _Conversion:
-        table = parser.parse(formula, self._macros)
+        table = checking.parse(formula, self._macros)
         writer = Writer()
         if formula.display:
             if len(table.rows) != len(formula.lines) and sum(line != Line() for line in formula.lines) > 1:

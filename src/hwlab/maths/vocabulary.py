@@ -1,11 +1,24 @@
 """Commands that are defined in terms of others, and commands that are refused."""
 
-from hwlab.maths.symbols import GREEK, UPRIGHT_GREEK
+from hwlab.maths.symbols import GREEK, UPRIGHT_GREEK, sign_table
 from hwlab.maths.tokens import MathsError
 
 _FUNCTIONS = "arccos arcsin arctan arg cos cosh cot coth csc deg dim exp hom ker lg ln log sec sin sinh tan tanh"
-_OTHER_FUNCTIONS = "arcctg arctg ch cosec cotg ctg cth sh tg"
+_OTHER_FUNCTIONS = "arccot arccsc arcctg arcsec arctg ch cosec cotg csch ctg cth sech sh tg"
+_ACCENTS = "acute bar breve check ddot dot grave hat tilde vec"
 _WITH_LIMITS = "det gcd inf lim max min Pr sup"
+
+_LATIN_CAPITALS = sign_table("AAlpha BBeta EEpsilon ZZeta HEta IIota KKappa MMu NNu OOmicron PRho TTau XChi")
+# Plain TeX's commands for tables, which MathJax knows and amsmath forbids, and the environments that replace them.
+PLAIN_TABLES = {
+    "matrix": "matrix",
+    "pmatrix": "pmatrix",
+    "cases": "cases*",
+    "eqalign": "aligned",
+    "displaylines": "gathered",
+}
+# MathJax lets a display stand inside a formula, where it acts as the environment on the right.
+INNER_FORMS = {"align": "aligned", "alignat": "alignedat", "gather": "gathered", "multline": "multlined"}
 
 # What LaTeX has, with the packages of the template.
 STANDARD = {
@@ -46,6 +59,10 @@ STANDARD = {
     "coloneq": r"\mathrel{\vcentcolon\mathrel{-}}",
     "eqcolon": r"\mathrel{\mathrel{-}\vcentcolon}",
     "Eqqcolon": r"\mathrel{=\dblcolon}",
+    "Coloneq": r"\mathrel{\dblcolon\mathrel{-}}",
+    "Eqcolon": r"\mathrel{\mathrel{-}\dblcolon}",
+    "Colonapprox": r"\mathrel{\dblcolon\approx}",
+    "Colonsim": r"\mathrel{\dblcolon\sim}",
     "colonapprox": r"\mathrel{\vcentcolon\approx}",
     "colonsim": r"\mathrel{\vcentcolon\sim}",
     "dfrac": r"{\displaystyle\frac{#1}{#2}}",
@@ -58,6 +75,8 @@ STANDARD = {
     "substack": r"\begin{subarray}{c}#1\end{subarray}",
     "stackrel": r"\mathrel{\overset{#1}{#2}}",
     "overunderset": r"\overset{#1}{\underset{#2}{#3}}",
+    **{name.capitalize(): "\\" + name for name in _ACCENTS.split()},
+    "skew": "#[1]#",
     "mathstrut": r"\vphantom{(}",
     "strut": r"\rule[-0.36em]{0em}{1.2em}",
     "bm": r"\boldsymbol",
@@ -89,6 +108,11 @@ STANDARD = {
     "adjustlimits": "",
     "allowbreak": "",
     "nobreak": "",
+    "nolinebreak": "",
+    "qedhere": "",
+    "/": "",
+    "-": "",
+    "@": "",
     "protect": "",
     "relax": "",
     "nonumber": "",
@@ -144,7 +168,16 @@ BORROWED = {
     "euro": r"\text{\texteuro}",
     "dd": r"\mathrm{d}",
     "overbar": r"\overline{#1}",
-    "displaylines": r"\begin{gathered}#1\end{gathered}",
+    **{name: rf"\begin{{{environment}}}#1\end{{{environment}}}" for name, environment in PLAIN_TABLES.items()},
+    **{name[1:]: rf"\mathrm{{{letter}}}" for name, letter in _LATIN_CAPITALS.items()},
+    "mathbfit": r"\boldsymbol{#1}",
+    "symbf": r"\boldsymbol{#1}",
+    "Bbbone": r"\mathbb{1}",
+    "infin": r"\infty",
+    "qed": r"\quad\blacksquare",
+    "centernot": r"\not",
+    "require": "#[1]#",
+    "class": "#[2]#{#2}",
     "nicefrac": r"{{}^{#1}\!/_{\!#2}}",
     "sfrac": r"{{}^{#1}\!/_{\!#2}}",
 }
@@ -174,6 +207,7 @@ UNITS = {
     "mm": 2.845 / 11,
     "cm": 28.45 / 11,
     "in": 72.27 / 11,
+    **dict.fromkeys([r"\textwidth", r"\linewidth", r"\columnwidth"], 455.3 / 11),
 }
 ROW_ENDS = ("\\\\", r"\cr", r"\newline")
 _TEXT_COMMANDS = """
@@ -206,7 +240,15 @@ LATEX_ONLY = {
     r"\Aboxed": r"use \boxed within one cell",
     r"\smashoperator": r"put \mathclap around the limits",
     r"\mathmakebox": r"use \mathclap or \hspace",
-    r"\underleftrightarrow": r"use \underset",
+    r"\hfil": r"use \quad or \hspace",
+    r"\makebox": r"use \mbox",
+    r"\framebox": r"use \fbox",
+    r"\fcolorbox": r"use \colorbox or \boxed",
+    r"\shortvdotswithin": r"use \vdotswithin",
+    r"\ArrowBetweenLines": r"put \Updownarrow on a line of its own",
+    r"\eqno": r"use \tag",
+    **dict.fromkeys([r"\raise", r"\lower"], "use a superscript or a subscript"),
+    **dict.fromkeys([r"\vspace", r"\smallskip", r"\medskip", r"\bigskip"], r"end the line with \\[6pt]"),
     r"\raisebox": "use a superscript or a subscript",
     r"\shoveleft": "use align",
     r"\shoveright": "use align",
