@@ -74,11 +74,10 @@ def _overlaid(pdf: bytes, formulas: bytes) -> bytes:
     import pikepdf
 
     with pikepdf.open(io.BytesIO(pdf)) as report, pikepdf.open(io.BytesIO(formulas)) as layer:
-        for page, clear in zip(report.pages, layer.pages, strict=True):
+        for number, (page, clear) in enumerate(zip(report.pages, layer.pages, strict=True)):
             # Page.add_overlay would give the layer a random name, and so the file other bytes each time.
-            name = page.add_resource(
-                report.copy_foreign(clear.as_form_xobject()), pikepdf.Name.XObject, pikepdf.Name("/Formulas")
-            )
+            name = pikepdf.Name(f"/Formulas{number}")
+            page.add_resource(report.copy_foreign(clear.as_form_xobject()), pikepdf.Name.XObject, name)
             page.contents_add(b"q\n", prepend=True)
             page.contents_add(f"\nQ {name} Do\n".encode())
         buffer = io.BytesIO()
