@@ -199,6 +199,11 @@ def test_definitions():
             read_definitions(text)
 
 
+def test_a_long_arrow_is_struck_even_if_it_is_redefined():
+    assert SETTER.reading(inline(r"a \not\implies b")) == "a ⟹\u0338 b"
+    assert Typesetter({"iff": r"\Leftrightarrow"}, FONTS).reading(inline(r"\not\iff")) == "⇎"
+
+
 def test_macros_neither_loop_nor_change_standard_commands():
     setter = Typesetter({"loop": r"x\loop", "operatorname": "?"}, FONTS)
     assert setter.reading(inline(r"\sin x")) == "sin x"

@@ -258,8 +258,8 @@ def _sideset(parser: Parser, command: str) -> Atom:
 
 def _not(parser: Parser, command: str) -> Atom | list[Item]:
     if parser.stream.peek_unexpanded() in (r"\implies", r"\impliedby", r"\iff"):
-        before, arrow, after = parser.argument(command).items
-        return [before, Atom(Decorated("texnot", Row([arrow])), "rel"), after]
+        spaced = parser.argument(command).items
+        return [Atom(Decorated("texnot", Row([item])), "rel") if isinstance(item, Atom) else item for item in spaced]
     row = parser.field(command)
     only = only_atom(row)
     if only and isinstance(only.nucleus, Sign):
