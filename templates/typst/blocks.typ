@@ -84,11 +84,14 @@
     par(hanging-indent: 3em + depth * 1.4em, number + h(0.5em + depth * 1.4em) + words)
   })
 })
-// Each piece is its kind, or "", and then its lines.
+// Each piece is its kind, or "", and then its lines. A long word may break between two pieces of one kind.
 #let listing(..pieces) = block(width: 100%, inset: (x: 0.7em, y: 0.6em), fill: rgb("#f5f5f3"), {
   set text(font: mono, size: 0.73em, style: "normal", hyphenate: false, overhang: false)
   set par(justify: false, leading: 0.44em)
+  let previous = none
   for (kind, ..lines) in pieces.pos() {
+    if kind == previous { box() }
+    previous = kind
     if kind == "" { lines.join("\n") } else { text(fill: rgb(code-colours.at(kind)), lines.join("\n")) }
   }
 })

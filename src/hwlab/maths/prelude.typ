@@ -235,12 +235,14 @@
 
 #let texisline(table) = table.rows.len() == 1 and table.columns.len() == 1
 
-// A display as one box, which stands on the baseline of its first row.
-#let texblock(table, beside: row => none) = if texisline(table) { table.rows.first().first() } else {
+// A display as one box, which stands on the baseline of its first row. `only` gives a range of rows.
+#let texblock(table, only: (0,), beside: row => none) = if texisline(table) { table.rows.first().first() } else {
   context {
     let laid = texrows(table)
+    laid.rows = laid.rows.slice(..only)
     let height = laid.rows.first().height
-    texframe(laid.width, height, laid.total - height, texstacked(laid, beside: beside))
+    let total = laid.rows.map(row => row.height + row.depth).sum()
+    texframe(laid.width, height, total - height, texstacked(laid, beside: beside))
   }
 }
 

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from hwlab.maths.tokens import COMMAND, MathsError
 
 _LONG = 12.0  # em: a longer inline formula may break across lines
 _MANY_ROWS = 12  # more of them may break across pages, even if they share one number
+_MOST_STRIPS = 25  # of a display; each repeats the whole formula's source
 
 
 @dataclass(frozen=True)
@@ -87,13 +89,15 @@ class Typesetter:
         sources = list(dict.fromkeys(source for _, group in wanted.values() for source in group))
         drawn = dict(zip(sources, drawing.draw(sources, self._fonts), strict=True)) if sources else {}
         for key, (formula, group) in wanted.items():
-            whole, *pieces = (drawn[source] for source in group)
-            last = len(whole.baselines) - 1
-            baselines = tuple(whole.baselines[min(index, last)] for index in range(len(formula.lines)))
-            self._drawings[key] = pieces if pieces and whole.width > _LONG else [replace(whole, baselines=baselines)]
+            made = [drawn[source] for source in group]
+            if formula.display:
+                self._drawings[key] = _with_lines(made, len(formula.lines), self._converted(formula))
+            else:
+                whole, *pieces = made
+                self._drawings[key] = pieces if pieces and whole.width > _LONG else [whole]
 
     def drawings(self, formula: Formula) -> list[Drawing]:
-        """One drawing, or for a long inline formula several, between which a line may break."""
+        """One drawing or, for a long formula, several, between which a line or a page may break."""
         key = self._key(formula)
         if key not in self._drawings:
             self.draw([formula])
@@ -219,10 +223,28 @@ def _lines_inside(table: atoms.Table) -> atoms.Table | None:
     return only.nucleus if only.nucleus.style == atoms.DISPLAY else None
 
 
+def _with_lines(strips: list[Drawing], lines: int, converted: _Conversion) -> list[Drawing]:
+    """Keep one baseline for each of the formula's lines, in the strip where its number goes."""
+    rows = [(strip, baseline) for strip, drawn in enumerate(strips) for baseline in drawn.baselines]
+    first = len(rows) // 2 if converted.unwrapped_rows > _MANY_ROWS else 0
+    chosen = [rows[min(first + line, len(rows) - 1)] for line in range(lines)]
+    return [
+        replace(drawn, baselines=tuple(baseline for home, baseline in chosen if home == strip))
+        for strip, drawn in enumerate(strips)
+    ]
+
+
 def _sources(converted: _Conversion) -> list[str]:
-    """Typst for the whole formula and then, if it may turn out long, for each of its pieces."""
+    """Typst for each strip of a display; or for an inline formula and then, if it may be long, for its pieces."""
     if converted.table:
-        return [f"texblock({converted.table})"]
+        table, rows = converted.table, converted.rows
+        if converted.unwrapped_rows > _MANY_ROWS:
+            table, rows = converted.unwrapped, converted.unwrapped_rows
+        if rows <= _MANY_ROWS // 2:
+            return [f"texblock({table})"]
+        strips = min(rows // 2, _MOST_STRIPS)
+        edges = [rows * strip // strips for strip in range(strips + 1)]
+        return [f"texblock({table}, only: ({first}, {end}))" for first, end in pairwise(edges)]
     sources = [f"${''.join(converted.pieces)}$"]
     if len(converted.pieces) > 1 and len(converted.reading) >= _LONG:
         sources += [f"${piece}#box()$" for piece in converted.pieces]

@@ -104,7 +104,7 @@ class LatexWriter(Writer):
         return f"{body}\\label{{end:{serial}}}\n\n"
 
     def false_claim(self, text: str) -> str:
-        return rf"\falseclaim{{{text}}}"
+        return rf"\falseclaim{{{{}}{text}}}"  # without the empty group, a leading space would be lost
 
     def _label(self, target: tree.Target) -> str:
         """The author's own label, where it is safe in TeX."""
@@ -218,7 +218,7 @@ class LatexWriter(Writer):
         with self.answering(item.serial):
             body = self._after_opening(item)
         if item.serial:
-            body = f"\\leavevmode\\label{{sec:{item.serial}}}{body}\\label{{end:{item.serial}}}"
+            body = f"\\leavevmode\\label{{sec:{item.serial}}}{body}\n\\label{{end:{item.serial}}}"
         return f"\\item{marker} {body}\n"
 
     def _after_opening(self, node: tree.Container) -> str:

@@ -36,7 +36,7 @@ _SYMBOLS = (
     "∉notin ⊂subset ⊆subseteq ⊃supset ⊇supseteq ∪cup ∩cap ∅emptyset ∀forall ∃exists ∧wedge ∨vee →rightarrow "
     "←leftarrow ↑uparrow ↓downarrow ↔leftrightarrow ⇒Rightarrow ⇐Leftarrow ⇔Leftrightarrow ↦mapsto ∓mp ⋅cdot "
     "∘circ ∗ast ⊤top ⊥perp ∥parallel ‖Vert ⟨langle ⟩rangle ⊕oplus ⊗otimes ℓell ℏhbar ϵepsilon ϕphi ϑvartheta "
-    "✓checkmark ∎blacksquare □square ★bigstar ∆Delta "
+    "✓checkmark ∎blacksquare □square ★bigstar ⋆star ♠spadesuit ♣clubsuit ♢diamondsuit ♡heartsuit △triangle ∆Delta "
 )
 MATHS = {
     **{chr(ord("α") + at): name if name == "o" else f"\\{name}" for at, name in enumerate(_GREEK.split())},

@@ -1,6 +1,7 @@
 """The document as Typst source. Each construct is a call of a function of `templates/typst/blocks.typ`."""
 
 import re
+from itertools import pairwise
 from string import ascii_lowercase
 
 from hwlab import maths
@@ -24,12 +25,13 @@ _UNBROKEN_ALGORITHM = 25  # lines
 
 def escape(text: str) -> str:
     """Text as markup that shows just that text."""
-    return _MARKUP.sub(r"\\\g<0>", _SPACE.sub(" ", _breakable(text)))
+    return "#box();".join(_MARKUP.sub(r"\\\g<0>", piece) for piece in _cut_long_words(_SPACE.sub(" ", text)))
 
 
-def _breakable(text: str) -> str:
-    """Very long words may break anywhere."""
-    return _LONG_WORD.sub(lambda word: "\u200b".join(re.findall(".{1,12}", word[0])), text)
+def _cut_long_words(text: str) -> list[str]:
+    """A line may break between the pieces, at an empty box. A zero-width space would be copied with the text."""
+    cuts = [at for word in _LONG_WORD.finditer(text) for at in range(word.start() + 12, word.end(), 12)]
+    return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
 
 def _flag(value: bool) -> str:
@@ -78,7 +80,7 @@ class TypstWriter(Writer):
         return f"{escape(line)}#super[{exponent}];" if exponent else escape(line)
 
     def _code(self, text: str) -> str:
-        return f"#code({typst_string(_breakable(_SPACE.sub(' ', text)))});"
+        return f"#code[{escape(text)}];"
 
     def code(self, node: tree.Code) -> str:
         return self._code(node.text)
@@ -177,8 +179,9 @@ class TypstWriter(Writer):
     def listing(self, node: tree.Listing) -> str:
         pieces = []
         for kind, text in highlighted(node.text, node.language):
-            lines = ", ".join(typst_string(_breakable(line)) for line in text.split("\n"))
-            pieces.append(f'("{kind}", {lines}),')
+            for piece in _cut_long_words(text):
+                lines = ", ".join(map(typst_string, piece.split("\n")))
+                pieces.append(f'("{kind}", {lines}),')
         return f"#listing({''.join(pieces)});"
 
     def rule(self, node: tree.Rule) -> str:
