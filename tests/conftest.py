@@ -1,4 +1,6 @@
+import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,8 +11,18 @@ from pathlib import Path
 import pypdf
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 from hwlab import cli, threads
+from hwlab.build.compose import Composer
+from hwlab.build.console import Console
+from hwlab.build.experiments import open_experiments
+from hwlab.build.manuscript import Manuscript
+from hwlab.build.options import Options
+from hwlab.config import read_project
+from hwlab.errors import BuildError
+from hwlab.model import tree
+from hwlab.writers.sources import Sources
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -26,6 +38,43 @@ engines = pytest.mark.parametrize("engine", ["html", "typst", pytest.param("late
 
 def pdf_pages(path):
     return [" ".join(page.extract_text().split()) for page in pypdf.PdfReader(path).pages]
+
+
+def squeezed(text):
+    """Without spaces, or the hyphens at which an engine may have broken a word."""
+    return re.sub(r"[\s\u200b\xad‐-]", "", text)
+
+
+def png(width=60, height=40):
+    Image.new("RGB", (width, height), "red").save(buffer := io.BytesIO(), "png")
+    return buffer.getvalue()
+
+
+def sketch(nodes):
+    """Nodes in short, as in `Paragraph(a Emphasis(b) $c$)`."""
+    return "".join(map(_sketch, nodes))
+
+
+def _sketch(node):
+    match node:
+        case tree.Text() | tree.Number():
+            return re.sub(r"\s", " ", node.text)
+        case tree.Math():
+            return f"Math({node.text.strip()})"
+        case tree.Display():
+            return f"Display({' '.join(node.formula.readable.split())})"
+        case tree.Code() | tree.Listing():
+            inside = node.text
+        case tree.Reference() | tree.Citation() | tree.Jump():
+            return sketch(node.children)
+        case tree.Item():
+            return f"{node.marker or 'Item'}({sketch(node.blocks)})"
+        case tree.Table():
+            rows = (" ¦ ".join(sketch(cell.nodes) for cell in row) for row in (*node.grid.head, *node.grid.rows))
+            inside = " / ".join([*rows, *filter(None, [sketch(node.caption)])])
+        case _:
+            inside = sketch(node.inside())
+    return f"{type(node).__name__}({inside})"
 
 
 def run_hwlab(*args, cwd=None, env=None):
@@ -44,11 +93,31 @@ class Run:
         return {line.removeprefix("  running ") for line in self.out.splitlines() if line.startswith("  running ")}
 
 
-class Report:
-    """A small report in a folder, built in this process."""
+@dataclass
+class Composed(Sources):
+    """A report's document and the writers' texts, which no engine has printed."""
 
-    def __init__(self, root, capsys):
+    notes: str = ""
+
+    @property
+    def blocks(self):
+        """The body, up to the colophon."""
+        return [block for block in self.document.body if block.where != "report.toml"]
+
+    @property
+    def sketch(self):
+        return sketch(self.blocks)
+
+    def find(self, kind):
+        return tree.find(kind, [*self.document.front, *self.blocks])
+
+
+class Report:
+    """A small report in a folder, built in this process. Those that share a `cache` read the fonts only once."""
+
+    def __init__(self, root, capsys, cache=None):
         self.root, self.out, self.capsys = root, root / "build", capsys
+        self.cache = cache or self.out
 
     def write(self, name, text):
         path = self.root / name
@@ -75,6 +144,21 @@ class Report:
         assert run.status == 0, run.err
         return run
 
+    def compose(self, engine="html"):
+        project, options = read_project(self.root), Options(self.root, self.cache)
+        manuscript = Manuscript(project, options)
+        with open_experiments(project, options, manuscript.mentions, writing=True) as experiments:
+            manuscript.check_names(experiments)
+            composer = Composer(experiments, manuscript, engine)
+            experiments.run(experiments.sections, composer.check, Console())
+            composition = composer.compose([])
+        return Composed(composition.document, composition.materials, "\n".join(composition.notes))
+
+    def faults(self):
+        with pytest.raises(BuildError) as caught:
+            self.compose()
+        return str(caught.value)
+
     def text(self, name="report.pdf"):
         return " ".join(pdf_pages(self.out / name))
 
@@ -82,9 +166,14 @@ class Report:
         return (self.out / name).read_text("utf-8")
 
 
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache").resolve()
+
+
 @pytest.fixture
-def report(tmp_path, capsys):
-    return Report(tmp_path.resolve() / "my répört", capsys)
+def report(tmp_path, capsys, shared_cache):
+    return Report(tmp_path.resolve() / "my répört", capsys, shared_cache)
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-"""What reaches the page, through both engines."""
+"""What reaches the page, through each engine."""
 
 import io
 import re
@@ -9,18 +9,15 @@ import numpy as np
 import pandas as pd
 import pypdf
 import pytest
-from hwlab.document import latex_text
-from hwlab.document.numbers import as_text, num, pct
-from hwlab.document.tables import grid_of, to_csv
 from PIL import Image
 
-from conftest import engines, needs_tex, pdf_pages, run_hwlab
+from conftest import engines, needs_tex, pdf_pages, run_hwlab, squeezed
+from hwlab.build.spreadsheet import to_csv
+from hwlab.model.numbers import as_text, num, pct
+from hwlab.prose.tables import Shown, Style, grid_of
+from hwlab.writers import latex_text
 
 NASTY = r"a_b 5% R&D #1 $x$ <i> *s* |p| {{ y }} \relax ~^"
-
-
-def squeezed(text):
-    return re.sub(r"\s", "", text)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +51,8 @@ def test_table_cells():
         },
         pd.MultiIndex.from_tuples([("a", 1), ("a", 2), ("b", 1)], names=["set", "try"]),
     )
-    grid = grid_of(frame, "", formats={"share": "pct(0)", "day": "%d/%m/%Y"}, headings={"try": "Try"})
+    style = Style(formats={"share": "pct(0)", "day": "%d/%m/%Y"}, headings={"try": "Try"})
+    grid = grid_of(Shown(frame, style, "demo.md:1", None, []))
     assert [[cell.nodes[0].text for cell in row] for row in (*grid.head, *grid.rows)] == [
         ["", "", "fit", "fit", "run", "run"],
         ["set", "Try", "loss", "share", "day", "year"],
@@ -91,11 +89,16 @@ def test_text_stays_text(report, engine):
     assert "<i>" not in report.read("report.html")
 
 
-def test_greek_and_cyrillic_names_are_set_and_latex_names_what_it_lacks(report):
+def test_greek_and_cyrillic_names_are_set_without_a_note_about_latex(report):
     run = report.make("Line one.\nΕλένη and Жанна").build()
     assert "Ελένη and Жанна" in report.text()
-    assert "demo.md:2: pdfLaTeX cannot set 'Ж'" in run.err
-    assert report.attempt("--engine", "latex").status == 1
+    assert run.err == ""
+
+
+@needs_tex
+def test_latex_names_the_characters_that_it_lacks(report):
+    run = report.make("Line one.\nΕλένη and Жанна").attempt("--engine", "latex")
+    assert run.status == 1 and "demo.md:2: pdfLaTeX cannot set 'Ж'" in run.err
 
 
 @needs_tex
@@ -209,7 +212,7 @@ def test_everything_that_prose_supports(report, engine):
 
 @needs_tex
 def test_a_tex_error_names_the_prose_file(report):
-    run = report.make("Fine.\n\nNot for pdfLaTeX: $x^a \\mathscr{A}$").attempt("--engine", "latex")
+    run = report.make("Fine.\n\nNot for pdfLaTeX: $x^a \\nosuchcommand{A}$").attempt("--engine", "latex")
     assert run.status == 1
     assert "demo.md:3: TeX failed" in run.err and "Undefined control sequence" in run.err
 

@@ -44,7 +44,7 @@ def nan():
         ("![alt](../secret.png)", "outside the report's folder"),
         ("![alt](demo.py)", "not a whole PNG or JPEG"),
         (r"$x + \notacommand$", r"unknown TeX command \notacommand"),
-        (r"$\input{secret}$", r"unknown TeX command \input"),
+        (r"$\input{secret}$", r"\input does not work in a formula"),
         (r"$\begin{nothing}x\end{nothing}$", "unknown TeX environment"),
         (r"$\frac{a}{b$", "never closed"),
         (r"so \textbf{bold}", "outside maths"),
@@ -74,7 +74,7 @@ def test_faults_in_the_prose_are_found_before_any_step_runs(report, prose, messa
         ('{{ "%.2f s" | format(nan) }}', "NaN"),
         ('{{ [one, none] | join(", ") }}', "None"),
         ('{{ frame.rename(columns={"a": "size"}).size }}', 'write ["size"]'),
-        ("$x^$", "cannot be typeset"),
+        ("$x^$", "^ lacks an argument"),
     ],
 )
 def test_faults_that_depend_on_results(report, prose, message):
@@ -155,7 +155,7 @@ def test_a_failing_step_shows_the_authors_frames_and_lets_others_finish(report):
 def test_missing_tools_are_reported_before_any_step(report, monkeypatch, tmp_path):
     report.make(code=STEPS)
     (tmp_path / "weasyprint.py").write_text("raise OSError('cannot load library libpango')")
-    run = run_hwlab("build", report.root, env={"PYTHONPATH": str(tmp_path)})
+    run = run_hwlab("build", report.root, "--engine", "html", env={"PYTHONPATH": str(tmp_path)})
     assert run.returncode == 1 and "needs Pango" in run.stderr and "running" not in run.stdout
     monkeypatch.setenv("PATH", "")
     run = report.attempt("--engine", "latex")
@@ -265,3 +265,70 @@ def test_a_crash_of_weasyprints_points_to_the_css(report, monkeypatch):
     monkeypatch.delenv("HWLAB_DEBUG")
     monkeypatch.setattr("weasyprint.HTML.render", lambda *_, **__: 1 / 0)
     assert re.search(r"WeasyPrint failed with ZeroDivisionError.*own CSS", report.make().attempt().err)
+
+
+def test_unchanged_prose_is_checked_against_the_steps_as_they_are_now(report):
+    report.make("Text.\n{{ value }}", "@step\ndef value():\n    return 1").build()
+    report.edit("demo.py", "value", "other")
+    assert "demo.md:2: undefined name 'value'" in report.attempt().err
+
+
+def places(message):
+    return re.findall(r"(\w+\.(?:md|toml):\d+): ", message)
+
+
+def test_one_build_names_every_fault_of_the_prose(report):
+    faults = [
+        "{{ onee }}",
+        "{{ one | nmu }}",
+        "{{one}}",
+        '{{ ref("nowhere") }}',
+        '{{ cite("nobody") }}',
+        r"$\notacommand$",
+        r"$\frac{a}{b$",
+        r"\textbf{bold}",
+        "![](missing.png)",
+        "A note.[^lost]",
+        "漢",
+        r"\begin{lemma}So.\end{lemma}",
+    ]
+    report.make("\n\n".join(faults), STEPS, 'abstract = "{{ too }}"', sections='["demo", "other"]')
+    report.write("other.md", "Fine.\n{% proof %}\n\n$\\neither$")
+    run = report.attempt()
+    assert (run.status, run.ran) == (1, set())
+    expected = {*(f"demo.md:{2 * at + 1}" for at in range(len(faults))), "other.md:4", "report.toml:4"}
+    assert expected - set(places(run.err)) == {"demo.md:7"}  # a section with a broken tag may hold the label
+    report.write("other.md", "Fine.")
+    assert places(report.attempt().err) == [*(f"demo.md:{2 * at + 1}" for at in range(len(faults))), "report.toml:4"]
+
+
+def test_one_build_names_every_fault_of_the_values(report):
+    prose = """{{ nan }}
+    {{ one }} is fine, {{ one / 0 }} is not.
+    {% table frame %}{% endtable %}
+    {% claim one %}No test.{% endclaim %}
+    {% proof %}{{ frame.b }}{% endproof %}
+    """
+    report.make(prose.replace("    ", ""), STEPS, sections='["demo", "other"]').write("other.md", "{{ [nan] }}")
+    assert places(report.faults()) == [*(f"demo.md:{line}" for line in range(1, 6)), "other.md:1"]
+
+
+@pytest.mark.parametrize(
+    ("toml", "message"),
+    [
+        ('[[references]]\nkey = "a"\ntitle = 3', "6: title must be text"),
+        ('[[references]]\nkey = "a"\ntitle = "A"\n[[references]]\nkey = "b"\ntitle = 3', "9: title must be text"),
+        ('[[references]]\nkey = "a"\ntitle = "A"\n[[references]]\nkey = "b"', "7: references needs 'title'"),
+        ('[[references]]\nkey = "a"\ntitle = "A"\nauthor = [3]', "7: author must be text"),
+        ('references = [\n{key = "a", title = "A"},\n{key = "b", title = 3},\n]', "6: title must be text"),
+        ('engine = "word"', '4: engine must be "html" or "latex" or "typst"'),
+        ('citation_style = "apa"', '4: citation_style must be "numbered" or "author-year"'),
+        ('bibliography = "gone.bib"', "4: bibliography names the file 'gone.bib', which is missing"),
+        ('fonts = [\n"gone.ttf"]', "5: fonts names the file 'gone.ttf', which is missing"),
+        ('floats = "yes"', "4: floats must be true or false"),
+        ('appendices = ["gone"]', "4: the section 'gone' has no file"),
+        ('abstract = """\nFine.\n$\\\\nope$\n"""', r"6: unknown TeX command \nope"),
+    ],
+)
+def test_a_fault_in_report_toml_is_named_at_its_own_line(report, toml, message):
+    assert f"report.toml:{message}" in report.make(toml=toml).faults()

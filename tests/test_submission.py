@@ -197,3 +197,16 @@ def test_watch_survives_errors_and_picks_up_python(report):
         assert process.poll() is None
     finally:
         process.kill()
+
+
+def test_listing_writes_nothing(report):
+    assert "demo" in report.make().build("--list").out
+    assert not report.out.exists()
+
+
+def test_a_build_with_nothing_to_do_loads_no_large_library(report):
+    assert run_hwlab("build", report.make().root).returncode == 0
+    run = run_hwlab("build", report.root, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "Nothing changed" in run.stdout
+    loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert loaded & {"filelock", "numpy", "pandas", "jinja2", "weasyprint", "typst"} == {"filelock"}

@@ -132,10 +132,14 @@ class _Reader:
 
     def where(self, word: str, start: int = 0) -> str:
         name = re.escape(word)
-        patterns = (rf"(?m)^[ \t]*\[*[\"']?{name}[\"']?[ \t]*[=\].]", rf"(?m)^[^#\n]*[\"']{name}[\"']")
+        key = rf"(?m)^[ \t]*\[*[\"']?{name}[\"']?[ \t]*[=\].]"
+        inline_key, value = rf"[{{,][ \t]*{name}[ \t]*=", rf"(?m)^[^#\n]*[\"']{name}[\"']"
+        patterns = (inline_key, key, value) if self.text.startswith("{", start) else (key, inline_key, value)
         found = next((match for pattern in patterns if (match := re.compile(pattern).search(self.text, start))), None)
-        line = f":{self.text.count(chr(10), 0, found.start()) + 1}" if found else ""
-        return self.snapshot.name(self.file) + line
+        return self.line_at(found.start()) if found else self.snapshot.name(self.file)
+
+    def line_at(self, offset: int) -> str:
+        return f"{self.snapshot.name(self.file)}:{self.text.count(chr(10), 0, offset) + 1}"
 
     def fail(self, word: str, message: str, start: int = 0) -> BuildError:
         return BuildError(message, self.where(word, start))
@@ -149,12 +153,20 @@ class _Reader:
             hint = "; write text with backslashes in 'single quotes'" if re.search(r"'\\'|hex", str(error)) else ""
             raise BuildError(f"this is not valid TOML: {error}{hint}", where) from None
 
+    def start_of(self, owner: str, position: int) -> int:
+        """Where one of the tables called `owner` starts in the text, be it under a header or in braces."""
+        starts = [found.start() for found in re.finditer(rf"(?m)^[ \t]*\[+[ \t]*{owner}[ \t]*\]", self.text)]
+        listed = re.search(rf"(?m)^[ \t]*{owner}[ \t]*=", self.text)
+        if listed and not starts:
+            braces = re.compile(r"[=\[,](?:\s|#.*\n)*\{").finditer(self.text, listed.start())
+            starts = [found.end() - 1 for found in braces] or [listed.start()]
+        return starts[min(position, len(starts) - 1)] if starts else 0
+
     def check(
         self, table: object, kinds: Mapping[str, Any], required: tuple[str, ...], owner: str, position: int = 0
     ) -> dict[str, Any]:
         """`position` says which of the tables called `owner` this is."""
-        headers = list(re.finditer(rf"(?m)^[ \t]*(?:\[+[ \t]*{owner}[ \t]*\]|{owner}[ \t]*=)", self.text))
-        start = headers[min(position, len(headers) - 1)].start() if headers else 0
+        start = self.start_of(owner, position)
         if not isinstance(table, dict):
             raise self.fail(owner, f"each entry of {owner} must be a table, written [[{owner}]], got {table!r}")
         for key, value in table.items():
@@ -170,7 +182,8 @@ class _Reader:
                 raise self.fail(key, f"{key} must be {_KINDS[first]}, got {value!r}", start)
         for key in required:
             if not table.get(key):
-                raise self.fail(owner, f"{owner} needs {key!r}", start)
+                place = self.line_at(start) if start else self.where(owner)
+                raise BuildError(f"{owner} needs {key!r}", place)
         return table
 
     def choice(self, raw: Mapping[str, Any], key: str, default: str) -> str:
@@ -204,10 +217,10 @@ class _Reader:
                 )
         return list(paths)
 
-    def texts(self, key: str, value: object) -> list[str]:
+    def texts(self, key: str, value: object, start: int = 0) -> list[str]:
         values = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in values):
-            raise self.fail(key, f"{key} must be text in quotes, got {value!r}")
+            raise self.fail(key, f"{key} must be text in quotes, got {value!r}", start)
         return list(map(str, values))
 
     def once(self, kind: str, names: list[str]) -> None:
@@ -255,8 +268,9 @@ def read_project(root: Path) -> Project:
         reader.check(item, _REFERENCE_KEYS, ("key", "title"), "references", at)
         for at, item in enumerate(raw.get("references", []))
     ]
-    for item in (item for item in references if "author" in item):
-        item["author"] = ", ".join(reader.texts("author", item["author"]))
+    for at, item in enumerate(references):
+        if "author" in item:
+            item["author"] = ", ".join(reader.texts("author", item["author"], reader.start_of("references", at)))
     for part in parts:
         if not re.fullmatch(r"[\w-]+", part["name"]):
             raise reader.fail(part["name"], f"a part is named in letters, digits, _ and -, got {part['name']!r}")

@@ -75,7 +75,8 @@ def _worded(citation: Citation, works: dict[str, Work], targets: dict[str, Targe
 
     def one(cited: Cited) -> list[Inline]:
         target = targets[cited.key]
-        shown = target.number if numbered or citation.in_text else f"{works[cited.key].authors}, {target.number}"
+        named = cited.named and not (numbered or citation.in_text)
+        shown = f"{works[cited.key].authors}, {target.number}" if named else target.number
         before, after = cited.before and f"{cited.before} ", cited.after and f", {cited.after}"
         return [text(before), Jump([text(shown)], target, by_number=numbered), text(after)]
 

@@ -33,7 +33,7 @@ def number_headings(blocks: list[Block], count_sections: bool) -> None:
         own = OWN_NUMBER.match(plain(heading.children))
         if heading.numbering == "appendix" and heading.level == 1:
             _letter(heading, counts["appendix"])
-        elif own:
+        elif own and not (count_sections and re.fullmatch(r"\d{4}", own[0].strip())):  # as in "2019 in review"
             heading.number = own[2]
             if heading.numbering == "section" and re.fullmatch(r"\d+(\.\d+)*", own[2]):  # the count goes on from here
                 counts["section"] = [*map(int, own[2].split(".")), *[0] * DEEPEST][:DEEPEST]

@@ -140,6 +140,7 @@ class Cited:
     key: str
     before: str = ""  # "see"
     after: str = ""  # "p. 7"
+    named: bool = True  # whether the authors are named beside the year
 
 
 @dataclass(eq=False)

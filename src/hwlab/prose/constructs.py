@@ -4,7 +4,7 @@ Each function makes its node without the body, which the reader fills in.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from string import ascii_lowercase
@@ -86,6 +86,8 @@ def _table(call: Call) -> tree.Table:
     if "missing" not in options and (count := int(frame.isna().to_numpy().sum())):
         message = f"{count} missing or NaN value(s) in the table {labels[0]!r} are shown as –"
         call.findings.note(f'{message}; if that is meant, say missing="–"', call.where)
+    if not isinstance(options.get("formats"), Mapping | str | None):
+        call.findings.note('formats is ignored: give one format, or name columns, as in {"loss": ".2f"}', call.where)
     shown = tables.Shown(frame, tables.Style(**options), call.where, call.read_phrase, labels)
     call.shown.append(shown)
     return tree.Table(tables.grid_of(shown), labels=labels)
@@ -118,7 +120,12 @@ def _subcaptions(call: Call) -> list[Any]:
 
 def _picture(call: Call, position: int) -> tree.Picture:
     value, expression, alt = call.values[position], call.expressions[position], call.options.get("alt", "")
-    alt = "" if alt is UNKNOWN else alt if isinstance(alt, str) else alt[position]
+    if isinstance(alt, list | tuple) and position < len(alt):
+        alt = alt[position]
+    elif alt is UNKNOWN:
+        alt = ""
+    if not isinstance(alt, str):
+        raise TypeError(f"alt is text in quotes, or a list with one for each picture, got {brief(alt)}")
     if isinstance(value, str):
         return call.pictures.of_file(value, alt)
     if hasattr(value, "png"):

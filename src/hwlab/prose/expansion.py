@@ -154,5 +154,7 @@ class Expansion:
 def _marked_false(body: str) -> str:
     signs = _LEADING_SIGNS.match(body)
     lead, rest = body[: signs.end() if signs else 0], body[signs.end() if signs else 0 :]
-    apart = "\n\n" if rest.startswith(("```", "~~~", "|")) else ""  # these blocks must start their lines
-    return f"{lead}{marks.FALSE_FROM}{apart}{rest}{marks.FALSE_TO}"
+    lines = marks.LINE.sub("", rest).strip().split("\n")
+    # A listing or a table needs its lines to itself.
+    above, below = ("\n\n" if line.lstrip().startswith(("```", "~~~", "|")) else "" for line in (lines[0], lines[-1]))
+    return f"{lead}{marks.FALSE_FROM}{above}{rest}{below}{marks.FALSE_TO}"

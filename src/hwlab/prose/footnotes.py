@@ -37,9 +37,13 @@ def _block(block: Block, findings: Findings) -> list[Inline]:
             return _on_lines(
                 [[Text(f"{block.marker(at)} "), *run_in(item.blocks, findings)] for at, item in enumerate(block.items)]
             )
+        case tree.Table() if not block.caption and not any(block.labels):
+            rows = (*block.grid.head, *block.grid.rows)
+            return _on_lines([[node for cell in row for node in (Text(" | "), *cell.nodes)][1:] for row in rows])
         case tree.Rule():
             return []
-    findings.fault(f"a footnote cannot hold a {type(block).__name__.lower()}", block.where)
+    kind = "page break" if isinstance(block, tree.PageBreak) else f"numbered {type(block).__name__.lower()}"
+    findings.fault(f"a footnote cannot hold a {kind}", block.where)
     return [Text("")]
 
 

@@ -10,6 +10,7 @@ from hwlab.prose import marks
 
 Line = tuple[str, int]  # the text, and its line in the source
 
+_FOOTNOTE = re.compile(r"\[\^[^\]\s]+\]:")
 _MARGIN = re.compile(r"(?:[ \t]*(?:>|(?:[-*+]|\d+[.)]|\(?(?:[a-z]|[ivx]+)[.)])(?=[ \t])))*[ \t]*")
 
 
@@ -62,6 +63,8 @@ def _open(outer: _Body, before: str, mark: str, number: int) -> _Body:
     start = _MARGIN.match(before)
     lead = _spaced(start[0]) if start else ""
     margin = re.sub("[^>]", " ", lead)
+    if _FOOTNOTE.match(before, len(start[0]) if start else 0):
+        margin += "    "
     if not before.strip(" \t>"):
         lines = [margin]
     elif before.strip() == lead.strip():  # the tag is all that its list item holds so far

@@ -91,8 +91,8 @@ class PhraseReader:
             case "code_inline":
                 return [self.placed(tree.Code(self.literal(token.content)))]
             case "span":
-                nodes = self._span(token.meta["span"], token.content)
-                self.row += token.content.count("\n")
+                nodes = self._span(token.meta["span"], token.meta["typed"])
+                self.row += token.meta["typed"].count("\n")
                 return nodes
             case "link":
                 return self._link(token)
@@ -243,7 +243,10 @@ class PhraseReader:
         return [self.placed(tree.Link(children or [self.placed(Text(address))], address, where=where))]
 
     def _image(self, token: SyntaxTreeNode) -> list[Inline]:
-        path, alt = unquote(self._address(token, "src")), tree.plain(self.phrase(token))
+        path, words = unquote(self._address(token, "src")), self.phrase(token)
+        if tree.find(tree.Footnote, words):
+            self.findings.note("an image's description is not printed, nor is a footnote in it", self.where)
+        alt = tree.plain(words)
         try:
             return [self.placed(tree.Image(self.surroundings.pictures.of_file(path, alt)))]
         except (BuildError, ValueError) as error:
@@ -255,7 +258,9 @@ class PhraseReader:
         def words(text: str) -> str:
             return re.sub(r"(?<=\.)\s(?=\d)|~", "\xa0", " ".join(self.literal(text).split())).replace("--", "–")
 
-        works = tuple(tree.Cited(work.key, words(work.before), words(work.after)) for work in token.meta["works"])
+        works = tuple(replace(work, before=words(work.before), after=words(work.after)) for work in token.meta["works"])
+        if any(re.search(r"[$*`\\]", work.before + work.after) for work in works):
+            self.findings.note("the words inside a citation are plain text, and are printed as they are", self.where)
         unknown = [work.key for work in works if work.key not in self.surroundings.works]
         for key in unknown:
             hint = suggestion(key, self.surroundings.works) + (

@@ -1,5 +1,6 @@
 """Expanded prose to the tree, in one Markdown parse: proofs, captions and footnotes are all part of it."""
 
+import re
 from dataclasses import replace
 from typing import Any, cast
 
@@ -18,6 +19,8 @@ from hwlab.prose.nesting import lay_out
 from hwlab.prose.phrases import PhraseReader
 from hwlab.prose.rules.tables import protect_bars
 from hwlab.prose.surroundings import Surroundings
+
+_ONLY_A_COMMENT = re.compile(r"[\s>]*<!--(?:(?!-->).)*-->\s*")
 
 
 def read_phrase(
@@ -75,7 +78,7 @@ class SectionReader(PhraseReader):
                 if token.meta["id"] not in self.links_used:
                     self.findings.note(
                         f"[{token.meta['label']}]: defines a link that nothing uses, so this line is not printed; "
- "to print it, write \\[",
+                        "to print it, write \\[",
                         self.where,
                     )
                 self.links_used.discard(token.meta["id"])  # a second definition is never used
@@ -151,6 +154,8 @@ class SectionReader(PhraseReader):
         cells = []
         for row in rows:
             self._at(row)
+            if cells and _ONLY_A_COMMENT.fullmatch(self._rows[self.row]):
+                continue
             for message in self._table_notes.get(self.row, []):
                 self.findings.note(message, self.where)
             cells.append([tree.Cell(self._line(cell.children[0], "a table cell")) for cell in row.children])

@@ -36,6 +36,10 @@ _MATHS_ENVIRONMENT = re.compile(
 _INSIDE_DOLLARS = re.compile(r"\\(?:text\w*|mbox|intertext|tag\*?)\s*[{\ue004]|\\.|[{}\ue004$`]|\n[ \t]*\n", re.DOTALL)
 _PRICES = re.compile(r"\$[\d\ue000][^$\\^_=]*\$[\d\ue000]")
 _MATHS_SIGN = re.compile(r"\\[a-zA-Z|{]|(?<!\\)[=^_<>+*|]|\b[A-Za-z]\(")
+_STARTS_AS_MATHS = re.compile(r"(?<!\w)\$[A-Za-z](?: ?[=<>+^]|[_(])")
+_CURRENCY = re.compile(r"(?<=[,\w] )(?:US|CA|AU|NZ|HK)\Z")
+_WORDS_IN_A_ROW = re.compile(r"[^\W\d_]{3}:? +\*?\w|\w +[^\W\d_]{3}| &&? ")
+_NO_SPACES = "for maths, leave out the spaces inside the dollars"
 _WORD = re.compile(r"[^\W\d_]{2}")
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -44,7 +48,7 @@ def span_at(text: str, start: int) -> Span | None:
     if text.startswith("$$", start):
         return _closed_by("$$", Kind.DISPLAY, text, start, 2)
     if text.startswith("$", start):
-        return _dollars(text, start)
+        return _dollars(text, start) or _unclosed(text, start)
     if text.startswith("<!--", start):
         return _closed_by("-->", Kind.COMMENT, text, start, 4)
     if text.startswith((r"\(", r"\["), start):
@@ -109,19 +113,31 @@ def _dollars(text: str, start: int) -> Span | None:
     opens_another = spaced_end and re.match(r"[\w\\$\ue000]", text[end + 1 : end + 2])
     ends_price = spaced_start and re.match(r"[\d\ue001]", text[start - 1 : start] if start else "")
     prices = re.match(r"\s*[\d\ue000]", content) and re.match(r"\s*[\d\ue000]", text[end + 1 : end + 4])
-    if opens_another or ends_price or prices or not content.strip():
+    currency = spaced_start and _CURRENCY.search(content)
+    if opens_another or ends_price or prices or currency or not content.strip():
         return None
+    if _is_maths(content) and _reads_as_words(content):
+        return Span(Kind.DOUBT, start, start + 1, f"${content}$ is printed as it is; {_NO_SPACES}")
     if _is_maths(content) or (spaced_start and spaced_end and not _WORD.search(content)):
         return span
     if spaced_start and spaced_end and len(content.split()) < 3:
-        advice = f"${content}$ is printed as it is; for maths, leave out the spaces inside the dollars"
-        return Span(Kind.DOUBT, start, start + 1, advice)
+        return Span(Kind.DOUBT, start, start + 1, f"${content}$ is printed as it is; {_NO_SPACES}")
+    return None
+
+
+def _unclosed(text: str, start: int) -> Span | None:
+    if opening := _STARTS_AS_MATHS.match(text, start):
+        return Span(Kind.DOUBT, start, start + 1, f"no $ closes {opening[0]}, so it is printed as it is")
     return None
 
 
 def _is_maths(content: str) -> bool:
     """It has a sign that only maths has, or it has single letters and no word."""
     return bool(_MATHS_SIGN.search(content) or (_LETTER.search(content) and not _WORD.search(content)))
+
+
+def _reads_as_words(content: str) -> bool:
+    return not re.search(r"\\[a-zA-Z]", content) and bool(_WORDS_IN_A_ROW.search(content))
 
 
 def _brackets(text: str, start: int) -> Span | None:
@@ -131,7 +147,11 @@ def _brackets(text: str, start: int) -> Span | None:
         return None
     content = text[start + 2 : end]
     spaced = content[:1].isspace() and content[-1:].isspace() and not _WORD.search(content)
-    key = display and content.isalnum()  # as in \[1\] or \[a\]
+    key = display and all(item.strip().isalnum() for item in content.split(","))  # as in \[1\] or \[a, b\]
+    if _is_maths(content) and _reads_as_words(content):
+        signs = "$$" if display else "$"
+        advice = f"{text[start : end + 2]} is printed as text in brackets; for maths, put it between {signs} signs"
+        return Span(Kind.DOUBT, start, start + 2, " ".join(advice.split()))
     if spaced or (_is_maths(content) and not key):
         return Span(Kind.DISPLAY if display else Kind.INLINE, start, end + 2, content)
     if not display and len(content.split()) == 1:

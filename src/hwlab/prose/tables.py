@@ -15,6 +15,7 @@ from hwlab.prose.columns import formatter, has_labels, is_missing, levels
 from hwlab.prose.inserts import tex
 from hwlab.prose.spans import Kind, spans_in
 
+MOST_CELLS = 200_000  # some 500 pages
 PhraseReading = Callable[[str, str], list[Inline]]  # from prose, and where it stands
 
 
@@ -76,6 +77,11 @@ def as_frame(value: Any) -> Any:
         raise TypeError(f"a table is a DataFrame, a Series, a dict or a list of rows, got {type(value).__name__}")
     if value.columns.empty:
         raise ValueError("the table has no columns")
+    if value.size > MOST_CELLS:
+        raise ValueError(
+            f"a table may have {MOST_CELLS:,} cells, and this has {len(value):,} rows of {value.shape[1]:,}; "
+            "show a summary, or .head(). A step's whole table is in tables/NAME.csv"
+        )
     return value
 
 
@@ -111,7 +117,7 @@ def grid_of(shown: Shown) -> Grid:
 
 
 def _listed(names: str | Sequence[Any]) -> list[Any]:
-    return [names] if isinstance(names, str) else list(names)
+    return list(names) if pd.api.types.is_list_like(names) else [names]
 
 
 def _check_names(shown: Shown, columns: list[_Column]) -> None:
@@ -121,6 +127,8 @@ def _check_names(shown: Shown, columns: list[_Column]) -> None:
     )
     if style.plus_minus is not None and not isinstance(style.plus_minus, Mapping):
         raise TypeError('plus_minus pairs each mean with its deviation, as in plus_minus={"mean": "std"}')
+    if style.headings and not hasattr(style.headings, "get"):
+        raise TypeError('headings gives new text to columns by name, as in headings={"loss": "Test loss"}')
     named = {
         "formats": style.formats if isinstance(style.formats, Mapping) else (),
         "headings": style.headings if isinstance(style.headings, Mapping) else (),

@@ -13,6 +13,7 @@ from jinja2.visitor import NodeTransformer
 from hwlab.errors import suggestion
 from hwlab.prose import marks
 from hwlab.prose.constructs import CONSTRUCTS
+from hwlab.prose.quoted import keep_backslashes
 
 EXPANSION = "_expansion"  # its name in a template's context
 _RAW_OR_BRACE = re.compile(r"(\{%-? raw -?%\}.*?\{%-? endraw -?%\})|\{(?=[{%#])(?![{%#]-?\s)|\{(?=%\n\s*\\)", re.DOTALL)
@@ -95,7 +96,7 @@ class Tags(Extension):
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
         """Hide the braces that open no tag, and let a line that only controls the flow leave no line behind."""
-        source = _PASTED_SPACE.sub(r"\1 ", source)
+        source = _PASTED_SPACE.sub(r"\1 ", keep_backslashes(source))
         source = _RAW_OR_BRACE.sub(lambda found: found[1] or marks.BRACE, source)
         return _COMMENT_LINE.sub("\\1\n#}", _CONTROL_LINE.sub("\\1\n%}", source))
 

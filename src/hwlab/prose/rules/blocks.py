@@ -68,6 +68,8 @@ def definitions(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         last += 1
     if last == end or state.is_code_block(line) or not DEFINITION.match(text_of(state, last)):
         return False
+    if re.match(r"\\\w+ +\w", text_of(state, last)):  # a sentence about the command
+        return False
     if silent:
         return True
     depth = 0

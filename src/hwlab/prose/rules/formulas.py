@@ -20,8 +20,9 @@ def span(state: StateInline, silent: bool) -> bool:
         return False
     if not silent:
         token = state.push("span", "", 0)
-        token.content = state.src[found.start : found.end]
-        token.meta["span"] = found
+        token.meta = {"span": found, "typed": state.src[found.start : found.end]}
+        # A quotation mark is curled by what it touches, and a formula counts as a word.
+        token.content = {Kind.INLINE: "x", Kind.COMMENT: ""}.get(found.kind, token.meta["typed"])
     state.pos = found.end
     return True
 

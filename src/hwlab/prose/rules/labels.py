@@ -13,8 +13,9 @@ _ATTRIBUTES = re.compile(
 )
 _KEY = r"@(?:\{(?P<braced>[^{}\s]+)\}|(?P<key>\w+(?:[-:./+&]+\w+)*))"
 _IN_TEXT = re.compile(rf"(?<![\w/@.\\\ue001-]){_KEY}(?: \[(?P<after>(?:pp?|ch|sec|Ch|Sec)[^][@]*)\](?![(\[]))?")
-_BRACKETED = re.compile(r"\[([^][]*@[^][]*)\](?![(\[])")
-_CITED = re.compile(rf"\s*(?:(?P<before>[^@]*?)\s+)?{_KEY},?\s*(?P<after>[^@]*?)\s*")
+_BRACKETED = re.compile(r"\[([^][]*@[^][]*)\](?!\(|\[(?![^][]*@))")
+_BETWEEN_WORKS = re.compile(r";|,(?=\s*-?@)")
+_CITED = re.compile(rf"\s*(?:(?P<before>[^@]*?)\s+)?(?P<unnamed>-)?{_KEY},?\s*(?P<after>[^@]*?)\s*")
 _COMMAND = re.compile(r"~?(\$?)\\(eqref|ref|autoref|[cC]ref|cite[pt]?)(?:\[([^][]*)\])?\{([^{}]*)\}\1")
 _WORDINGS = {"eqref": Wording.BRACKETED, "ref": Wording.NUMBER}
 _LABEL_PREFIXES = ("sec-", "fig-", "tbl-", "eq-", "thm-", "lem-", "prp-", "cor-", "def-", "exm-", "rem-", "alg-")
@@ -45,6 +46,10 @@ def command(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _cited(parts: dict[str, str]) -> Cited:
+    return Cited(parts["key"] or parts["braced"], parts.get("before", ""), parts["after"], not parts.get("unnamed"))
+
+
 def at_sign(state: StateInline, silent: bool) -> bool:
     """In a report without a `bibliography`, an @ before an unknown name is text, as in @someone."""
     if state.src[state.pos] not in "@[" or state.linkLevel:
@@ -53,16 +58,14 @@ def at_sign(state: StateInline, silent: bool) -> bool:
     found = (_IN_TEXT if in_text else _BRACKETED).match(state.src, state.pos, state.posMax)
     if found is None:
         return False
-    parts = [found] if in_text else [_CITED.fullmatch(part) for part in found[1].split(";")]
-    works = [
-        Cited(part["key"] or part["braced"], part.groupdict().get("before") or "", part["after"] or "")
-        for part in parts
-        if part
-    ]
+    parts = [found] if in_text else [_CITED.fullmatch(part) for part in _BETWEEN_WORKS.split(found[1])]
+    works = [_cited(part.groupdict("")) for part in parts if part]
     if len(works) < len(parts):
         return False
     surroundings = state.env["surroundings"]
     known = [work.key in surroundings.works for work in works]
+    if not any(known) and all(work.key[0].isdecimal() for work in works):  # as in "recall @5"
+        return False
     labels = not any(known) and all(work.key.startswith(_LABEL_PREFIXES) for work in works)
     if labels and not any(work.before or work.after for work in works):
         kind, meta = "reference", {"labels": [work.key for work in works], "wording": Wording.FULL, "typed": found[0]}

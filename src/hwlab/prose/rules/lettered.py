@@ -10,13 +10,14 @@ _MARKER = re.compile(r"(?:\((?P<inner>[a-zA-Z]|[ivx]+)\)|(?P<outer>[a-z]|[ivx]+)
 _ROMAN = [
     tens + units for tens in ("", "x", "xx") for units in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 ][1:]
+_ENDINGS = (":", ".", "?", "!", "$", "\\]", "}", "-->")  # of a line that a list may follow at once
 _SEQUENCES = [list("abcdefghijklmnopqrstuvwxyz"), list("ABCDEFGHIJKLMNOPQRSTUVWXYZ"), _ROMAN]
 
 
 def _marker(state: StateBlock, line: int) -> tuple[str, str] | None:
     """Its shape, as in "(*)", and its letter."""
     found = _MARKER.match(text_of(state, line))
-    if found is None:
+    if found is None or text_of(state, line).startswith(("i. e.", "e. g.", "i. i. d.", "a. k. a.", "a. s.")):
         return None
     letter = found["inner"] or found["outer"]
     return found[0].strip().replace(letter, "*"), letter
@@ -39,10 +40,7 @@ def _is_item(state: StateBlock, line: int, marker: tuple[str, str], interrupting
         return any(_follows(marker, other, gap=3) for other in earlier)
     first = marker[1] in ("a", "i", "A")
     if interrupting:  # a wrapped line of a sentence does not follow a colon or a full stop
-        if (
-            not text_of(state, line - 1).rstrip("*_ ").endswith((":", ".", "?", "$", "\\]", "}"))
-            and not state.blkIndent
-        ):
+        if not text_of(state, line - 1).rstrip("*_ ").endswith(_ENDINGS) and not state.blkIndent:
             return False
         if earlier and _follows(marker, earlier[-1]) and not state.blkIndent:
             return True

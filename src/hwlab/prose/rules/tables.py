@@ -9,6 +9,7 @@ from hwlab.prose.rules.lines import enclosed, push_inline, text_of
 from hwlab.prose.spans import Kind, spans_in
 
 _RULE_ROW = re.compile(r"[ \t>]*\|?[ \t]*:?-+:?[ \t]*(\|[ \t]*:?-+:?[ \t]*)*\|?[ \t]*")
+_LIST_SIGNS = re.compile(r"(?:[ \t>]|(?:[-*+]|\(?\w+[.)]|\[\^\w+\]:)[ \t])*")
 _BARE_BAR = re.compile(r"(?<!\\)\|")
 _CAPTION = re.compile(r"(?:Table)?:[ \t]+")
 
@@ -19,12 +20,15 @@ def protect_bars(lines: list[str]) -> dict[int, list[str]]:
     columns = 0
     for row, line in enumerate(lines):
         below = lines[row + 1] if row + 1 < len(lines) else ""
+        margin = ""
         if not line.strip(" \t>"):
             columns = 0
         elif not columns and "|" in below and _RULE_ROW.fullmatch(below):
             columns = len(_cells(below))
+            margin = line[: len(below) - len(below.lstrip(" \t>"))]  # the table may start on the line of a list's sign
+            margin = margin if _LIST_SIGNS.fullmatch(margin) else ""
         if columns and "|" in line:
-            lines[row] = _protected(line, columns, notes.setdefault(row, []))
+            lines[row] = margin + _protected(line.removeprefix(margin), columns, notes.setdefault(row, []))
     return notes
 
 
@@ -34,11 +38,17 @@ def _cells(row: str) -> list[str]:
 
 
 def _protected(row: str, columns: int, notes: list[str]) -> str:
+    for start, span in list(spans_in(row)):
+        if span and span.kind is Kind.COMMENT:
+            row = row[:start] + row[start : span.end].replace("|", marks.BAR) + row[span.end :]
     crowded = len(_cells(row)) > columns
     for start, span in list(spans_in(row)):
-        if span and span.kind in (Kind.INLINE, Kind.DISPLAY) and (crowded or not _BARE_BAR.search(span.content)):
+        if span is None or span.kind not in (Kind.INLINE, Kind.DISPLAY):
+            continue
+        plainly_maths = "| " in row and not re.search(r"\s\||\|\s", span.content)  # the cells' bars have spaces
+        if crowded or plainly_maths or not _BARE_BAR.search(span.content):
             typed = row[start : span.end]
-            hidden = _BARE_BAR.sub(marks.BAR, typed) if len(_cells(row)) > columns else typed
+            hidden = _BARE_BAR.sub(marks.BAR, typed) if plainly_maths or len(_cells(row)) > columns else typed
             if "\\|" in typed:  # to TeX a double bar, but to Markdown an escaped single one
                 paired = typed.count("\\|") % 2 == 0
                 hidden = hidden.replace("\\|", f"\\{marks.BAR}") if paired else hidden
