@@ -8,12 +8,30 @@ from matplotlib.figure import Figure
 
 from hwlab import plots, step
 
+METHODS = ["plain", "cached"]  # those that the data may hold
+
 
 @step
 def times(runs: Path) -> pd.DataFrame:
-    table = pd.read_csv(runs, sep=None, engine="python", encoding="utf-8-sig")  # commas, semicolons or tabs
-    table = table.rename(columns=lambda name: name.strip().lower()).dropna(how="all")
-    return table.assign(method=table["method"].str.strip(), seconds=pd.to_numeric(table["seconds"]))
+    """A row that is not a timing stops the build, so that it cannot slip into a mean."""
+    table = pd.read_csv(runs, sep=None, engine="python", encoding="utf-8-sig", dtype=str, skip_blank_lines=False)
+    table = (
+        table.rename(columns=lambda name: name.strip().lower()).replace(r"^\s*$", None, regex=True).dropna(how="all")
+    )
+    if not {"method", "seconds"} <= set(table):
+        raise ValueError(f"{runs.name}:1: the first line must name the columns method and seconds, got {list(table)}")
+    method = table["method"].str.strip().str.lower()
+    seconds = pd.to_numeric(table["seconds"], errors="coerce")
+    for row in table.index:
+        if method[row] not in METHODS:
+            raise ValueError(f"{runs.name}:{row + 2}: the method must be one of {METHODS}, got {method[row]!r}")
+        if not np.isfinite(seconds[row]):
+            raise ValueError(
+                f"{runs.name}:{row + 2}: seconds must be a number like 0.62, got {table['seconds'][row]!r}"
+            )
+    if absent := set(METHODS) - set(method):
+        raise ValueError(f"{runs.name} has no row for the method {min(absent)!r}")
+    return pd.DataFrame({"method": method, "seconds": seconds}).reset_index(drop=True)
 
 
 @step
