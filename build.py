@@ -14,6 +14,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -24,19 +25,49 @@ STAMP = VENV / "hwlab-installed"
 UNFINISHED = "unfinished"
 
 
-def usable(testing: bool) -> bool:
+def requirement_files(arguments: list[str]) -> list[Path]:
+    """The libraries that an archive lists, and a requirements.txt beside the report.toml that is to be built."""
+    given = [Path(word).resolve() for word in arguments if not word.startswith("-")]
+    folders = [folder for path in given for folder in (path, path / "report", path.parent if path.is_file() else path)]
+    report = next((folder for folder in folders if (folder / "report.toml").is_file()), ROOT / "report")
+    return [path for path in (ROOT / "requirements.txt", report / "requirements.txt") if path.is_file()]
+
+
+def is_met(line: str, present: dict[str, str]) -> bool:
+    """Whether a library is there, in the version that `==` asks for. Anything subtler is for pip to judge."""
+    found = re.match(r"\s*(\w[\w.-]*)(?:\[.*\])?\s*(?:==\s*([\w.!]+)\s*(?:#.*)?$|[<>=!~][^;]*$|(?:#.*)?$)", line)
+    if not found:
+        return True
+    version = present.get(canonical(found[1]))
+    return version is not None and (not found[2] or release(version) == release(found[2]))
+
+
+def release(version: str) -> str:
+    return re.sub(r"(\.0)*(\+.*)?$", "", version)
+
+
+def recipe(requirements: Sequence[Path]) -> str:
+    contents = b"".join(path.read_bytes() for path in (ROOT / "pyproject.toml", *requirements))
+    return hashlib.sha256(os.fsencode(ROOT) + contents).hexdigest()
+
+
+def usable(testing: bool, requirements: Sequence[Path] = ()) -> bool:
     """Whether the running Python has this checkout's hwlab, and all that it needs."""
     import tomllib
 
     spec = importlib.util.find_spec("hwlab")
     if not (spec and spec.origin and Path(spec.origin).resolve().parent == ROOT / "src" / "hwlab"):
         return False
-    if Path(sys.prefix).resolve() == VENV.resolve() and stamp() == UNFINISHED:
+    own = Path(sys.prefix).resolve() == VENV.resolve() and stamp() != ""
+    if own and (stamp() == UNFINISHED or (requirements and not stamp().startswith(recipe(requirements)))):
         return False
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     wanted = project["dependencies"] + (project["optional-dependencies"]["test"] if testing else [])
-    present = {canonical(path.name.partition("-")[0]) for folder in sys.path for path in Path(folder).glob("*-info")}
-    return all(canonical(re.split(r"[^\w.-]", line)[0]) in present for line in wanted)
+    if not own:  # pip has vouched for those in .venv
+        wanted += [line for path in requirements for line in path.read_text(encoding="utf-8-sig").splitlines()]
+    names = (path.stem.partition("-") for folder in sys.path[::-1] for path in Path(folder).glob("*-info"))
+    present = {canonical(name): version for name, _, version in names}
+    return all(is_met(line.partition(",")[0], present) for line in wanted)
 
 
 def canonical(name: str) -> str:
@@ -47,12 +78,12 @@ def stamp() -> str:
     return STAMP.read_text(encoding="utf-8") if STAMP.exists() else ""
 
 
-def set_up(testing: bool) -> None:
+def set_up(testing: bool, requirements: Sequence[Path] = ()) -> None:
     """Bring .venv up to date. The stamp is written last, so an interrupted install is noticed and made again."""
-    recipe = hashlib.sha256(os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    wanted = recipe(requirements)
 
     def ready() -> bool:
-        return PYTHON.exists() and stamp() in ([f"{recipe} test"] if testing else [recipe, f"{recipe} test"])
+        return PYTHON.exists() and stamp() in ([f"{wanted} test"] if testing else [wanted, f"{wanted} test"])
 
     if ready():
         return
@@ -61,7 +92,7 @@ def set_up(testing: bool) -> None:
         lock.execute("BEGIN EXCLUSIVE")
         if ready():
             return
-        print(f"Some of hwlab's dependencies are missing: installing them in {VENV}", flush=True)
+        print(f"Some libraries are missing: installing them in {VENV}", flush=True)
         if stamp() == UNFINISHED or not PYTHON.exists():
             PYTHON.unlink(missing_ok=True)
             clear = ["--clear"] if VENV.exists() and (STAMP.exists() or (VENV / "pyvenv.cfg").exists()) else []
@@ -73,11 +104,12 @@ def set_up(testing: bool) -> None:
                 [str(PYTHON), "-m", "ensurepip"],
                 "pip cannot be set up (Debian or Ubuntu: sudo apt install python3-venv)",
             )
+        listed = [word for path in requirements for word in ("--requirement", str(path))]
         must(
-            [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", ".[test]" if testing else "."],
-            "the install failed",
+            [str(PYTHON), "-m", "pip", "install", "--quiet", *listed, "--editable", ".[test]" if testing else "."],
+            "the install failed" + "".join(f" (see also {path})" for path in requirements),
         )
-        STAMP.write_text(f"{recipe} test" if testing else recipe, encoding="utf-8")
+        STAMP.write_text(f"{wanted} test" if testing else wanted, encoding="utf-8")
     activate = str(VENV / "Scripts" / "activate") if os.name == "nt" else f'source "{VENV}/bin/activate"'
     print(f"To import hwlab in your own scripts: {activate}", flush=True)
 
@@ -99,11 +131,12 @@ def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"error: hwlab needs Python 3.11 or newer, and this is {sys.version.split()[0]}")
     testing = arguments[:1] == ["test"]
-    if not usable(testing):
+    requirements = [] if testing or arguments[:1] == ["new"] else requirement_files(arguments)
+    if not usable(testing, requirements):
         if os.environ.get("HWLAB_SET_UP") == str(ROOT):
             STAMP.write_text(UNFINISHED, encoding="utf-8")
             sys.exit(f"error: {VENV} lacks part of hwlab's dependencies; run this command again to make it anew")
-        set_up(testing)
+        set_up(testing, requirements)
         os.environ["HWLAB_SET_UP"] = str(ROOT)
         return hand_over([str(PYTHON), str(ROOT / "build.py"), *arguments])
     os.environ.pop("HWLAB_SET_UP", None)

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -42,7 +43,8 @@ class Run:
 
     @property
     def ran(self):
-        return {line.removeprefix("  running ") for line in self.out.splitlines() if line.startswith("  running ")}
+        lists = re.findall(r"(?m)^  .*?: ran (.*) in \d.* s$", self.out) + re.findall(r"(?m)^  (.*) failed$", self.out)
+        return {name for names in lists for name in names.split(", ")}
 
 
 class Report:

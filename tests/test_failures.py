@@ -94,7 +94,7 @@ def test_faults_that_depend_on_results(report, prose, message):
         ("@step\ndef draws(): pass", "[settings]\ndraws = 1", "also a key"),
         ("def broken(:", "", "demo.py:4: SyntaxError"),
         ("import nowhere", "", "demo.py:4: importing the file failed: ModuleNotFoundError"),
-        ("@step\ndef a():\n    return object()", "", "demo.py:5: the result of the step 'a'"),
+        ("@step\ndef a():\n    return (n for n in [1])", "", "demo.py:5: the result of the step 'a'"),
         ("@step\ndef a():\n    raise SystemExit(0)", "", "demo.py:6: the step 'a' failed"),
         ("@step\ndef a(runs): pass", '[files]\nruns = "gone.csv"', "gone.csv is missing"),
         ("", 'autor = "B"', "report.toml:4: unknown key 'autor' in report.toml; did you mean 'author'?"),

@@ -13,7 +13,6 @@ from hwlab.build.experiments import open_experiments
 from hwlab.build.options import Options
 from hwlab.config import read_project
 from hwlab.pipeline import plan, versions
-from hwlab.pipeline.runner import load_value
 
 CODE = '''
 from dataclasses import dataclass
@@ -115,7 +114,7 @@ def clean_values(report, out):
         project, options, {section.name: set() for section in project.sections}, writing=True
     ) as workspace:
         workspace.run(workspace.sections, lambda: None, Console())
-        return {name: load_value(workspace.plan, name, workspace.executor) for name in workspace.graph.steps}
+        return workspace.values(set(workspace.graph.steps), workspace.plan)
 
 
 def test_random_edits_rerun_what_they_reach_and_match_clean_builds(rich, tmp_path):
@@ -251,7 +250,7 @@ def test_unstored_steps_are_made_when_needed_and_copied_for_each_user(report):
     report.make("{{ first }} and {{ second }} and {{ big }}", code).build()
     assert "2 and 1 and 1" in report.text()
     report.edit("demo.py", "[1]", "[1, 1]")
-    assert report.build().ran == {"first", "second"}
+    assert report.build().ran == {"big", "first", "second"}
 
 
 def test_an_edit_to_hwlab_reaches_only_the_steps_that_use_that_module(report, tmp_path):

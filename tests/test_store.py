@@ -1,7 +1,8 @@
 import datetime as dt
 import enum
 import os
-from collections import Counter
+import threading
+from collections import Counter, OrderedDict, defaultdict, deque
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -16,6 +17,7 @@ from hypothesis import strategies as st
 
 import hwlab
 from hwlab.pipeline import codec, store
+from hwlab.pipeline.compare import same
 
 
 def round_trip(value):
@@ -45,7 +47,7 @@ atoms = st.none() | st.integers() | st.floats() | st.text() | st.binary() | st.b
     )
 )
 def test_plain_values_come_back_exactly(value):
-    assert repr(round_trip(value)).replace(", fold=1", "") == repr(value).replace(", fold=1", "")
+    assert repr(round_trip(value)) == repr(value)
 
 
 @pytest.mark.parametrize(
@@ -131,9 +133,87 @@ def test_fitted_estimators_come_back_working():
         assert np.array_equal(round_trip(model.fit(x, y)).predict(x), model.predict(x))
 
 
-def test_other_objects_are_refused_and_other_classes_are_never_made():
-    with pytest.raises(TypeError, match="type object cannot be stored"):
-        codec.encode([object()])
+class Tagged(list):
+    pass
+
+
+class Shifty:
+    def __reduce__(self):
+        return dict, ()
+
+
+class Unreadable(Exception):
+    def __init__(self, first, second):
+        super().__init__(first)
+
+
+def odd_values():
+    tagged, loop = Tagged([1]), [1]
+    tagged.tag = "kept"
+    loop.append(loop)
+    months = pd.date_range("2020-01-31", periods=3, freq=pd.DateOffset(months=1))
+    return [
+        defaultdict(list, a=[1]),
+        OrderedDict(b=1, a=2),
+        deque([1], maxlen=3),
+        tagged,
+        loop,
+        np.arange(4).reshape(2, 2).view(np.matrix),
+        np.rec.fromarrays([[1], [2.0]], names="a,b"),
+        dt.datetime(2020, 10, 25, 2, 30, fold=1),
+        dt.timezone(dt.timedelta(hours=1), "Mine"),
+        pd.Series([1, 2, 3], months),
+        pd.Series([0, 0, 1], dtype="Sparse[int]"),
+        bytearray(b"a"),
+        slice(1, 2),
+        10**5000,
+        np.random.RandomState(1),
+    ]
+
+
+@pytest.mark.parametrize("value", odd_values(), ids=lambda value: type(value).__name__)
+def test_a_value_comes_back_as_the_same_type_with_the_same_contents(value):
+    back = round_trip([value])[0]
+    assert type(back) is type(value) and same(back, value)
+
+
+def test_the_objects_of_other_libraries_come_back_working():
+    datasets, models = pytest.importorskip("sklearn.datasets"), pytest.importorskip("sklearn.linear_model")
+    sparse, stats = pytest.importorskip("scipy.sparse"), pytest.importorskip("scipy.stats")
+    iris = datasets.load_iris()
+    model = models.RidgeClassifier().fit(iris.data, iris.target)
+    value = [iris, model, sparse.eye_array(3).tocsr(), stats.ttest_ind([1, 2, 4], [2, 3, 9])]
+    back = round_trip(value)
+    assert list(map(type, back)) == list(map(type, value)) and same(back, value)
+    assert np.array_equal(back[1].predict(back[0].data), model.predict(iris.data))
+    assert back[3].confidence_interval() == value[3].confidence_interval()
+
+
+def test_a_generator_spawns_the_same_children_and_a_lambda_still_runs():
+    generator = np.random.default_rng(3)
+    generator.spawn(2)
+    assert round_trip(generator).spawn(1)[0].random() == generator.spawn(1)[0].random()
+    assert round_trip(defaultdict(lambda: 7))["new"] == 7
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(1, 1.0), ([1], (1,)), (0.0, -0.0), (np.zeros(2), np.zeros((2, 1))), (Fit(1), Fit(2)), (deque([1]), deque([2]))],
+)
+def test_values_that_differ_are_told_apart(first, second):
+    assert not same([first], [second])
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [(threading.Lock(), "cannot be stored"), (Shifty(), "back as a dict"), (Unreadable(1, 2), "cannot read")],
+)
+def test_what_would_not_come_back_is_refused_when_it_is_stored(value, message):
+    with pytest.raises(TypeError, match=message):
+        codec.encode([value])
+
+
+def test_plain_data_never_makes_an_object_of_another_class():
     with pytest.raises(TypeError, match="not a class that results may hold"):
         codec.decode(codec.encode(Fit(1))[0], find_class=lambda *_: Counter)
 

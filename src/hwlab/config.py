@@ -76,6 +76,7 @@ class Project:
     quick: dict[str, Any]
     macros: dict[str, str]
     references: dict[str, dict[str, Any]]
+    vector_figures: bool = False
 
     @property
     def root(self) -> Path:

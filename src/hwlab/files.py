@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -37,11 +38,43 @@ def _file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def path_digest(path: Path) -> str | None:
+def path_digest(path: Path, of_file: Callable[[Path], str] = _file_digest) -> str | None:
     """The digest of a file's or folder's contents, or None if it is missing."""
     if path.is_dir():
-        return digest({name: _file_digest(file) for name, file in files_in(path).items()})
-    return _file_digest(path) if path.exists() else None
+        return digest({name: of_file(file) for name, file in files_in(path).items()})
+    return of_file(path) if path.exists() else None
+
+
+def signature(path: Path | str) -> str:
+    """Changes whenever a file is written or replaced, and costs no reading."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return "missing"
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+class FileDigests:
+    """Hashes a large file again only when its signature has changed. `known` may come from an earlier build."""
+
+    _LARGE = 1 << 20
+    _SETTLED = 2  # seconds; a file system with a coarse clock could hide a second write within this time
+
+    def __init__(self, known: dict[str, list[str]] | None = None) -> None:
+        self.known = dict(known or {})
+
+    def of(self, path: Path) -> str:
+        before, known = signature(path), self.known.get(str(path))
+        if known and known[0] == before:
+            return known[1]
+        status, found = path.stat(), _file_digest(path)
+        # Windows does not say when a file last changed, only what time a program gave it.
+        if status.st_size > self._LARGE and time.time() - status.st_ctime > self._SETTLED and os.name != "nt":
+            self.known[str(path)] = [before, found]
+        return found
+
+    def still_true(self) -> dict[str, list[str]]:
+        return {path: known for path, known in self.known.items() if known[0] == signature(path)}
 
 
 def write_whole(path: Path, data: bytes) -> None:

@@ -1,19 +1,22 @@
 """The one thread pool.
 
-Results must not depend on the number of threads, and the sums of BLAS do. So BLAS is held to one thread, callers cut
-their work into pieces of a fixed size, and they combine the pieces in a fixed order.
+hwlab's results must not depend on the number of threads, and the sums of BLAS do. So callers hold BLAS to one thread,
+cut their work into pieces of a fixed size, and combine the pieces in a fixed order.
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_BLAS_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 _jobs: int | None = None
 _inside = threading.local()
@@ -29,18 +32,22 @@ def set_jobs(count: int | None) -> None:
 
 
 def prepare_environment(count: int | None) -> None:
-    """Bound the threads of libraries that have not loaded yet."""
+    """Bound the threads of libraries that have not loaded yet. BLAS gets more than one only inside a step."""
     for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS") if count else ():
         os.environ[name] = str(count)
-    for name in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+    for name in _BLAS_VARIABLES:
         os.environ[name] = "1"
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def jobs() -> int:
     """The number of threads that the caller may use: one, if it is itself a piece of parallel work."""
     if hasattr(_inside, "cancelled"):
         return 1
-    return _jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    return _jobs or cores()
 
 
 @cache
@@ -49,12 +56,37 @@ def _pool(size: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(size, thread_name_prefix="hwlab")
 
 
-@cache
-def _blas() -> Any:
-    import numpy  # noqa: F401  (the controller sees only libraries that are loaded)
+@lru_cache(1)
+def _controller(modules: int) -> Any:
+    """It sees only the libraries that are loaded, so it is made again when the number of modules has changed."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController()
+
+
+def native_pools() -> Any:
+    """The thread pools of BLAS and OpenMP."""
+    import numpy  # noqa: F401
+    import threadpoolctl  # noqa: F401
+
+    return _controller(len(sys.modules))
+
+
+def thread_variables(blas: int, openmp: int | None) -> dict[str, str]:
+    """For libraries that have not loaded yet."""
+    return dict.fromkeys(_BLAS_VARIABLES, str(blas)) | ({"OMP_NUM_THREADS": str(openmp)} if openmp else {})
+
+
+def grant(count: int, blas: int, openmp: int | None) -> None:
+    """Give a step's process its threads: `count` for hwlab's pool, and the others for the pools of libraries."""
+    global _blas_holders
+    set_jobs(count)
+    os.environ |= thread_variables(blas, openmp)
+    if blas == cores() > 1:  # as in a script, where joblib then shares the cores out among its workers
+        for name in _BLAS_VARIABLES:
+            del os.environ[name]
+    native_pools().limit(limits={"blas": blas} | ({"openmp": openmp} if openmp else {}))
+    _blas_holders = int(blas == 1)
 
 
 @contextmanager
@@ -63,7 +95,7 @@ def serial_blas() -> Iterator[None]:
     global _blas_holders, _blas_limit
     with _blas_lock:
         if not _blas_holders:
-            _blas_limit = _blas().limit(limits=1)
+            _blas_limit = native_pools().limit(limits=1, user_api="blas")
         _blas_holders += 1
     try:
         yield

@@ -7,12 +7,25 @@ from pathlib import Path
 
 from hwlab.build.experiments import Experiments
 from hwlab.build.ledger import own_files
+from hwlab.build.requirements import pinned
 from hwlab.files import files_in
+from hwlab.pipeline.inputs import paths_in
+from hwlab.pipeline.reach import is_ours
 from hwlab.resources import PACKAGE
 from hwlab.writers.templates import Templates
 
 _LARGEST_DATA = 100 << 20
-_TAKEN = ("report", "src", "templates", "build", "build.py", "pyproject.toml", "LICENSE", "README.md", "..")
+_TAKEN = (
+    "report",
+    "templates",
+    "build",
+    "build.py",
+    "pyproject.toml",
+    "requirements.txt",
+    "LICENSE",
+    "README.md",
+    "..",
+)
 
 
 def _place(path: Path, root: Path) -> str | None:
@@ -20,7 +33,8 @@ def _place(path: Path, root: Path) -> str | None:
     if path.is_relative_to(root):
         return Path("report", path.relative_to(root)).as_posix()
     beside = Path(os.path.relpath(path, root.parent)) if path.anchor == root.anchor else Path("..")
-    return beside.as_posix() if beside.parts and beside.parts[0] not in _TAKEN else None
+    free = beside.parts and beside.parts[0] not in _TAKEN and beside.parts[:2] not in (("src",), ("src", "hwlab"))
+    return beside.as_posix() if free else None
 
 
 def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
@@ -31,11 +45,22 @@ def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
         experiments.graph,
         experiments.project.root,
     )
-    steps = [graph.steps[name] for name in experiments.steps_for(experiments.sections)]
-    modules = {part.removeprefix("code ") for step in steps for part in graph.fingerprints.of(step.module, step.name)}
+    steps = experiments.steps_for(experiments.sections)
+    taken, world = experiments.taken(), experiments.world
+    scripts = [world.path(name) for name in paths_in(taken, ["contents", "module"]) if name.endswith(".py")]
+    scripts = [path for path in scripts if path.is_file() and not graph.importer.module_at(path)]
+    modules = {module for name in steps for module in graph.fingerprint(name).modules}
+    modules |= {module for path in scripts for module in graph.fingerprints.of_script(path).modules}
     modules |= {graph.modules[section.name] for section in experiments.sections if section.name in graph.modules}
-    modules = {name for name in modules | experiments.listed if not name.startswith(("hwlab.", "library "))}
-    needed = {name: graph.importer.locate(name) for name in graph.fingerprints.imported_by(sorted(modules))}
+    modules |= {name for name in experiments.listed if not is_ours(name)}
+    ran = (
+        graph.importer.module_at(world.path(name))
+        for result in experiments.results()
+        for name in paths_in(result.about["inputs"], ["module"])
+    )
+    needed = {
+        name: graph.importer.locate(name) for name in graph.code.imported_by(sorted(modules.union(filter(None, ran))))
+    }
     others = {section.prose for section in project.sections if section not in experiments.sections}
 
     contents = {name: snapshot.read(path) or b"" for name, path in own_files().items()}
@@ -48,6 +73,17 @@ def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
             foreign = name.replace(".", "/") + ("/__init__.py" if found.stem == "__init__" else ".py")
             inner = found.relative_to(root).as_posix() if found.is_relative_to(root) else foreign
             contents[f"report/{inner}"] = snapshot.read(found) or b""
+    for path in scripts:
+        if place := _place(path, root):
+            contents[place] = path.read_bytes()
+    imports = [run for name in needed for statement in graph.code.statements(name) for _, _, run in statement.imports]
+    imports += [run for path in scripts for run in graph.code.script_imports(path)]
+    on_demand = paths_in(taken, ["library"])
+    libraries = pinned(project, {*(run[0] for run in imports if run and not graph.importer.locate(run[0])), *on_demand})
+    if libraries:
+        contents["requirements.txt"] = "".join(f"{line}\n" for line in libraries).encode()
+    if own := snapshot.read(root / "requirements.txt"):
+        contents["report/requirements.txt"] = own
     for name, path in files_in(root / "templates").items():
         contents[f"report/templates/{name}"] = snapshot.read(path) or b""
 
@@ -69,6 +105,8 @@ def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
         quick=project.quick != project.settings,
         sections=[(section.name, files_of((section.code, section.prose))) for section in experiments.sections],
         absent=absent,
+        unlisted=experiments.unlisted_data(),
+        libraries=libraries,
     )
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, data in sorted((contents | {"README.md": readme.encode()}).items()):

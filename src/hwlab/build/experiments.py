@@ -3,10 +3,13 @@
 import ast
 import inspect
 import os
+import sys
+import tempfile
 import textwrap
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from functools import cached_property, reduce
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from functools import cache, cached_property, reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +17,29 @@ import hwlab
 from hwlab import threads
 from hwlab.build.console import Console
 from hwlab.build.options import Options
+from hwlab.build.requirements import missing_requirements
 from hwlab.config import RESERVED, Project, Section
 from hwlab.errors import BuildError, UsageError, raise_all, suggestion
-from hwlab.files import Memo
-from hwlab.pipeline import cluster
-from hwlab.pipeline.execute import Executor
+from hwlab.files import Memo, digest
+from hwlab.pipeline import picture, values
 from hwlab.pipeline.graph import Graph
+from hwlab.pipeline.import_log import ImportLog
 from hwlab.pipeline.importer import Importer
+from hwlab.pipeline.inputs import UNSTEADY, Inputs, World, merged, paths_in
+from hwlab.pipeline.local import Local, Origin
+from hwlab.pipeline.locations import prefix
 from hwlab.pipeline.plan import DataFile, Plan
-from hwlab.pipeline.runner import Backend, Local, Runner, Tally, load_value
-from hwlab.pipeline.store import Store
+from hwlab.pipeline.reach import Code
+from hwlab.pipeline.results import building
+from hwlab.pipeline.runner import Backend, Runner, Tally
+from hwlab.pipeline.shelf import Result, Shelf
+from hwlab.pipeline.store import SCRATCH, Store
+from hwlab.pipeline.versions import python_version, versions
+from hwlab.pipeline.watcher import Watch, watching
+from hwlab.pipeline.workplace import Workplace
+
+# The modules of hwlab that shape every result.
+_MACHINERY = tuple(f"hwlab.pipeline.{name}" for name in ("codec", "execute", "frames", "pickles", "steps", "values"))
 
 
 def chosen_files(project: Project, options: Options) -> dict[str, Path]:
@@ -45,25 +61,30 @@ def chosen_files(project: Project, options: Options) -> dict[str, Path]:
 
 
 class Experiments:
-    """Make it, and use it, while `importer` is active. Only the holder of the output folder's lock may be `writing`."""
+    """`open_experiments` makes it. Only the holder of the output folder's lock may be `writing`."""
 
     def __init__(
-        self, project: Project, options: Options, mentions: Mapping[str, set[str]], importer: Importer, *, writing: bool
+        self, project: Project, options: Options, mentions: Mapping[str, set[str]], stack: ExitStack, *, writing: bool
     ) -> None:
         self.mentions = mentions  # the names in each section's prose
         self.project, self.options, self.snapshot = project, options, project.snapshot
         self.sections = [section for section in project.sections if section.name in mentions]
         self.settings = project.quick if options.quick else project.settings
-        self.files = {name: DataFile(path) for name, path in chosen_files(project, options).items()}
-        self.store, self.executor = Store(options.out), Executor(importer)
-        self.memo: Memo = self.store.memo if writing else lambda subject, make: make()
+        self.store, self._stack, self._writing = Store(options.out), stack, writing
+        self.files = {name: DataFile(path, self.store.digests) for name, path in chosen_files(project, options).items()}
+        self.memo: Memo = self.store.memo if writing else self.store.recall
         self.history = "trial-steps" if options.trial_reasons() else "steps"
         self.listed: set[str] = set()  # modules whose source the prose shows
+        self._runner: Runner | None = None
 
-        code = {
-            section.name: section.code for section in project.sections if self.snapshot.read(section.code) is not None
-        }
-        self.graph = Graph(importer, code, [*self.settings, *self.files], RESERVED, self.memo)
+        if writing:
+            self.store.folder.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(
+            prefix=SCRATCH, dir=self.store.folder.parent if writing else None, ignore_cleanup_errors=True
+        )
+        self.scratch = Path(stack.enter_context(scratch)).resolve()
+        self._import_sections()
+
         self.names = {*self.graph.steps, *self.settings, *self.files, "seed"}  # what prose may use
         problems = []
         for name in self.used & self.files.keys():
@@ -72,9 +93,55 @@ class Experiments:
                     BuildError(f"{self.snapshot.name(self.files[name].path)} is missing", project.where(name))
                 )
         raise_all(problems)
-        first = project.seed if options.seed is None else options.seed
-        self.plans = [Plan(self.graph, self.store, self.settings, self.files, first + n) for n in range(options.repeat)]
+        self.plans = self.plans_on(self.store)
         self.plan = self.plans[0]
+
+    def _import_sections(self) -> None:
+        project, stack = self.project, self._stack
+        self._first_world = World(project.root, self.options.out, digests=self.store.digests)
+        self._first_path, origin = list(sys.path), Origin(dict(os.environ))
+        importer = Importer(self.snapshot, self.scratch)
+        stack.enter_context(importer.active())
+        paths = {
+            section.name: section.code for section in project.sections if self.snapshot.read(section.code) is not None
+        }
+        modules = {section: importer.section_module(path) for section, path in paths.items()}
+        code = Code(importer, list(modules.values()), self.memo)
+        code.imported_by(code.sections)  # reads every file before any of them runs
+
+        importer.seed()
+        log, unlisted = ImportLog(self._first_world), self._first_world.unlisted()
+        ignored = prefix(self.scratch), prefix(self.store.folder.parent)
+        self._watch = Watch(log.record, project.root, ignored, unlisted, importer.origins)
+        stack.enter_context(watching(self._watch))  # to the end, since the prose may call the author's code
+        importer.load_all(code.sections)
+        self.snapshot.listed |= {Path(folder).resolve() for folder in sys.path if folder not in self._first_path}
+        self.world = replace(self._first_world, cwd=Path.cwd(), environment=dict(os.environ))
+        self.local = stack.enter_context(closing(Local(importer, self.world, origin)))
+
+        self.graph = Graph(code, log, modules, self.settings, self.files, RESERVED)
+        fingerprints = self.graph.fingerprints
+        self.world.others = {
+            "class": lambda name: digest(fingerprints.of(*name.split(":")).parts),
+            "script": cache(lambda name: digest(fingerprints.of_script(self.world.path(name)).parts)),
+            "library": cache(lambda name: digest(versions([name]))),
+            "drawing": cache(lambda _: self._drawing()),
+        }
+
+    def _drawing(self) -> str:
+        """All that shapes a figure, even one that a library drew for a step which never names matplotlib."""
+        styles = self.graph.fingerprints.of_all([("matplotlib",)]).parts
+        return digest([styles, self.graph.code.outline(picture.__name__)[0], picture.DPI, self.project.vector_figures])
+
+    def plans_on(self, store: Store) -> list[Plan]:
+        """One for each seed."""
+        project, options, shelf = self.project, self.options, Shelf(store, self.world)
+        machinery = [self.graph.code.outline(module)[0] for module in _MACHINERY]
+        common = {"python": python_version(), "hwlab": digest(machinery)}
+        if project.blas_threads:
+            common["blas_threads"] = str(project.blas_threads)
+        first = project.seed if options.seed is None else options.seed
+        return [Plan(self.graph, shelf, self.settings, self.files, first + n, common) for n in range(options.repeat)]
 
     def unmarked(self, section: str) -> Collection[str]:
         """All the names of a section's Python file."""
@@ -108,34 +175,95 @@ class Experiments:
             return "not built", []
         steps: dict[str, list[str]] = {}
         for name in missing:
-            for reason in (
-                self.plan.why_not_current(name, history[name]["parts"]) if name in history else ["not run yet"]
-            ):
+            for reason in self.plan.why_not_current(name, history[name]) if name in history else ["not run yet"]:
                 steps.setdefault(reason, []).append(name)
         return "out of date", [f"{reason} ({', '.join(names)})" for reason, names in steps.items()]
 
     def run(self, sections: list[Section], before_work: Callable[[], None], console: Console) -> Tally:
-        """Bring these sections up to date. `before_work` is called first, if any step has to run."""
-        options, graph = self.options, self.graph
-        names = self.steps_for(sections)
-        forced = (
-            {name for section in options.only for name in graph.of_section(section)} if options.repeat == 1 else set()
-        )
-        work = forced or not all(plan.current(name) for plan in self.plans for name in names)
+        """Bring these sections up to date. `before_work` is called first, if any step has to run.
+
+        The tally goes on to count the steps that are not stored, and that `values` runs for the prose.
+        """
+        options, names = self.options, self.steps_for(sections)
+        forced = {name for section in options.only for name in self.graph.of_section(section) if options.repeat == 1}
+        work = bool(forced) or not all(plan.current(name) for plan in self.plans for name in names)
         if work:
             before_work()
+        runner = self._runner = self.new_runner(self.plans, console)
+        try:
+            self.run_steps(runner, names, forced, console, work=work)
+        finally:
+            self._remember(runner)
+        return runner.tally
+
+    def new_runner(self, plans: list[Plan], console: Console) -> Runner:
+        self.local.open(lambda: self._workplace, console)
+        named = set().union(*self.mentions.values())
+        return Runner(plans, console, named, self.project.vector_figures, self.project.blas_threads)
+
+    def run_steps(
+        self, runner: Runner, names: list[str], forced: Collection[str], console: Console, *, work: bool = True
+    ) -> None:
+        """Here, or on the cluster. Any failure is raised, once the other steps have run."""
         with ExitStack() as stack:
-            backend: Backend = Local(self.executor, console)
-            if options.scheduler and work:
-                backend = stack.enter_context(
-                    cluster.connect(options.scheduler, graph, options.jobs, console, console.say)
+            stack.callback(self.local.close)
+            backend: Backend = self.local
+            if self.options.scheduler and work:
+                from hwlab.pipeline import cluster
+
+                home = cluster.Home(
+                    self.graph, self._workplace, self._first_world, self.local, console, self.options.jobs
                 )
-            tally = Runner(self.plans, backend, console, self.history).run(names, forced)
-        self.executor.unstored.clear()
-        if tally.failures:
-            blocked = [f"Not run for want of its result: {', '.join(tally.blocked)}"] if tally.blocked else []
-            raise BuildError("\n".join([*map(str, tally.failures), *blocked]))
-        return tally
+                backend = stack.enter_context(cluster.connect(self.options.scheduler, home))
+            runner.run(backend, names, forced, shared=backend is self.local)
+        if runner.tally.failures:
+            blocked = ", ".join(runner.tally.blocked)
+            lines = [
+                *map(str, runner.tally.failures),
+                *([f"Not run for want of its result: {blocked}"] if blocked else []),
+            ]
+            raise BuildError("\n".join(lines))
+
+    @cached_property
+    def _workplace(self) -> Workplace:
+        code, first = self.graph.code, self._first_world
+        sources = {path: data for path, data in self.snapshot.contents.items() if path.suffix == ".py"}
+        homes = {top: home for top, home in code.importer.homes.items() if home}
+        workplace = Workplace(
+            first.root,
+            first.cwd,
+            self._first_path,
+            code.sections,
+            {**homes},
+            sources,
+            self.scratch,
+            first.unlisted(),
+            first.out,
+        )
+        workplace.save()
+        return workplace
+
+    def _remember(self, runner: Runner) -> None:
+        """What each step depended on, so that `state` can say what has changed."""
+        before = self.store.note(self.history)
+        history = dict(before)
+        for name in (name for plan, name in runner.settled if plan is self.plan):
+            if result := self.plan.result(name):
+                kept = {key: result.about[key] for key in ("seconds", "inputs", "outputs", "root")}
+                history[name] = kept | {"parts": self.plan.parts(name)}
+        if history != before and self._writing:
+            self.store.write_note(self.history, history)
+
+    def close(self, *, failed: bool) -> None:
+        """Leave what scripts, `--watch` and the next build can use."""
+        if not self._writing:
+            return
+        self.store.remember_checks()
+        watched = {*map(self.world.path, paths_in(self._watched())), *self.snapshot.contents, *self.snapshot.listed}
+        if (sources := {"paths": sorted(map(str, watched))}) != self.store.note("sources"):
+            self.store.write_note("sources", sources)
+        if failed and self._runner and not self.options.trial_reasons():
+            self.store.write_note("unpublished", self.record())
 
     def seeded(self, names: set[str]) -> bool:
         """Whether the report's seed reaches any of these names."""
@@ -143,32 +271,72 @@ class Experiments:
 
     def libraries(self) -> dict[str, str]:
         """The version of each library that the document's steps use."""
-        graph = self.graph
         return {
             part.removeprefix("library "): version
-            for name in self.used & graph.steps.keys()
-            for part, version in graph.fingerprints.of(graph.steps[name].module, name).items()
+            for name in self.used & self.graph.steps.keys()
+            for part, version in self.graph.fingerprint(name).parts.items()
             if part.startswith("library ")
         }
 
+    def _results(self, plan: Plan) -> dict[str, Result]:
+        """Those of the document's steps that are current."""
+        return {name: result for name in self.steps_for(self.sections) if (result := plan.result(name))}
+
+    def results(self) -> list[Result]:
+        """Under all seeds."""
+        return [result for plan in self.plans for result in self._results(plan).values()]
+
     def exhibits(self) -> dict[str, Any]:
         """The DataFrames and figures among the current results, which also go to files of their own."""
-        kinds = {name: (self.plan.about(name) or {}).get("kind") for name in self.steps_for(self.sections)}
+        found = self._results(self.plan).items()
         return {
-            name: load_value(self.plan, name, self.executor)
-            for name, kind in kinds.items()
-            if kind in ("DataFrame", "Picture")
+            name: values.load(result.entry)
+            for name, result in found
+            if result.about["kind"] in ("DataFrame", "Picture")
         }
 
     def data(self) -> dict[Path, str | None]:
         """The digest of each data file that the document depends on."""
         return {file.path: file.digest for name, file in self.files.items() if name in self.used}
 
+    def taken(self) -> Inputs:
+        """All that the document's code took from outside: on import, in its steps, and when the prose called it."""
+        abouts = (result.about for result in self.results())
+        made = self._runner.made.values() if self._runner else ()
+        steps = [*map(self.plan.shelf.conditions, abouts), *(outcome.inputs for outcome in made)]
+        return merged([self.graph.log.all_inputs(), *steps])
+
+    def _watched(self) -> Inputs:
+        """The inputs that the ledger can check without importing the sections, and as it will see them."""
+        taken = {name: state for name, state in self.taken().items() if name.partition(" ")[0] not in self.world.others}
+        return self._first_world.restated(taken)
+
+    def unlisted_data(self) -> list[str]:
+        """The files near the report that its code read, other than Python, [files] and what a step wrote."""
+        written = {name for result in self._results(self.plan).values() for name in paths_in(result.about["outputs"])}
+        listed = tuple(prefix(file.path) for file in self.files.values())
+        read = {name: self.world.path(name) for name in paths_in(self.taken(), ["contents"]) if name not in written}
+        near = {name: path for name, path in read.items() if path.is_relative_to(self.project.root.parent)}
+        data = {name: path for name, path in near.items() if path.is_file() and path.suffix != ".py"}
+        return sorted(name for name, path in data.items() if not prefix(path).startswith(listed))
+
     def record(self) -> dict[str, Any]:
-        """For the ledger: each step's key, and the keys under all seeds."""
-        names = [name for name in self.steps_for(self.sections) if self.plan.about(name)]
-        keys = {plan.key(name) for plan in self.plans for name in names if plan.about(name)}
-        return {"steps": {name: self.plan.key(name) for name in names}, "keys": sorted(filter(None, keys))}
+        """For the ledger: each step's entry, all entries under all seeds, and what else the results rest on."""
+        keys = {
+            entry
+            for plan in self.plans
+            for name, result in self._results(plan).items()
+            for entry in plan.shelf.entries_behind(plan.key(name) or "", result)
+        }
+        outside = replace(self.world, root=self.options.out)
+        homes = {top: home for top, home in self.graph.importer.homes.items() if home and top != "hwlab"}
+        return {
+            "steps": {name: result.name for name, result in self._results(self.plan).items()},
+            "keys": sorted(keys),
+            "watched": self._watched(),
+            "root": str(self.project.root),
+            "homes": {top: outside.name(home) for top, home in (homes | {"": self.project.root}).items()},
+        }
 
     def notes(self) -> list[str]:
         """What is allowed, but probably not meant."""
@@ -178,11 +346,15 @@ class Experiments:
         ):
             hint = "; a key of the report's own goes above the first [table]" if hasattr(project, name) else ""
             notes.append(f"{project.where(name)}: no step and no prose uses {name!r}{hint}")
-        for name in self.steps_for(self.sections):
-            for file in (self.plan.about(name) or {}).get("unlisted", []):
-                notes.append(
-                    f"the step {name!r} reads {file}, and will not rerun if that changes; list it under [files]"
-                )
+        if unlisted := self.unlisted_data():
+            more = f" and {len(unlisted) - 3} more" if len(unlisted) > 3 else ""
+            notes.append(
+                f"the code reads {', '.join(unlisted[:3])}{more}; code.zip holds only data listed under [files]"
+            )
+        for name, result in self._results(self.plan).items():
+            for file in paths_in(key for key, state in result.about["inputs"].items() if state == UNSTEADY):
+                notes.append(f"{file} changed while the step {name!r} read it, so the next build runs that step again")
+        notes += [f"requirements.txt lists {name}, which is not installed" for name in missing_requirements(project)]
         if not project.author:
             notes.append(f'the report names no author; set author = "..." in {project.where("author")}')
         return notes
@@ -195,8 +367,10 @@ class Experiments:
 
     def values(self, names: set[str], plan: Plan) -> dict[str, Any]:
         """What these names of the prose stand for. There, `seed` is the report's."""
-        values = {"seed": plan.seed, **self.settings, **{name: file.path for name, file in self.files.items()}}
-        return values | {name: load_value(plan, name, self.executor) for name in names & self.graph.steps.keys()}
+        plain = {"seed": plan.seed, **self.settings, **{name: file.path for name, file in self.files.items()}}
+        runner = self._runner = self._runner or self.new_runner(self.plans, Console())
+        steps = sorted(names & self.graph.steps.keys())
+        return plain | {name: runner.value(self.local, plan, name, self._watch) for name in steps}
 
     def source(self, name: str, section: str) -> str:
         """The text of a step, or of a function or class that the section's file or hwlab has under this name."""
@@ -230,8 +404,25 @@ class Experiments:
 def open_experiments(
     project: Project, options: Options, mentions: Mapping[str, set[str]], *, writing: bool
 ) -> Iterator[Experiments]:
-    os.environ["MPLBACKEND"] = "agg"
     threads.set_jobs(options.jobs)
-    importer = Importer(project.snapshot)
-    with importer.active(), threads.serial_blas():
-        yield Experiments(project, options, mentions, importer, writing=writing)
+    with ExitStack() as stack:
+        stack.callback(_restore, Path.cwd(), dict(os.environ))
+        os.environ["MPLBACKEND"] = "agg"
+        stack.enter_context(threads.serial_blas())
+        stack.enter_context(building(options.out))
+        experiments = Experiments(project, options, mentions, stack, writing=writing)
+        try:
+            yield experiments
+        except BaseException:
+            with suppress(BuildError, OSError):  # the first failure is the one to report
+                experiments.close(failed=True)
+            raise
+        experiments.close(failed=False)
+
+
+def _restore(folder: Path, environment: dict[str, str]) -> None:
+    """The sections may have changed these as they were imported."""
+    os.chdir(folder)
+    for name in os.environ.keys() - environment.keys() - {"MPLBACKEND"}:
+        del os.environ[name]
+    os.environ |= {name: value for name, value in environment.items() if os.environ.get(name) != value}

@@ -11,6 +11,7 @@ from typing import Any
 
 from hwlab.build.options import Options
 from hwlab.files import PARTIAL, Snapshot, digest, files_in, path_digest, write_together
+from hwlab.pipeline.inputs import World
 from hwlab.pipeline.store import Store
 from hwlab.resources import BUNDLE, PACKAGE
 
@@ -42,6 +43,8 @@ def _modules_in(folder: Path) -> str:
 class Ledger:
     def __init__(self, options: Options, snapshot: Snapshot) -> None:
         self._options, self._snapshot, self._store = options, snapshot, Store(options.out)
+        self._world = World(snapshot.root, options.out, digests=self._store.digests)
+        self._world.environment = {**self._world.environment, "MPLBACKEND": "agg"}
         self._own = digest({name: digest(snapshot.read(path) or b"") for name, path in own_files().items()})
 
     @cached_property
@@ -56,7 +59,10 @@ class Ledger:
         root = self._snapshot.root
         return bool(
             record["hwlab"] == self._own
-            and all(path_digest(root / name) == known for name, known in record["inputs"].items())
+            and all(
+                path_digest(root / name, self._world.digests.of) == known for name, known in record["inputs"].items()
+            )
+            and not self._world.changed(record["watched"], record["root"])
             and all(_modules_in(root / name) == known for name, known in record["listings"].items())
         )
 
@@ -69,8 +75,9 @@ class Ledger:
         intact = (
             self._matches_sources(record)
             and all(path_digest(options.out / name) == known for name, known in record["outputs"].items())
-            and all(map(self._store.get, record["keys"]))
+            and all(self._store.about(key) is not None for key in record["keys"])
         )
+        self._store.remember_checks()
         return record if intact else None
 
     def stale(self) -> list[Path]:
@@ -106,9 +113,12 @@ class Ledger:
         changed = [name for name in outputs if path_digest(folder / name) != records[options.part]["outputs"][name]]
         write_together({folder / name: outputs[name] for name in sorted(changed, key=pdf.__eq__)})
         self._store.write_note(note, records)
+        if not draft and self._store.note("unpublished"):
+            self._store.write_note("unpublished", {})
         for name in before.keys() - {name for record in records.values() for name in record["outputs"]}:
             (folder / name).unlink(missing_ok=True)
         return folder / pdf
 
     def tidy(self) -> None:
-        self._store.tidy({key for record in self._store.note("submissions").values() for key in record["keys"]})
+        records = [*self._store.note("submissions").values(), self._store.note("unpublished")]
+        self._store.tidy({key for record in records for key in record.get("keys", ())})

@@ -97,12 +97,12 @@ def build(options: Options, console: Console, on_preview: Callable[[], None] | N
     return status
 
 
-def _totals(ran: dict[str, float], results: int, seconds: float) -> str:
+def _totals(ran: dict[str, float], reused: int, seconds: float) -> str:
     steps = f"{len(ran)} step(s) in {duration(sum(ran.values()))}"
     if len(ran) > 3:
         longest = sorted(ran, key=lambda name: -ran[name])[:3]
         steps += f" (longest: {', '.join(f'{name} {duration(ran[name])}' for name in longest)})"
-    return f"Ran {steps}, reused {results - len(ran)}; {duration(seconds)} in all."
+    return f"Ran {steps}, reused {reused}; {duration(seconds)} in all."
 
 
 def _build(
@@ -147,6 +147,6 @@ def _build(
         console.warn(f"note: {note}")
     for claim in composition.false_claims:
         console.warn(claim.describe())
-    totals = _totals(tally.ran, len(about["keys"]), time.monotonic() - start)
+    totals = _totals(tally.ran, tally.reused, time.monotonic() - start)
     result = f"{document.stamp}\nDraft: " if draft else "Wrote "
     return int(bool(composition.false_claims) and not options.quick), f"{totals}\n{result}{project.snapshot.name(pdf)}"

@@ -2,8 +2,58 @@
 
 from hwlab.build.console import Console
 from hwlab.build.experiments import Experiments
-from hwlab.errors import UsageError
+from hwlab.pipeline import values
+from hwlab.pipeline.compare import same
+from hwlab.pipeline.plan import Plan
+from hwlab.pipeline.shelf import Result
+from hwlab.pipeline.store import Store
+
+
+def _agree(stored: Result, fresh: Result) -> bool:
+    return stored.about["digest"] == fresh.about["digest"] or same(values.load(stored.entry), values.load(fresh.entry))
+
+
+def _lend(stored: Plan, fresh: Plan, names: list[str]) -> None:
+    """The steps that are not rerun keep their results."""
+    for name in names:
+        if (key := fresh.key(name)) and (result := stored.result(name)):
+            fresh.shelf.settle(key, result)
 
 
 def verify(experiments: Experiments, console: Console) -> int:
-    raise UsageError("--verify is not available yet")
+    """Return the exit status. The new results go to a store that lasts for this call."""
+    graph, only = experiments.graph, experiments.options.only
+    needed = experiments.steps_for([section for section in experiments.sections if not only or section.name in only])
+    stored = [name for name in needed if graph.steps[name].stored]
+    chosen = [name for name in stored if not only or graph.steps[name].section in only]
+
+    kept = {(plan, name): plan.result(name) for plan in experiments.plans for name in stored}
+    unbuilt = [name for name in chosen if any(kept[plan, name] is None for plan in experiments.plans)]
+    chosen = [name for name in chosen if name not in unbuilt]
+    plans = experiments.plans_on(Store(experiments.scratch / "fresh"))
+    names = graph.closure(chosen)
+    for old, new in zip(experiments.plans, plans, strict=True):
+        _lend(old, new, [name for name in names if name not in chosen])
+    try:
+        experiments.run_steps(experiments.new_runner(plans, console), names, (), console, work=bool(chosen))
+    finally:
+        console.close()
+
+    differing = []
+    for old, new in zip(experiments.plans, plans, strict=True):
+        for name in chosen:
+            before, after = kept[old, name], new.result(name)
+            if not (before and after and _agree(before, after)):
+                step, seed = graph.steps[name], "" if old is experiments.plan else f" under seed {old.seed}"
+                console.warn(f"{step.where}: the value of the step {name!r} differs from the stored one{seed}")
+                differing.append(step.section)
+    if differing:
+        console.warn(
+            "Such a step is random without a seed, or depends on something that hwlab cannot see. "
+            f"To store the new values, build with --only {','.join(dict.fromkeys(differing))}"
+        )
+    if unbuilt:
+        console.warn(f"Not built or out of date, so there is nothing to compare: {', '.join(unbuilt)}. Build first.")
+    if not (differing or unbuilt):
+        console.say(f"Verified: {len(chosen)} step(s) gave their stored values again.")
+    return int(bool(differing or unbuilt))

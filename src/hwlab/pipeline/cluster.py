@@ -1,123 +1,67 @@
-"""Runs steps on Dask distributed. Workers share no disk with the author: code and data travel with each step."""
+"""Runs steps on Dask distributed.
+
+The build places each job itself, since Dask would keep them all beside their data, on a worker that has free threads.
+A step has a worker to itself, and the items of a sweep take a thread each. A job that turns out to need more of this
+machine than was sent with it runs here instead.
+"""
 
 import logging
-import os
-import sys
 import tempfile
-import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections import Counter, deque
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from hwlab import threads
 from hwlab.errors import BuildError, raise_all
-from hwlab.files import Snapshot, digest, files_in
-from hwlab.pipeline.execute import Executor, Job, Outcome
+from hwlab.files import files_in
+from hwlab.pipeline import remote
 from hwlab.pipeline.graph import Graph
-from hwlab.pipeline.importer import Importer
-from hwlab.pipeline.runner import Listener
-from hwlab.pipeline.versions import python_version, versions
-from hwlab.resources import PACKAGE
+from hwlab.pipeline.inputs import World, paths_in
+from hwlab.pipeline.job import VALUE, Job, Outcome
+from hwlab.pipeline.local import Listener, Local
+from hwlab.pipeline.remote import Parcel, Reply, Shipment
+from hwlab.pipeline.store import open_entry
+from hwlab.pipeline.workplace import Workplace
 
 _CONNECT_SECONDS = 8
-_one_at_a_time = threading.Lock()  # a step owns its process's imports, plotting style and threads
+_POLL = 0.05  # seconds
 
 
 @dataclass
-class Shipment:
-    """What every step of a report needs on a worker."""
+class Home:
+    """The author's side. `world` is as it was before the sections were imported."""
 
-    sources: dict[str, bytes]  # by path from a folder of top-level modules
-    names: dict[str, str]  # those paths as the author knows them
-    sections: list[str]
-    libraries: list[str]
-    environment: dict[str, str]
+    graph: Graph
+    workplace: Workplace
+    world: World
+    local: Local
+    listener: Listener
     jobs: int | None
 
 
-def environment(libraries: list[str]) -> dict[str, str]:
-    """The versions that must agree. hwlab's is the digest of its source, since a checkout changes within a version."""
-    code = {name: path for name, path in files_in(PACKAGE).items() if name.endswith(".py") and name[:7] != "_bundle"}
-    source = digest({name: path.read_text("utf-8") for name, path in code.items()})
-    ours = f"{sys.modules['hwlab'].__version__} (source {source[:8]})"
-    return {"Python": python_version(), "hwlab": ours, **versions(libraries)}
-
-
-def _refusals(worker: str, theirs: dict[str, str], ours: dict[str, str]) -> list[str]:
-    return [
-        f"the worker {worker} is refused: its {name} is {theirs.get(name, 'missing')}, and here it is {version}"
-        for name, version in ours.items()
-        if theirs.get(name) != version
-    ]
-
-
-def _run_on_worker(job: Job, shipment: Shipment, data: dict[str, dict[str, bytes]]) -> Outcome | str:
-    from distributed import get_worker
-
-    worker = get_worker()
-    if refusals := _refusals(f"{worker.name}", environment(shipment.libraries), shipment.environment):
-        return "\n".join(refusals)  # it joined after the first check
-    with _one_at_a_time, tempfile.TemporaryDirectory(dir=worker.local_directory) as scratch:
-        code, folder = Path(scratch, "code").resolve(), Path(scratch, "data")
-        contents = {code / name: source for name, source in shipment.sources.items()}
-        contents |= {folder / key / name: content for key, files in data.items() for name, content in files.items()}
-        for path, content in contents.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-
-        def moved(part: Job) -> Job:
-            files = {key: folder / key / path.name for key, path in part.files.items()}
-            return replace(part, files=files, unstored={key: moved(inner) for key, inner in part.unstored.items()})
-
-        os.environ["MPLBACKEND"] = "agg"
-        threads.set_jobs(shipment.jobs or worker.state.nthreads)
-        importer = Importer(Snapshot(code))
-        try:
-            with importer.active(), _default_style():
-                for section in shipment.sections:
-                    importer.load(section)
-                return Executor(importer).run(moved(job))
-        except BuildError as error:
-            message = str(error)
-            for name, known_as in shipment.names.items():
-                message = message.replace(importer.snapshot.name(code / name), known_as)
-            return message
-
-
-@contextmanager
-def _default_style() -> Iterator[None]:
-    """A worker outlives the report, whose files may set rcParams as they are imported."""
-    import matplotlib
-
-    with matplotlib.rc_context():
-        yield
+@dataclass
+class _Placed:
+    job: Job
+    worker: str
+    share: int  # of the worker's threads
 
 
 def _hold(value: Any) -> Any:
     return value
 
 
-@dataclass
-class _Opaque:
-    """Dask would search a bare dict or list for tasks."""
-
-    value: Any
-
-
-def _task(job: _Opaque, shipment: _Opaque, keys: list[str], *data: _Opaque) -> Outcome | str:
-    return _run_on_worker(job.value, shipment.value, {key: files.value for key, files in zip(keys, data, strict=True)})
-
-
 class Cluster:
-    def __init__(self, client: Any, shipment: Shipment, listener: Listener) -> None:
-        self._client, self._listener = client, listener
+    def __init__(self, client: Any, shipment: Shipment, home: Home) -> None:
+        self._client, self._home = client, home
         self._shipment = self._send(shipment)
-        self._data: dict[Path, Any] = {}
-        self._running: dict[Any, Job] = {}
+        self._code = self._send(_code_parcel(home))
+        self._parcels: dict[Path, Any] = {}
+        self._waiting: deque[Job] = deque()
+        self._running: dict[Any, _Placed] = {}
 
     def _send(self, value: Any) -> Any:
         """As a task, not scattered: the scheduler keeps a task, so it outlives the worker that holds it."""
@@ -126,51 +70,122 @@ class Cluster:
     def has_room(self) -> bool:
         return True
 
-    def submit(self, job: Job, label: str) -> None:
-        paths = {key: path for part in job.all_jobs() for key, path in part.files.items()}
-        for path in set(paths.values()) - self._data.keys():
-            files = {Path(path.name, name).as_posix(): file.read_bytes() for name, file in files_in(path).items()}
-            self._data[path] = self._send(files)
-        data = [self._data[path] for path in paths.values()]
-        future = self._client.submit(_task, _Opaque(job), self._shipment, list(paths), *data, pure=False)
-        self._running[future] = replace(job, payloads={})
-        self._listener.started(label)
+    def submit(self, job: Job) -> None:
+        if job.step.stored:
+            self._waiting.append(job)
+        else:  # the build itself needs the value
+            self._home.local.submit(job)
 
-    def next_done(self) -> tuple[Job, Outcome | BuildError]:
-        while True:
-            if self._client.status != "running":
-                raise BuildError("the connection to the scheduler was lost; finished steps are kept")
-            for future in [future for future in self._running if future.done()]:
-                try:
-                    result = future.result(timeout=5)
-                except TimeoutError:  # its worker died holding the result, and the step is running again
-                    continue
-                except Exception as error:
-                    result = f"the step {self._running[future].step.name!r} failed on the cluster: {error}"
-                return self._running.pop(future), BuildError(result) if isinstance(result, str) else result
-            time.sleep(0.05)
+    def collect(self) -> list[tuple[Job, Outcome]]:
+        if self._client.status != "running":
+            raise BuildError("the connection to the scheduler was lost; finished steps are kept")
+        self._place()
+        ended = []
+        for future in [future for future in self._running if future.done()]:
+            job = self._running[future].job
+            try:
+                reply = future.result(timeout=5)
+            except TimeoutError:  # its worker died holding the result, and the step is running again
+                continue
+            except Exception as error:
+                reply = Reply(Outcome(f"the step {job.label!r} failed on the cluster: {error}"))
+            del self._running[future]
+            if need := self._needs_this_machine(reply):
+                self._home.listener.say(f"  {job.label} runs here, since it {need}")
+                self._home.local.submit(job)
+            else:
+                ended.append((job, self._received(reply)))
+        if not self._home.local.has_room():
+            return ended + self._home.local.collect()
+        if not ended:
+            time.sleep(_POLL)
+        self._home.listener.tick()
+        return ended
+
+    def _place(self) -> None:
+        sizes = self._client.nthreads() if self._waiting else {}
+        taken: Counter[str] = Counter()
+        for placed in self._running.values():
+            taken[placed.worker] += placed.share
+        while self._waiting and sizes:
+            job = self._waiting[0]
+            worker = min(sizes, key=lambda address: taken[address] / sizes[address])
+            share = sizes[worker] if job.item is None else min(job.blas_threads or 1, sizes[worker])
+            if taken[worker] + share > sizes[worker]:
+                return
+            taken[worker] += share
+            job.threads = share if job.item is not None else self._home.jobs or share
+            self._start(_Placed(self._waiting.popleft(), worker, share))
+
+    def _start(self, placed: _Placed) -> None:
+        job = placed.job
+        paths = {*job.all_files().values(), *(entry for part in job.all_jobs() for entry in part.entries.values())}
+        for path in paths - self._parcels.keys():
+            files = list(files_in(path).values())
+            if path not in job.all_files().values():
+                about, file = open_entry(path)
+                file.close()
+                files += [path.with_name(name) for name in about.get("items", ())]
+            self._parcels[path] = self._send(Parcel({file: file.read_bytes() for file in files}))
+        arguments = _Opaque(job), self._shipment, self._code, *(self._parcels[path] for path in paths)
+        future = self._client.submit(_task, *arguments, pure=False, workers=[placed.worker], allow_other_workers=True)
+        self._running[future] = placed
+        self._home.listener.started(job.label)
+
+    def _needs_this_machine(self, reply: Reply) -> str | None:
+        outcome, world = reply.outcome, self._home.world
+        taken = {**reply.on_import, **outcome.inputs}
+        for name in world.changed(taken, str(world.root)):
+            kind, _, subject = name.partition(" ")
+            if kind == "variable":
+                return f"reads the environment variable {subject}, which differs on the worker"
+            return f"reads {subject}, which is not under [files]" if subject else f"depends on this machine ({kind})"
+        for name in paths_in(outcome.outputs):
+            if not Path(name).is_absolute():
+                return f"writes {name}"
+        return "imports a module that the worker lacks" if "ModuleNotFoundError" in (outcome.error or "") else None
+
+    def _received(self, reply: Reply) -> Outcome:
+        outcome = replace(reply.outcome, outputs={}, imported=[])
+        if outcome.value:
+            outcome.value = Path(tempfile.mkdtemp(dir=self._home.workplace.scratch), VALUE)
+            outcome.value.write_bytes(reply.payload)
+        return outcome
 
 
-def _shipment(graph: Graph, jobs: int | None) -> Shipment:
-    importer, sources, names = graph.importer, {}, {}
-    for module in graph.fingerprints.imported_by(list(graph.modules.values())):
-        if (path := importer.locate(module)) and path.suffix == ".py":
-            name = module.replace(".", "/") + ("/__init__.py" if path.stem == "__init__" else ".py")
-            sources[name], names[name] = importer.snapshot.read(path) or b"", importer.snapshot.name(path)
-    parts = {part for name, step in graph.steps.items() for part in graph.fingerprints.of(step.module, name)}
+class _Opaque:
+    """Dask would search a dict, a list or a dataclass for tasks."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _task(*arguments: _Opaque) -> Reply:
+    return remote.run_on_worker(*(argument.value for argument in arguments))
+
+
+def _code_parcel(home: Home) -> Parcel:
+    """The author's modules, and the files that they read on import."""
+    code = home.graph.code
+    modules = filter(None, map(code.importer.locate, code.loaded))
+    files = {path: code.importer.snapshot.read(path) or b"" for path in modules if path.is_file()}
+    read = map(home.world.path, paths_in(home.graph.log.all_inputs(), ["contents"]))
+    return Parcel({path: path.read_bytes() for path in read if path.is_file()} | files)
+
+
+def _shipment(home: Home) -> Shipment:
+    parts = {part for name in home.graph.steps for part in home.graph.fingerprint(name).parts}
     libraries = sorted(part.removeprefix("library ") for part in parts if part.startswith("library "))
-    return Shipment(sources, names, list(graph.modules.values()), libraries, environment(libraries), jobs)
+    return Shipment(replace(home.workplace, sources={}), libraries, remote.environment(libraries))
 
 
 @contextmanager
-def connect(
-    address: str, graph: Graph, jobs: int | None, listener: Listener, say: Callable[[str], None]
-) -> Iterator[Cluster]:
+def connect(address: str, home: Home) -> Iterator[Cluster]:
     try:
         from distributed import Client
     except ImportError:
         raise BuildError('--scheduler needs Dask: pip install ".[cluster]" in hwlab\'s folder') from None
-    shipment = _shipment(graph, jobs)
+    shipment = _shipment(home)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph|Mismatched versions")
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
@@ -180,16 +195,16 @@ def connect(
             raise BuildError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         with client:
             if not client.nthreads():
-                say(f"Waiting for a worker to join {address}")
+                home.listener.say(f"Waiting for a worker to join {address}")
                 client.wait_for_workers(1)
             workers, problems = client.scheduler_info(n_workers=-1)["workers"], []
             # By `eval`, so that a worker without hwlab, which could not unpickle our function, still answers.
-            probe = f"__import__('importlib').import_module({__name__!r}).environment({shipment.libraries!r})"
+            probe = f"__import__('importlib').import_module({remote.__name__!r}).environment({shipment.libraries!r})"
             for worker, theirs in client.run(eval, probe, {}, on_error="return").items():
                 name = workers.get(worker, {}).get("name", worker)
                 if isinstance(theirs, dict):
-                    problems += _refusals(f"{name}", theirs, shipment.environment)
+                    problems += remote.refusals(f"{name}", theirs, shipment.environment)
                 else:
                     problems.append(f"the worker {name} is refused: it cannot import this hwlab ({theirs})")
             raise_all(problems)
-            yield Cluster(client, shipment, listener)
+            yield Cluster(client, shipment, home)

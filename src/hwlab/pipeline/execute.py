@@ -1,94 +1,172 @@
-"""Runs one step, here or on a worker."""
+"""Runs one step, in the process that was made for it."""
 
 import copy
+import gc
+import io
+import os
+import pickle
+import random
+import sys
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from hwlab import threads
 from hwlab.errors import BuildError
-from hwlab.pipeline import codec
-from hwlab.pipeline.graph import Step
+from hwlab.pipeline import codec, pickles, results, values
 from hwlab.pipeline.importer import Importer
-from hwlab.pipeline.isolation import isolated
+from hwlab.pipeline.job import VALUE, Job
+from hwlab.pipeline.journal import VARIABLE, Journal
 from hwlab.pipeline.picture import is_figure
-from hwlab.pipeline.reads import files_read, unlisted
+from hwlab.pipeline.processes import end_with
+from hwlab.pipeline.relay import relay_output
+from hwlab.pipeline.steps import step_seed
+from hwlab.pipeline.watcher import Watch, watching
+from hwlab.pipeline.workplace import Workplace
 
-Progress = Callable[..., None]
-
-
-@dataclass
-class Job:
-    """A step and its arguments, by kind."""
-
-    step: Step
-    key: str
-    plain: dict[str, Any] = field(default_factory=dict)  # settings and the seed
-    files: dict[str, Path] = field(default_factory=dict)
-    payloads: dict[str, bytes] = field(default_factory=dict)  # stored results
-    unstored: dict[str, "Job"] = field(default_factory=dict)
-
-    def all_jobs(self) -> Iterator["Job"]:
-        yield self
-        for job in self.unstored.values():
-            yield from job.all_jobs()
-
-
-@dataclass
-class Outcome:
-    payload: bytes
-    classes: list[tuple[str, str]]
-    kind: str  # the name of the value's type, once stored
-    seconds: float
-    unlisted: list[str]  # files of the report's folder that it read, though it does not depend on them
-
-
-def _kind(value: object) -> str:
-    return "Picture" if is_figure(value) else type(value).__name__
+_PROGRESS_EVERY = 0.1  # seconds
 
 
 def no_progress(done: float, total: float = 1) -> None:
     pass
 
 
-class Executor:
-    def __init__(self, importer: Importer) -> None:
-        self.importer = importer
-        self.unstored: dict[str, Any] = {}  # values by key, until the runner drops them
+class _Progress:
+    """Unlike a closure, it can be handed to a pool of processes."""
 
-    def run(self, job: Job, progress: Progress = no_progress) -> Outcome:
-        start = time.perf_counter()
-        with files_read() as paths:
-            (payload, classes), kind = self._call(job, progress, lambda value: (codec.encode(value), _kind(value)))
-        listed = [path for part in job.all_jobs() for path in part.files.values()]
-        return Outcome(
-            payload, classes, kind, time.perf_counter() - start, unlisted(paths, self.importer.snapshot.root, listed)
-        )
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._sent = folder, 0.0
 
-    def value(self, job: Job) -> Any:
-        """A private copy of an unstored step's value."""
-        if job.key not in self.unstored:
-            self.unstored[job.key] = self._call(job, no_progress, lambda value: value)
+    def __call__(self, done: float, total: float = 1) -> None:
+        if time.monotonic() - self._sent > _PROGRESS_EVERY:
+            self._sent = time.monotonic()
+            Journal(self._folder).send("progress", float(done), float(total))
+
+
+def _input(job: Job, name: str, importer: Importer, watch: Watch | None) -> Any:
+    """The value of another step."""
+    upstream = job.unstored.get(name)
+    with watching(None):
+        if upstream is None:
+            return values.load(job.entries[name])
+        if upstream.made:
+            with suppress(Exception), upstream.made.open("rb") as file:  # not all that pickle writes can be read
+                return pickle.load(file)
+    return call(upstream, importer, watch)
+
+
+def call(job: Job, importer: Importer, watch: Watch | None, progress: Callable[..., None] = no_progress) -> Any:
+    step = job.step
+    arguments = {**copy.deepcopy(job.plain), **job.files}
+    given = (name for name in step.parameters if name in job.entries or name in job.unstored)
+    arguments |= {name: _input(job, name, importer, watch) for name in given}
+    if job.item is not None:
+        arguments[str(step.each)] = codec.decode(job.item)
+    if "progress" in step.parameters:
+        arguments["progress"] = progress
+    function = getattr(importer.load(step.module), step.name)
+
+    def asked(name: str) -> Any:
+        if name not in job.entries and name not in job.unstored:
+            raise BuildError(
+                f"the step {step.name!r} cannot wait for {name!r}. Take it as a parameter, or write"
+                f" hwlab.results({name!r}) just so; it must be a step that does not need this one"
+            )
+        return _input(job, name, importer, watch)
+
+    random.seed(step_seed(0, step.name))
+    np.random.seed(step_seed(0, step.name))
+    with results.serving(asked), watching(watch):
         try:
-            return copy.deepcopy(self.unstored[job.key])
-        except (TypeError, copy.Error):  # such as an open connection: each user then gets a new one
-            return self.unstored.pop(job.key)
+            return function(**arguments)
+        except (Exception, SystemExit) as error:
+            raise BuildError(importer.describe(error, f"the step {job.label or step.name!r} failed")) from None
 
-    def _call(self, job: Job, progress: Progress, finish: Callable[[Any], Any]) -> Any:
-        step = job.step
-        arguments = {**copy.deepcopy(job.plain), **job.files}
-        arguments |= {name: codec.decode(payload) for name, payload in job.payloads.items()}
-        arguments |= {name: self.value(upstream) for name, upstream in job.unstored.items()}
-        if "progress" in step.parameters:
-            arguments["progress"] = progress
-        function = getattr(self.importer.load(step.module), step.name)
-        with isolated(step.name, self.importer):
-            try:
-                value = function(**arguments)
-            except (Exception, SystemExit) as error:
-                raise BuildError(self.importer.describe(error, f"the step {step.name!r} failed")) from None
-            try:
-                return finish(value)
-            except Exception as error:
-                raise BuildError(f"the result of the step {step.name!r}: {error}", step.where) from None
+
+def _keep(value: object, job: Job, path: Path, workplace: Workplace) -> tuple[dict[str, Any], list[str]]:
+    """Write the value. Return what is known about it, and the inputs that it implies."""
+    if not job.step.stored:
+        try:
+            with path.open("wb") as file:
+                pickles.dump_anyhow(value, file)
+        except Exception:  # such as an open connection: each user then makes its own
+            path.unlink(missing_ok=True)
+        return {}, []
+    try:
+        with path.open("wb") as file:
+            contents = codec.write(value, file, vectors=job.vectors)
+    except Exception as error:
+        raise BuildError(f"the result of the step {job.label!r}: {error}", job.step.where) from None
+    kind = "Picture" if is_figure(value) else type(value).__name__
+    implied = ["drawing", "matplotlibrc"] if contents.drawn else []
+    places = (str(workplace.root.parent), *map(str, job.all_files().values()))
+    if any(text.startswith(places) for text in contents.paths):
+        implied.append("place")
+    return {"kind": kind, "classes": sorted(contents.classes), "holds_code": contents.holds_code}, implied
+
+
+def flush_open_files(importer: Importer) -> None:
+    """Those that the author's modules hold. A forked process ends without closing them."""
+    for module in filter(None, map(sys.modules.get, importer.loaded)):
+        for value in list(vars(module).values()):
+            if issubclass(type(value), io.BufferedIOBase | io.TextIOBase):
+                with suppress(OSError, ValueError):
+                    value.flush()
+
+
+def _pass_the_watch_on(folder: Path) -> None:
+    """To each Python that the step starts."""
+    startup = str(Path(__file__).with_name("startup"))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [startup, os.environ.get("PYTHONPATH")]))
+    os.environ |= {VARIABLE: str(folder), "HWLAB_PREFIX": sys.prefix}
+
+
+def perform(job: Job, folder: Path, importer: Importer, workplace: Workplace) -> None:
+    """The journal's last message says how it went."""
+    start, journal, process, before = time.perf_counter(), Journal(folder), os.getpid(), len(sys.modules)
+    gc.freeze()  # a collection would copy every page of the build's
+    gc.set_threshold(2000)  # the command line collects rarely, but a step's garbage may hold large arrays
+    threads.grant(job.threads, *job.native_threads())
+    _pass_the_watch_on(folder)
+    if job.relay:
+        relay_output(journal)
+    watch = workplace.watch(journal)
+    try:
+        value = call(job, importer, watch, _Progress(folder))
+        if os.getpid() != process:  # the step forked, and this is its child
+            return
+        about, implied = _keep(value, job, folder / VALUE, workplace)
+    except BuildError as error:
+        journal.send("failed", str(error))
+    else:
+        about["seconds"] = time.perf_counter() - start
+        journal.send("done", about, implied, list(sys.modules)[before:])
+    flush_open_files(importer)
+
+
+def serve(place: str, parent: int) -> None:
+    """A spawned process: wait for a job, import the sections as the build did, and perform it."""
+    end_with(parent)
+    folder = Path(place)
+    with suppress(KeyboardInterrupt):  # the build answers it
+        while not (folder / "job").exists():
+            time.sleep(0.005)
+        workplace, job = Workplace.load(folder.parent), pickle.loads((folder / "job").read_bytes())
+        sys.path[:] = workplace.path
+        importer = workplace.serve_imports()
+        watch = None
+        if workplace.remote:  # the build checks that the sections see the same here
+            watch = workplace.watch(Journal(folder.parent))
+            watch.origins = importer.origins
+        try:
+            with results.building(workplace.out):
+                with threads.serial_blas(), watching(watch):
+                    importer.seed()
+                    importer.load_all(workplace.sections)
+                perform(job, folder, importer, workplace)
+        except BuildError as error:
+            Journal(folder).send("failed", str(error))

@@ -3,16 +3,16 @@
 import ast
 import graphlib
 import inspect
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
-from pathlib import Path
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hwlab.errors import BuildError, raise_all, suggestion
-from hwlab.files import Memo
-from hwlab.pipeline.fingerprint import Fingerprints
-from hwlab.pipeline.importer import Importer
-from hwlab.pipeline.steps import MARK
+from hwlab.pipeline.fingerprint import Fingerprint, Fingerprints
+from hwlab.pipeline.import_log import ImportLog
+from hwlab.pipeline.reach import Code
+from hwlab.pipeline.steps import EACH, MARK
 
 
 @dataclass(frozen=True)
@@ -23,19 +23,33 @@ class Step:
     where: str
     stored: bool
     parameters: tuple[str, ...]  # those that hwlab supplies
-    upstream: tuple[str, ...]
+    upstream: tuple[str, ...]  # the steps among those, and any that it gets from `hwlab.results`
+    each: str | None  # the parameter that it sweeps
+
+
+def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    if sys.version_info >= (3, 14):  # which would evaluate the annotations, whose names may be for type checkers only
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.STRING).parameters
+    return inspect.signature(function).parameters
 
 
 class Graph:
-    """Imports the sections' files. `inputs` are the names of settings and files; `reserved`, those no step may take."""
+    """`modules` are the sections' own, by section, and are imported. `reserved` are the names that no step may take."""
 
     def __init__(
-        self, importer: Importer, code: dict[str, Path], inputs: Collection[str], reserved: Collection[str], memo: Memo
+        self,
+        code: Code,
+        log: ImportLog,
+        modules: dict[str, str],
+        settings: Collection[str],
+        files: Collection[str],
+        reserved: Collection[str],
     ) -> None:
-        self.importer = importer
-        self.modules = {section: importer.section_module(path) for section, path in code.items()}
-        self.fingerprints = Fingerprints(importer, list(self.modules.values()), memo)
-        self.fingerprints.imported_by(list(self.modules.values()))  # reads every file before any of them runs
+        self.code, self.log, self.importer, self.modules = code, log, code.importer, modules
+        self.fingerprints = Fingerprints(code, log)
+        inputs = {*settings, *files}
         found: dict[str, tuple[str, Callable[..., Any], str]] = {}
         for section, module in self.modules.items():
             for function in self._marked(module):
@@ -49,7 +63,7 @@ class Graph:
         known, problems = {*found, *inputs, "seed", "progress"}, []
         self.steps: dict[str, Step] = {}
         for name, (section, function, where) in found.items():
-            parameters = inspect.signature(function).parameters
+            parameters = _parameters(function)
             for key, parameter in parameters.items():
                 if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                     problems.append(f"{where}: the step {name!r} must take each input by its name, unlike {parameter}")
@@ -60,25 +74,41 @@ class Graph:
                     )
             supplied = tuple(key for key in parameters if key in known)
             upstream = tuple(key for key in supplied if key in found)
-            self.steps[name] = Step(
-                name, section, function.__module__, where, getattr(function, MARK), supplied, upstream
-            )
+            stored, each = getattr(function, MARK), getattr(function, EACH, None)
+            if each is not None and (each not in supplied or each in ("seed", "progress", *files)):
+                problems.append(
+                    f"{where}: each={each!r} must name a parameter of {name!r} that is a setting or a step"
+                    + suggestion(each, set(supplied) - {"seed", "progress"})
+                )
+            self.steps[name] = Step(name, section, function.__module__, where, stored, supplied, upstream, each)
         raise_all(problems)
         try:
             graphlib.TopologicalSorter({name: step.upstream for name, step in self.steps.items()}).prepare()
         except graphlib.CycleError as error:
             cycle = error.args[1][::-1]
             raise BuildError(f"the steps form a cycle: {' needs '.join(cycle)}", self.steps[cycle[0]].where) from None
+        for name in self.steps:
+            self._add_what_it_asks_for(name)
+
+    def fingerprint(self, name: str) -> Fingerprint:
+        return self.fingerprints.of(self.steps[name].module, name)
+
+    def _add_what_it_asks_for(self, name: str) -> None:
+        """A call that would close a cycle may never run, so it is an error only if it does."""
+        for asked in self.fingerprint(name).asked:
+            step = self.steps[name]
+            if asked in self.steps and asked not in step.upstream and name not in self.closure([asked]):
+                self.steps[name] = replace(step, upstream=(*step.upstream, asked))
 
     def _marked(self, module: str) -> Iterable[Callable[..., Any]]:
         """The steps that a section defines, or imports from a module that is no section."""
-        for value in vars(self.importer.load(module)).values():
+        for value in list(vars(self.importer.load(module)).values()):
             marked = callable(value) and isinstance(inspect.getattr_static(value, MARK, None), bool)
             if marked and (value.__module__ == module or value.__module__ not in self.modules.values()):
                 yield value
 
     def _where(self, function: Callable[..., Any]) -> str:
-        parsed, path = self.fingerprints.module(function.__module__), self.importer.locate(function.__module__)
+        parsed, path = self.code.module(function.__module__), self.importer.locate(function.__module__)
         file = self.importer.snapshot.name(path or function.__module__)
         binders = parsed.binders.get(function.__name__, []) if parsed else []
         lines = [binder.node.lineno for binder in binders if isinstance(binder.node, ast.FunctionDef)]
@@ -95,15 +125,13 @@ class Graph:
     def closure(self, names: Iterable[str]) -> list[str]:
         """These steps and all that they need, each after its inputs."""
         ordered: dict[str, None] = {}
-
-        def visit(name: str) -> None:
-            if name not in ordered:
-                for upstream in self.steps[name].upstream:
-                    visit(upstream)
-                ordered[name] = None
-
-        for name in names:
-            visit(name)
+        pending = list(names)[::-1]
+        while pending:
+            needed = [name for name in self.steps[pending[-1]].upstream if name not in ordered]
+            if needed:
+                pending += needed[::-1]
+            else:
+                ordered[pending.pop()] = None
         return list(ordered)
 
     def of_section(self, section: str) -> list[str]:

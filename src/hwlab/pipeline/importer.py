@@ -4,23 +4,24 @@ So the code that runs is the code that was hashed, even if a file is edited mean
 those miss an edit of the same size within a second.
 """
 
+import ast
 import importlib
 import importlib.util
 import linecache
-import site
+import random
 import sys
-import sysconfig
-import tempfile
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 
 from hwlab.errors import BuildError
 from hwlab.files import Snapshot
+from hwlab.pipeline.locations import is_installed
+from hwlab.pipeline.watcher import MODULE_EVENT, STATEMENT_EVENT
 from hwlab.resources import PACKAGE
 
 _ALIAS = "_section_"
@@ -29,25 +30,20 @@ _MACHINERY = tuple(f"hwlab.{name}" for name in ("build", "engines", "maths", "mo
 
 
 @cache
-def _installed() -> tuple[Path, ...]:
-    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    return tuple(Path(folder).resolve() for folder in folders)
-
-
-@cache
 def _source_folders(path: tuple[str, ...]) -> list[str]:
-    return [folder for folder in path if not any(map(Path(folder).resolve().is_relative_to, _installed()))]
+    return [folder for folder in path if not is_installed(Path(folder).resolve())]
 
 
 class Importer:
     """Finds source modules by name. Everything else is a library, known by its version."""
 
-    def __init__(self, snapshot: Snapshot, homes: dict[str, Path] | None = None) -> None:
-        self.snapshot = snapshot
+    def __init__(self, snapshot: Snapshot, scratch: Path, homes: dict[str, Path | None] | None = None) -> None:
+        self.snapshot, self.scratch = snapshot, scratch
         self.homes: dict[str, Path | None] = {"hwlab": PACKAGE, **(homes or {})}  # top-level name to path, less .py
         self._located: dict[str, Path | None] = {}
-        self.origins: set[str] = set()  # the author's files that were run
-        self.loaded: set[str] = set()  # the author's modules
+        self.origins: dict[str, str] = {}  # the author's files that were run, with their modules
+        self.loaded: list[str] = []  # the author's modules, in the order in which they started to run
+        self._path = list(sys.path)
 
     def section_module(self, path: Path) -> str:
         """The module name of a section's file. A section called `statistics` must not hide the library."""
@@ -66,18 +62,21 @@ class Importer:
             return None
         if spec.submodule_search_locations:
             return Path(next(iter(spec.submodule_search_locations))).resolve()
-        return Path(spec.origin or top).resolve().with_suffix("")
+        origin = Path(spec.origin or top).resolve()
+        return origin.with_name(origin.name.partition(".")[0])
 
     def _source_home(self, top: str) -> Path | None:
         """A module from PYTHONPATH or an editable install has no version to go by, so it counts as source."""
         found = None if top in sys.stdlib_module_names else self._elsewhere(top)
-        return None if found is None or any(found.is_relative_to(folder) for folder in _installed()) else found
+        return None if found is None or is_installed(found) else found
 
     def _home(self, top: str) -> Path | None:
         if top not in self.homes:
             own = self.snapshot.root / top
             if top in sys.stdlib_module_names:
                 self.homes[top] = None
+            elif _ALIAS + top in self.homes:  # a section has this name
+                self.homes[top] = self._source_home(top)
             elif self._file(own) or (self._is_folder(own) and self._elsewhere(top) in (None, own)):
                 self.homes[top] = own
             else:
@@ -85,14 +84,23 @@ class Importer:
         return self.homes[top]
 
     def _file(self, stem: Path) -> Path | None:
-        options = (stem / "__init__.py", stem.with_name(f"{stem.name}.py"))
+        compiled = (stem.with_name(stem.name + suffix) for suffix in EXTENSION_SUFFIXES)
+        options = (stem / "__init__.py", *filter(Path.is_file, compiled), stem.with_name(f"{stem.name}.py"))
         return next((path for path in options if self.snapshot.read(path) is not None), None)
 
     def _is_folder(self, stem: Path) -> bool:
         return stem.is_dir() and any(stem.rglob("*.py"))
 
+    def _follow_path(self) -> None:
+        """What was not found may be, once the author's code has added to `sys.path`."""
+        if self._path != sys.path:
+            self._path = list(sys.path)
+            self.homes = {top: home for top, home in self.homes.items() if home or _ALIAS + top in self.homes}
+            self._located = {module: path for module, path in self._located.items() if path}
+
     def locate(self, module: str) -> Path | None:
         """A source module's file, or its folder if it is a package without `__init__.py`; None for a library."""
+        self._follow_path()
         if module not in self._located:
             top, *rest = module.split(".")
             stem = home.joinpath(*rest) if (home := self._home(top)) else None
@@ -105,8 +113,11 @@ class Importer:
             return None
         if name.startswith(_MACHINERY) or (found := self.locate(name)) is None:
             return None
-        if top != "hwlab":
-            self.loaded.add(name)
+        if top != "hwlab" and name not in self.loaded:
+            self.loaded.append(name)
+        if found.name.endswith(tuple(EXTENSION_SUFFIXES)):
+            sys.audit(MODULE_EVENT, str(found), self.snapshot.read(found))
+            return importlib.util.spec_from_file_location(name, found)
         if found.suffix != ".py":
             spec = ModuleSpec(name, None, is_package=True)
             spec.submodule_search_locations = [str(found)]
@@ -117,18 +128,20 @@ class Importer:
         """A quick first look, since every import of every library passes here."""
         if top in sys.stdlib_module_names:
             return False
-        return PathFinder.find_spec(top, [str(self.snapshot.root), *_source_folders(tuple(sys.path))]) is not None
+        folders = [str(self.snapshot.root), *_source_folders(tuple(map(str, sys.path)))]
+        return PathFinder.find_spec(top, folders) is not None
 
     @contextmanager
     def active(self) -> Iterator[None]:
         """Serve imports. Afterwards the author's modules are forgotten, so that the next build reads them anew."""
         importlib.invalidate_caches()
         sys.meta_path.insert(0, self)
+        path = list(sys.path)
         try:
-            with tempfile.TemporaryDirectory(prefix="hwlab-numba-") as self.scratch:
-                yield
+            yield
         finally:
             sys.meta_path.remove(self)
+            sys.path[:] = path
             for name in self.loaded:
                 sys.modules.pop(name, None)
 
@@ -137,6 +150,20 @@ class Importer:
             return importlib.import_module(module)
         except (Exception, SystemExit) as error:
             raise BuildError(self.describe(error, "importing the file failed")) from None
+
+    def module_at(self, path: str | Path) -> str | None:
+        return next((module for module, found in self._located.items() if found == Path(path)), None)
+
+    def seed(self) -> None:
+        """What the sections draw without a seed is the same in every build, and in every process that imports them."""
+        import numpy as np
+
+        random.seed(0)
+        np.random.seed(0)
+
+    def load_all(self, modules: Iterable[str]) -> None:
+        for module in modules:
+            self.load(module)
 
     def describe(self, error: BaseException, what: str) -> str:
         """An exception with the author's frames, and none of hwlab's or a library's."""
@@ -151,6 +178,22 @@ class Importer:
         return "\n".join([f"{where}{what}: {type(error).__name__}: {error}{cause}", *lines[-12:]])
 
 
+def _with_marks(source: bytes, filename: str) -> ast.Module:
+    """The module, with an audit event after each top-level statement that may draw random numbers."""
+    tree, body = ast.parse(source, filename), []
+    for statement in tree.body:
+        body.append(statement)
+        running: list[ast.AST] = [statement]
+        if isinstance(statement, ast.FunctionDef):
+            running = [statement.args, *statement.decorator_list]
+        decorated = any(getattr(node, "id", "") != "step" for node in getattr(statement, "decorator_list", ()))
+        if decorated or any(isinstance(node, ast.Call | ast.ClassDef) for part in running for node in ast.walk(part)):
+            mark = ast.parse(f"__import__('sys').audit({STATEMENT_EVENT!r}, {statement.lineno})").body[0]
+            body.append(ast.increment_lineno(mark, (statement.end_lineno or 1) - 1))
+    tree.body = body
+    return tree
+
+
 class _Loader(SourceFileLoader):
     def __init__(self, name: str, path: str, importer: Importer) -> None:
         super().__init__(name, path)
@@ -160,9 +203,11 @@ class _Loader(SourceFileLoader):
         return self.importer.snapshot.read(Path(path)) or b""
 
     def get_code(self, fullname: str | None) -> CodeType:
+        source = self.get_data(self.path)
         if self.authors:
-            self.importer.origins.add(self.path)
-        code = compile(source := self.get_data(self.path), self.path, "exec", dont_inherit=True)
+            self.importer.origins[self.path] = self.name
+            sys.audit(MODULE_EVENT, self.path, source)
+        code = compile(_with_marks(source, self.path) if self.authors else source, self.path, "exec", dont_inherit=True)
         text = importlib.util.decode_source(source)
         linecache.cache[self.path] = (len(text), None, text.splitlines(keepends=True), self.path)
         return code
@@ -174,7 +219,7 @@ class _Loader(SourceFileLoader):
         # numba's `cache=True` misses edits to callees in other files, so the author's cache lasts for one build.
         from numba import config
 
-        kept, config.CACHE_DIR = config.CACHE_DIR, self.importer.scratch
+        kept, config.CACHE_DIR = config.CACHE_DIR, str(self.importer.scratch / "numba")
         try:
             super().exec_module(module)
         finally:

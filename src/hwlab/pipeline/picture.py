@@ -1,4 +1,4 @@
-"""A figure as it is stored: a PNG."""
+"""A figure as it is stored: a PNG and, if the report asks for them, vectors."""
 
 import io
 import re
@@ -15,6 +15,8 @@ class Picture:
     """What a step's matplotlib Figure becomes."""
 
     png: bytes
+    svg: bytes | None = None
+    pdf: bytes | None = None
 
     def __repr__(self) -> str:
         return f"Picture({len(self.png)} bytes of PNG)"
@@ -24,15 +26,29 @@ def is_figure(value: object) -> bool:
     return "matplotlib.figure" in sys.modules and isinstance(value, sys.modules["matplotlib.figure"].Figure)
 
 
-def draw(figure: Any) -> Picture:
+def _as_vectors(figure: Any, crop: str | None) -> tuple[bytes, bytes]:
+    """An SVG and a PDF with their text as outlines, and with no date and no random name."""
+    import matplotlib
+    from matplotlib import patheffects, text
+
+    for label in figure.findobj(text.Text):  # any path effect makes a backend draw outlines
+        label.set_path_effects(label.get_path_effects() or [patheffects.Normal()])
+    svg, pdf = io.BytesIO(), io.BytesIO()
+    with matplotlib.rc_context({"svg.fonttype": "path", "svg.hashsalt": "hwlab"}):
+        figure.savefig(svg, bbox_inches=crop, format="svg", dpi=DPI, metadata={"Date": None})
+        figure.savefig(pdf, bbox_inches=crop, format="pdf", dpi=DPI, metadata={"CreationDate": None})
+    return svg.getvalue(), pdf.getvalue()
+
+
+def draw(figure: Any, vectors: bool = False) -> Picture:
     """Without transparency or metadata: PDF writers can then copy the pixels without decoding them."""
     from PIL import Image
 
     drawn, stored = io.BytesIO(), io.BytesIO()
+    crop = None if figure.get_layout_engine() else "tight"  # without a layout, labels may overhang the edge
     with warnings.catch_warnings():
         warnings.filterwarnings("error", r"Glyph \d+ .* missing from")
         try:
-            crop = None if figure.get_layout_engine() else "tight"  # without a layout, labels may overhang the edge
             figure.savefig(
                 drawn, bbox_inches=crop, format="png", dpi=DPI, transparent=False, pil_kwargs={"compress_level": 0}
             )
@@ -43,4 +59,4 @@ def draw(figure: Any) -> Picture:
     Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB").save(
         stored, "png", dpi=(DPI, DPI)
     )
-    return Picture(stored.getvalue())
+    return Picture(stored.getvalue(), *(_as_vectors(figure, crop) if vectors else ()))

@@ -1,106 +1,115 @@
 """Under one seed: each step's key, and whether the store has its result.
 
-A key is the digest of everything the step depends on. An upstream step counts by its result, not by its key, so an
-edit that leaves a result as it was stops there.
+A key is the digest of all that a step is known to depend on before it runs. An upstream step counts by its result, not
+by its key, so an edit that leaves a result as it was stops there.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from hwlab.files import digest, path_digest
+from hwlab.files import FileDigests, digest, path_digest
 from hwlab.pipeline.graph import Graph
+from hwlab.pipeline.inputs import reason
+from hwlab.pipeline.shelf import Result, Shelf
 from hwlab.pipeline.steps import step_seed
-from hwlab.pipeline.store import Store
-from hwlab.pipeline.versions import python_version
-
-_REASONS = {
-    "code": "the code of {} changed",
-    "library": "the version of {} changed",
-    "python": "the version of Python changed",
-    "setting": "the setting {} changed",
-    "file": "the file {} changed",
-    "seed": "the seed changed",
-    "result": "the result of {} changed",
-}
 
 
 @dataclass(frozen=True)
 class DataFile:
     path: Path
+    digests: FileDigests = field(default_factory=FileDigests, compare=False)
 
     @cached_property
     def digest(self) -> str | None:
-        return path_digest(self.path)
+        return path_digest(self.path, self.digests.of)
+
+    def has_changed(self) -> bool:
+        return self.digest != path_digest(self.path, self.digests.of)
 
 
+@dataclass(eq=False)
 class Plan:
-    def __init__(
-        self, graph: Graph, store: Store, settings: dict[str, Any], files: dict[str, DataFile], seed: int
-    ) -> None:
-        self.graph, self.store, self.settings, self.files, self.seed = graph, store, settings, files, seed
-        self._parts: dict[str, dict[str, str]] = {}
-        self._stored: dict[str, dict[str, Any]] = {}
+    graph: Graph
+    shelf: Shelf
+    settings: dict[str, Any]
+    files: dict[str, DataFile]
+    seed: int
+    common: dict[str, str]  # the parts of every key
+    _parts: dict[str, dict[str, str]] = field(default_factory=dict, init=False)
+    _keys: dict[str, str] = field(default_factory=dict, init=False)
+
+    def own_parts(self, name: str) -> dict[str, str]:
+        """What a step depends on, other than the results of steps."""
+        step = self.graph.steps[name]
+        parts = {"step": name, **self.common, **self.graph.fingerprint(name).parts}
+        for key in step.parameters:
+            if key in self.settings:
+                parts[f"setting {key}"] = digest(repr(self.settings[key]))
+            elif key in self.files:
+                parts[f"file {key}"] = digest([self.files[key].path.name, self.files[key].digest])
+            elif key == "seed":
+                parts["seed"] = str(step_seed(self.seed, name))
+        return parts
 
     def parts(self, name: str) -> dict[str, str] | None:
-        """Everything that a step depends on, or None while an upstream result is missing."""
+        """All that is in a step's key, or None while an upstream result is missing."""
         if name not in self._parts:
-            step = self.graph.steps[name]
-            parts = {"step": name, "python": python_version(), **self.graph.fingerprints.of(step.module, name)}
-            for key in step.parameters:
-                if key in step.upstream:
-                    if (identity := self._identity(key)) is None:
-                        return None
-                    parts[f"result {key}"] = identity
-                elif key in self.settings:
-                    parts[f"setting {key}"] = digest(repr(self.settings[key]))
-                elif key in self.files:
-                    parts[f"file {key}"] = digest([self.files[key].path.name, self.files[key].digest])
-                elif key == "seed":
-                    parts["seed"] = str(step_seed(self.seed, name))
-            self._parts[name] = parts
+            results = {}
+            for upstream in self.graph.steps[name].upstream:
+                if (identity := self._identity(upstream)) is None:
+                    return None
+                results[f"result {upstream}"] = identity
+            self._parts[name] = self.own_parts(name) | results
+            self._keys[name] = digest(self._parts[name])
         return self._parts[name]
 
     def key(self, name: str) -> str | None:
-        return None if (parts := self.parts(name)) is None else digest(parts)
+        return None if self.parts(name) is None else self._keys[name]
 
-    def about(self, name: str) -> dict[str, Any] | None:
-        """What the store says about a step's result, if it has it whole."""
-        if name not in self._stored and (key := self.key(name)) and (entry := self.store.get(key)):
-            self._stored[name] = entry[0]
-        return self._stored.get(name)
+    def item_key(self, name: str, payload: bytes, classes: Iterable[tuple[str, str]]) -> str:
+        """The other items are no part of it."""
+        swept = self.graph.steps[name].each
+        parts = dict(self.parts(name) or {})
+        parts.pop(f"setting {swept}", None)
+        if swept not in self.graph.fingerprint(name).asked:
+            parts.pop(f"result {swept}", None)
+        return digest([parts, digest(payload), self._code_of(classes)])
+
+    def result(self, name: str) -> Result | None:
+        key = self.key(name) if self.graph.steps[name].stored else None
+        return self.shelf.find(key) if key else None
 
     def current(self, name: str) -> bool:
-        return (self.about(name) if self.graph.steps[name].stored else self.parts(name)) is not None
+        return (self.result(name) if self.graph.steps[name].stored else self.parts(name)) is not None
+
+    def _code_of(self, classes: Iterable[Iterable[str]]) -> list[dict[str, str]]:
+        return [self.graph.fingerprints.of(*kind).parts for kind in classes]
 
     def _identity(self, name: str) -> str | None:
         """A result is its data and the code of its classes, whose methods a later step may call."""
         if not self.graph.steps[name].stored:
             return self.key(name)
-        if (about := self.about(name)) is None:
+        if (result := self.result(name)) is None:
             return None
-        return digest(
-            [about["digest"], [self.graph.fingerprints.of(module, kind) for module, kind in about["classes"]]]
-        )
+        maker = self.key(name) if result.about["holds_code"] else None  # a lambda may use any code that its step can
+        return digest([result.about["digest"], self._code_of(result.about["classes"]), maker])
 
     def forget(self) -> None:
-        """Call this after a result was replaced."""
+        """Call this when a result may have been replaced."""
         self._parts.clear()
-        self._stored.clear()
 
-    def why_not_current(self, name: str, last: dict[str, str]) -> list[str]:
+    def why_not_current(self, name: str, last: dict[str, Any]) -> list[str]:
         """Compare with what the step depended on when it was last built."""
-        step = self.graph.steps[name]
-        if (parts := self.parts(name)) is None:
-            own = self.graph.fingerprints.of(step.module, name)
-            reasons = [_reason(part) for part, value in own.items() if last.get(part) != value]
-            stale = [upstream for upstream in self.graph.closure(step.upstream) if not self.current(upstream)]
-            return [*reasons, f"it needs {stale[0]}, which is out of date"]
-        changed = sorted(part for part in parts.keys() | last.keys() if parts.get(part) != last.get(part))
-        return [_reason(part) for part in changed] or ["its stored result is missing or damaged"]
-
-
-def _reason(part: str) -> str:
-    kind, _, subject = part.partition(" ")
-    return _REASONS[kind].format(subject)
+        before, parts = last["parts"], self.parts(name) or self.own_parts(name)
+        known = parts.keys() | (before.keys() if self.parts(name) else set())
+        changed = sorted(part for part in known if parts.get(part) != before.get(part))
+        reasons = list(dict.fromkeys(map(reason, [*changed, *self.shelf.changes(last)])))
+        if self.parts(name) is None:
+            upstream = self.graph.closure(self.graph.steps[name].upstream)
+            reasons.append(
+                f"it needs {next(other for other in upstream if not self.current(other))}, which is out of date"
+            )
+        return reasons or ["its stored result is missing or damaged"]

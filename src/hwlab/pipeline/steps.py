@@ -6,17 +6,21 @@ from typing import Any, TypeVar, overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 MARK = "__hwlab_store__"
+EACH = "__hwlab_each__"
 
 
 @overload
 def step(function: Function, /) -> Function: ...
 @overload
-def step(*, store: bool = True) -> Callable[[Function], Function]: ...
-def step(function: Any = None, /, *, store: bool = True) -> Any:
+def step(*, store: bool = True, each: str | None = None) -> Callable[[Function], Function]: ...
+def step(function: Any = None, /, *, store: bool = True, each: str | None = None) -> Any:
     """Mark a function of a section's file as a step. It stays an ordinary function that scripts can call.
 
     Each parameter names another step, a key of `[settings]`, an entry of `[files]`, `seed` or `progress`. With
     `store=False` the value is not kept on disk but made again when needed: use it for what is large and cheap.
+
+    `each` names a parameter whose value is a list or a dict. The function then gets one item at a time, each result is
+    cached on its own, and the step's value is the list or dict of the results.
 
     >>> @step
     ... def doubled(draws):
@@ -25,10 +29,16 @@ def step(function: Any = None, /, *, store: bool = True) -> Any:
     6
     """
 
+    if each is not None and not isinstance(each, str):
+        raise TypeError(f'each names a parameter, as in @step(each="width"), got {each!r}')
+    if each is not None and not store:
+        raise TypeError("each= keeps the result of every item, so it cannot go with store=False")
+
     def mark(marked: Function) -> Function:
         if not callable(marked):
-            raise TypeError(f"@step marks a function, got {marked!r}; its one option is written @step(store=False)")
+            raise TypeError(f"@step marks a function, got {marked!r}; its options go by name, as in @step(store=False)")
         setattr(marked, MARK, store)
+        setattr(marked, EACH, each)
         return marked
 
     return mark if function is None else mark(function)

@@ -1,40 +1,116 @@
-"""The result store: one checksummed file for each entry, in a folder named after the format's version.
+"""The result store: one checksummed file for each entry, in a folder named after the version of that layout.
 
 An entry is a line with the SHA-256 of the rest, a line of JSON about the payload, and the payload. One that is
 damaged counts as missing.
 """
 
 import hashlib
+import io
 import json
 import os
+import shutil
 from collections.abc import Callable, Collection
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from hwlab.files import PARTIAL, digest, write_whole
+from hwlab.errors import BuildError
+from hwlab.files import PARTIAL, FileDigests, digest, signature, write_whole
 
 FORMAT = 1
 LIMIT = 1 << 30  # bytes, beyond those of the last submission
+SCRATCH = "scratch-"  # starts the name of a running build's folder in cache/
+_LARGE = 1 << 20  # a larger entry is checked again only if its file has changed
+_CHUNK = 1 << 20
 
 
-def _checksum(about: bytes, payload: bytes) -> bytes:
-    (whole := hashlib.sha256(about)).update(payload)
+def _checksum(about: bytes, payload: IO[bytes]) -> bytes:
+    whole = hashlib.sha256(about)
+    while chunk := payload.read(_CHUNK):
+        whole.update(chunk)
     return whole.hexdigest().encode() + b"\n"
+
+
+def open_entry(path: Path) -> tuple[dict[str, Any], IO[bytes]]:
+    """What is known about an entry, and its file, open at the start of the payload. Nothing is checked."""
+    file = path.open("rb")
+    file.readline()
+    return json.loads(file.readline()), file
 
 
 class Store:
     def __init__(self, out: Path) -> None:
         self.folder = out / "cache" / f"v{FORMAT}"
 
-    def _path(self, key: str) -> Path:
+    def path(self, key: str) -> Path:
         return self.folder / "entries" / key
 
     def get(self, key: str) -> tuple[dict[str, Any], bytes] | None:
         """What is known about an entry, and its payload."""
-        return self._read(self._path(key))
+        return self._read(self.path(key))
+
+    def about(self, key: str) -> dict[str, Any] | None:
+        """What is known about an entry, if it is whole. The payload is never held in memory."""
+        try:
+            with self.path(key).open("rb") as file:
+                checksum, about = file.readline(), file.readline()
+                if os.fstat(file.fileno()).st_size <= _LARGE:
+                    whole = checksum == _checksum(about, file)
+                else:
+                    whole = self._was_checked(key) or checksum == _checksum(about, file)
+                    if whole:
+                        self._checked[key] = signature(self.path(key))
+        except FileNotFoundError:
+            return None
+        return json.loads(about) if whole else None
+
+    @cached_property
+    def _checked(self) -> dict[str, str]:
+        """The signature that each large entry had when it was found whole."""
+        return self.note("checked")
+
+    def _was_checked(self, key: str) -> bool:
+        return key in self._checked and self._checked[key] == signature(self.path(key))
+
+    @cached_property
+    def digests(self) -> FileDigests:
+        """Of data files."""
+        return FileDigests(self.note("digests"))
+
+    def remember_checks(self) -> None:
+        """So that the next build need not read the large entries and data files again."""
+        if (known := self.digests.still_true()) != self.note("digests"):
+            self.write_note("digests", known)
+        checked = {key: self._checked[key] for key in self._checked if self._was_checked(key)}
+        if checked != self.note("checked"):
+            self.write_note("checked", checked)
 
     def put(self, key: str, about: dict[str, Any], payload: bytes) -> None:
-        self._write(self._path(key), about, payload)
+        self._write(self.path(key), about, payload)
+
+    def put_file(self, key: str, about: dict[str, Any], payload: Path) -> None:
+        """Like `put`, for a payload that may be too large to hold."""
+        if payload.stat().st_size <= _LARGE:
+            return self.put(key, about, payload.read_bytes())
+        line, path = json.dumps(about).encode() + b"\n", self.path(key)
+        partial = path.with_name(f".{key}{PARTIAL}")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with payload.open("rb") as source, partial.open("wb") as target:
+                target.write(_checksum(line, source) + line)
+                source.seek(0)
+                shutil.copyfileobj(source, target, _CHUNK)
+            partial.replace(path)
+        except OSError as error:
+            raise BuildError(f"cannot be written: {error.strerror}", str(path)) from None
+        finally:
+            partial.unlink(missing_ok=True)
+        self._checked[key] = signature(path)
+
+    def recall(self, subject: object, make: Callable[[], bytes]) -> bytes:
+        """Like `memo`, but it writes nothing."""
+        entry = self.get(digest(subject))
+        return entry[1] if entry else make()
 
     def memo(self, subject: object, make: Callable[[], bytes]) -> bytes:
         """Keep something that depends on `subject` alone, such as a typeset formula."""
@@ -58,19 +134,24 @@ class Store:
                 checksum, about, payload = file.readline(), file.readline(), file.read()
         except FileNotFoundError:
             return None
-        return (json.loads(about), payload) if checksum == _checksum(about, payload) else None
+        return (json.loads(about), payload) if checksum == _checksum(about, io.BytesIO(payload)) else None
 
     def _write(self, path: Path, about: dict[str, Any], payload: bytes) -> None:
         line = json.dumps(about).encode() + b"\n"
-        write_whole(path, _checksum(line, payload) + line + payload)
+        write_whole(path, _checksum(line, io.BytesIO(payload)) + line + payload)
 
     def touch(self, key: str) -> None:
-        os.utime(self._path(key))
+        checked = self._was_checked(key)
+        os.utime(self.path(key))
+        if checked:
+            self._checked[key] = signature(self.path(key))
 
     def tidy(self, keep: Collection[str]) -> None:
-        """Delete what a killed build left half written, and the least recently used entries beyond the limit."""
+        """Delete what a killed build left behind, and the least recently used entries beyond the limit."""
         for partial in self.folder.rglob(f".*{PARTIAL}"):
             partial.unlink()
+        for scratch in self.folder.parent.glob(f"{SCRATCH}*"):
+            shutil.rmtree(scratch, ignore_errors=True)
         others = [(path.stat(), path) for path in self.folder.glob("entries/*") if path.name not in keep]
         room = LIMIT
         for status, path in sorted(others, key=lambda item: -item[0].st_mtime_ns):

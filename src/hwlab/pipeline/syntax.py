@@ -1,6 +1,7 @@
 """A module's top-level statements, each with what it binds, uses and changes. Nothing here runs any code."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +13,14 @@ from hwlab.files import digest
 Chain = tuple[str, ...]  # a.b.c
 
 EVERYTHING = "*"
+NO_STEP = "*-"  # every name of a module but its steps
+
 _REFLECTION = {"globals", "eval", "exec"}
+_REFLECTIVE_ATTRIBUTES = {"__globals__", "f_globals", "f_locals", "getmodule"}
+_IMPORTERS = {"import_module", "__import__", "run_module", "resolve_name"}
+# These look the words of a text up among their caller's names, as in `frame.query("x < @LIMIT")` or in a formula.
+_EVALUATORS = {"query", "eval", "evaluate", "sql", "from_formula", "dmatrix", "dmatrices", "model_matrix"}
+_EVALUATORS |= {"ols", "wls", "gls", "glm", "gee", "rlm", "logit", "probit", "mnlogit", "mixedlm", "quantreg"}
 _PURE_DECORATORS = {
     "step",
     "dataclass",
@@ -24,19 +32,20 @@ _PURE_DECORATORS = {
     "njit",
     "jit",
 }
-_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_WORD = re.compile(r"[^\W\d]\w*")
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
-def _chain(node: ast.AST) -> Chain:
+def chain_of(node: ast.AST) -> Chain:
     """("a", "b") for `a.b`, and () for any other expression."""
     if isinstance(node, ast.Attribute):
-        return (*owner, node.attr) if (owner := _chain(node.value)) else ()
+        return (*owner, node.attr) if (owner := chain_of(node.value)) else ()
     return (node.id,) if isinstance(node, ast.Name) else ()
 
 
-def _root(node: ast.AST) -> Chain:
+def root_of(node: ast.AST) -> Chain:
     """("a", "b") for `a.b[0].c()`."""
-    while not (chain := _chain(node)) and isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+    while not (chain := chain_of(node)) and isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return chain
 
@@ -52,23 +61,46 @@ def _locals(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> set[st
             declared.update(child.names)
         elif isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
             names.add(child.id)
-        elif not isinstance(child, _Definition | ast.Lambda | ast.comprehension):
+        elif not isinstance(child, Definition | ast.Lambda | ast.comprehension):
             stack += ast.iter_child_nodes(child)
     return names - declared
 
 
-def _uses(node: ast.AST, hidden: frozenset[str] = frozenset()) -> Iterator[Chain]:
+def uses_in(node: ast.AST, hidden: frozenset[str] = frozenset()) -> Iterator[Chain]:
     """The dotted names that may refer to the module's own. A parameter named after a step is not that function."""
-    if chain := _chain(node):
+    if chain := chain_of(node):
         if chain[0] not in hidden:
             yield chain
         return
+    if isinstance(node, ast.Global):
+        yield from ((name,) for name in node.names)
     body: list[ast.AST] = []
     inner = hidden
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
         body, inner = [*node.body] if isinstance(node.body, list) else [node.body], hidden | _locals(node)
     for child in ast.iter_child_nodes(node):
-        yield from _uses(child, inner if child in body else hidden)
+        yield from uses_in(child, inner if child in body else hidden)
+
+
+def _text(node: ast.AST | None) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def called_name(call: ast.Call) -> str:
+    """ "c" for `a.b().c()`."""
+    return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
+
+
+def _evaluated(call: ast.Call) -> Iterator[Chain]:
+    """The names that a call may look up because of a text that it is given."""
+    named = (keyword.value for keyword in call.keywords if keyword.arg in ("expr", "formula", "query", None))
+    given = next(iter([*call.args, *named]), None)
+    if given is None or called_name(call) not in _EVALUATORS:
+        return
+    if (text := _text(given)) is not None:
+        yield from ((word,) for word in _WORD.findall(text))
+    elif called_name(call) not in ("evaluate", "logit") or chain_of(call.func)[:1] in (("ne",), ("numexpr",), ("smf",)):
+        yield (NO_STEP,)
 
 
 @dataclass(eq=False)
@@ -84,11 +116,40 @@ class Statement:
     def digest(self) -> str:
         return digest(ast.dump(self.node).encode())
 
+    @property
+    def lines(self) -> range:
+        first = min(node.lineno for node in (self.node, *getattr(self.node, "decorator_list", ())))
+        return range(first, (self.node.end_lineno or first) + 1)
+
+    @cached_property
+    def calls(self) -> list[ast.Call]:
+        return [node for node in self.nodes if isinstance(node, ast.Call)]
+
     @cached_property
     def uses(self) -> set[Chain]:
-        chains = set(_uses(self.node))
+        chains = set(uses_in(self.node))
+        for call in self.calls:
+            chains.update(_evaluated(call))
+            if chain_of(call.func) in (("vars",), ("locals",), ("dir",)) and not (call.args or self.is_definition):
+                chains.add((EVERYTHING,))
+        for text in filter(None, map(_text, self.nodes)):
+            if "~" in text or "@" in text:  # a formula or a query, which other code may evaluate
+                chains.update((word,) for word in (_WORD.findall(text) if "~" in text else re.findall(r"@(\w+)", text)))
         reflective = any(chain[0] in _REFLECTION or chain[:2] == ("sys", "modules") for chain in chains)
-        return chains | {(EVERYTHING,)} if reflective else chains
+        return chains | {(EVERYTHING,)} if reflective or self.attributes & _REFLECTIVE_ATTRIBUTES else chains
+
+    @cached_property
+    def reads_source(self) -> bool:
+        """Whether docstrings, comments or line numbers may reach its result."""
+        words = self.attributes | {chain[0] for chain in self.uses}
+        return bool(words & {"__doc__", "getdoc", "getsource", "getsourcelines", "co_firstlineno", "f_lineno"})
+
+    @cached_property
+    def calls_with_a_name(self) -> list[tuple[Chain, str]]:
+        """Calls such as `hwlab.results("fit")`: the function, and its only argument."""
+        given = ((call, [*call.args, *(keyword.value for keyword in call.keywords)]) for call in self.calls)
+        named = ((chain_of(call.func), _text(values[0])) for call, values in given if len(values) == 1)
+        return [(chain, name) for chain, name in named if chain and name]
 
     @cached_property
     def attributes(self) -> set[str]:
@@ -110,22 +171,26 @@ class Statement:
                     continue
                 for alias in node.names:
                     found.append((alias.asname or alias.name, (*module, alias.name), (*module, alias.name)))
-            elif isinstance(node, ast.Call) and _chain(node.func)[-1:] in (("import_module",), ("__import__",)):
-                name = node.args[0].value if node.args and isinstance(node.args[0], ast.Constant) else None
-                target = tuple(name.split(".")) if isinstance(name, str) and name[:1] != "." else ()
+            elif isinstance(node, ast.Call) and called_name(node) in _IMPORTERS:
+                name = _text(node.args[0]) if node.args else None
+                target = tuple(name.replace(":", ".").split(".")) if name and name[0] != "." else ()
                 found.append((EVERYTHING, (*target, EVERYTHING), target))
+            elif isinstance(node, ast.Attribute) and chain_of(node) in (("sys", "modules"), ("pydoc", "locate")):
+                found.append((EVERYTHING, (EVERYTHING,), ()))
         return found
 
     @cached_property
     def binds(self) -> set[str]:
-        if isinstance(self.node, _Definition):
+        if isinstance(self.node, Definition):
             return {
                 self.node.name,
                 *(name for node in self.nodes if isinstance(node, ast.Global) for name in node.names),
             }
         names = {node.id for node in self.nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
-        names |= {node.name for node in self.nodes if isinstance(node, _Definition)}
-        return names | {name for name, _, _ in self.imports}
+        names |= {node.name for node in self.nodes if isinstance(node, Definition)}
+        names |= {node.name for node in self.nodes if isinstance(node, ast.MatchAs | ast.MatchStar) and node.name}
+        imported = {name for name, _, _ in self.imports}
+        return names | (imported - {EVERYTHING} if isinstance(self.node, ast.Assign) else imported)
 
     @cached_property
     def changes(self) -> set[Chain] | None:
@@ -133,28 +198,37 @@ class Statement:
         node = self.node
         if isinstance(node, ast.Import | ast.ImportFrom):
             return None
-        if isinstance(node, _Definition):  # an unknown decorator may register the function somewhere
-            roots = {_root(decorator) for decorator in node.decorator_list}
+        if isinstance(node, Definition):  # an unknown decorator may register the function somewhere
+            roots = {root_of(decorator) for decorator in node.decorator_list}
             return {root for root in roots if root and root[-1] not in _PURE_DECORATORS} or None
         changed = {
-            _root(child.value if isinstance(child, ast.Expr) else child)
+            root_of(child.value if isinstance(child, ast.Expr) else child)
             for child in self.nodes
             if isinstance(child, ast.Expr)
             or (isinstance(child, ast.Attribute | ast.Subscript) and not isinstance(child.ctx, ast.Load))
         }
         if isinstance(node, ast.Assign | ast.AnnAssign) and not changed:
-            return {_root(node.value)} - {()} if self.binds == {"_"} and node.value else None
+            return {root_of(node.value)} - {()} if self.binds == {"_"} and node.value else None
         return (changed - {()}) | {(name,) for name in self.binds}
 
     @property
-    def is_variable(self) -> bool:
-        return isinstance(self.node, ast.Assign | ast.AnnAssign) and not isinstance(self.node.value, ast.Constant)
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
+
+    @property
+    def is_definition(self) -> bool:
+        return isinstance(self.node, Definition)
+
+    @property
+    def is_step(self) -> bool:
+        return any(root_of(decorator)[-1:] == ("step",) for decorator in getattr(self.node, "decorator_list", ()))
 
 
 class Module:
     def __init__(self, source: bytes, filename: str, package: str) -> None:
         tree = ast.parse(source, filename)
         _strip(tree)
+        self.source, self.filename = source, filename
         self.statements = [Statement(node, package) for node in tree.body]
 
     @cached_property
@@ -166,34 +240,13 @@ class Module:
                 table[name].append(statement)
         return dict(table)
 
-    @cached_property
-    def handlers(self) -> dict[str, list[Statement]]:
-        """The assignments that pass each variable to a call, which may change it, as `noise = rng.normal()` does."""
-        table = defaultdict(list)
-        for statement in self.statements:
-            if statement.is_variable and any(isinstance(node, ast.Call) for node in statement.nodes):
-                for name in self._variables_behind(statement, {statement}) - statement.binds:
-                    table[name].append(statement)
-        return dict(table)
 
-    def _variables_behind(self, statement: Statement, seen: set[Statement]) -> set[str]:
-        names = set()
-        for name in {chain[0] for chain in statement.uses}:
-            for binder in set(self.binders.get(name, [])) - seen:
-                if binder.is_variable:
-                    names.add(name)
-                elif isinstance(binder.node, _Definition):
-                    seen.add(binder)
-                    names |= self._variables_behind(binder, seen)
-        return names
-
-
-def _strip(scope: ast.Module | _Definition) -> None:
+def _strip(scope: ast.Module | Definition) -> None:
     """Remove docstrings, strings used as comments, and what never runs in a build."""
     scope.body = [child for child in scope.body if not _is_inert(child)]
     blocks: list[ast.AST] = [*scope.body]
     for node in blocks:
-        if isinstance(node, _Definition):
+        if isinstance(node, Definition):
             _strip(node)
         else:
             blocks += [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
