@@ -7,15 +7,19 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from conftest import ROOT
+from hwlab.build.console import Console
+from hwlab.errors import BuildError
+from steps_only import Steps
 
 pytest.importorskip("distributed")
 
 CODE = """
-import os, pathlib
+import os
 import helpers
 from hwlab import plots
 
@@ -28,9 +32,8 @@ def noisy(table, seed):
 @step
 def fragile(noisy):
     # The first worker to get here dies, as if its node had failed.
-    if (flag := os.environ.get("DIE_ONCE")) and not os.path.exists(flag):
-        pathlib.Path(flag).touch()
-        os.kill(os.getpid(), 9)
+    if os.system("test -n \\"$DIE_ONCE\\" && mkdir \\"$DIE_ONCE\\" 2>/dev/null") == 0:
+        os.kill(os.getppid(), 9)
     return noisy.doubled()
 @step
 def picture(fragile):
@@ -63,9 +66,11 @@ class Cluster:
                 subprocess.Popen(command, cwd=self.folder / name, env=os.environ | environment, stderr=log)
             )
 
-    def add_workers(self, *names, **environment):
+    def add_workers(self, *names, threads=1, **environment):
         for name in names:
-            self.start(name, "worker", self.address, "--name", name, "--nthreads", "1", "--no-nanny", **environment)
+            self.start(
+                name, "worker", self.address, "--name", name, "--nthreads", str(threads), "--no-nanny", **environment
+            )
         self.wait(lambda: all("Registered to" in (self.folder / f"{name}.log").read_text() for name in names))
 
     def wait(self, condition):
@@ -89,7 +94,8 @@ def test_workers_give_the_local_result_even_if_one_dies_and_other_versions_are_r
     report.write("helpers.py", HELPERS)
     report.write("runs/a.csv", "x\n1\n2\n")
     cluster.add_workers("one", "two", DIE_ONCE=str(tmp_path / "died"))
-    assert len(report.build("--scheduler", cluster.address, "--repeat", 2).ran) == 6
+    run = report.build("--scheduler", cluster.address, "--repeat", 2)
+    assert len(run.ran) == 6 and "runs here" not in run.out
     assert sorted(process.poll() is None for process in cluster.processes) == [False, True, True]
     report.build("--out", tmp_path / "local", "--repeat", 2)
     assert (report.out / "report.pdf").read_bytes() == (tmp_path / "local/report.pdf").read_bytes()
@@ -107,6 +113,74 @@ def test_workers_give_the_local_result_even_if_one_dies_and_other_versions_are_r
     run = report.attempt("--scheduler", cluster.address)
     assert (run.status, run.ran) == (1, set())
     assert "the worker odd is refused: its hwlab is" in run.err and "its numpy is 2.0.99" in run.err
+
+
+MEETING = """
+import socket
+def meet(port):
+    with socket.create_connection(("127.0.0.1", port), 90) as line:
+        line.recv(1)
+    return os.getppid()
+@step
+def seeded(port, seed):
+    return meet(port)
+@step(each="width")
+def items(width, port, seeded):
+    return meet(port)
+"""
+
+
+def test_seeds_and_items_run_side_by_side_on_workers_of_many_threads(cluster, tmp_path):
+    """Each job calls the test, which answers only when a whole group is on the line."""
+    cluster.add_workers("one", "two", threads=8)
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor(1) as pool:
+        server.settimeout(90)
+
+        def answer():
+            for size in (2, 4):
+                for line, _ in [server.accept() for _ in range(size)]:
+                    line.close()
+
+        answered = pool.submit(answer)
+        toml = f"[settings]\nport = {server.getsockname()[1]}\nwidth = [1, 2]"
+        with Steps(tmp_path / "r").make(MEETING, toml).opened(scheduler=cluster.address, repeat=2) as experiments:
+            experiments.run(experiments.sections, lambda: None, Console())
+            found = [experiments.values({"seeded", "items"}, plan) for plan in experiments.plans]
+        answered.result()
+    workers = {process.pid for process in cluster.processes[1:]}
+    assert {values["seeded"] for values in found} == workers == {pid for values in found for pid in values["items"]}
+
+
+UNLISTED = """
+sys.path.insert(0, str(HERE.parent / "src"))
+import helper
+TOP = (HERE / "top.txt").read_text()
+@step
+def shipped():
+    return TOP + helper.X, os.getppid()
+@step
+def read():
+    return (HERE / "data.txt").read_text()
+@step
+def listed():
+    return [path.name for path in HERE.glob("runs/*")]
+@step
+def variable():
+    return os.getenv("RATE")
+"""
+
+
+def test_a_step_that_needs_what_was_not_sent_runs_here(cluster, tmp_path, monkeypatch, capsys):
+    cluster.add_workers("one", "two")
+    monkeypatch.setenv("RATE", "4")
+    steps = Steps(tmp_path / "r").make(UNLISTED).write("top.txt", "1").write("../src/helper.py", "X = '2'")
+    steps.write("data.txt", "3").write("runs/a", "").build(scheduler=cluster.address)
+    assert [steps[name] for name in ("read", "listed", "variable")] == ["3", ["a"], "4"]
+    assert steps["shipped"] in [("12", process.pid) for process in cluster.processes]
+    assert "read runs here, since it reads data.txt, which is not under [files]" in capsys.readouterr().out
+    assert steps.edit("demo.py", "HERE = ", "# a comment\nHERE = ").build() == set()
+    with pytest.raises(BuildError, match="the step 'crash' failed: its process ended with status 3"):
+        steps.make("@step\ndef crash():\n    os._exit(3)").build(scheduler=cluster.address)
 
 
 def test_an_unreachable_scheduler_is_an_error(report, monkeypatch):

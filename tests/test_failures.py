@@ -156,7 +156,7 @@ def test_missing_tools_are_reported_before_any_step(report, monkeypatch, tmp_pat
     report.make(code=STEPS)
     (tmp_path / "weasyprint.py").write_text("raise OSError('cannot load library libpango')")
     run = run_hwlab("build", report.root, env={"PYTHONPATH": str(tmp_path)})
-    assert run.returncode == 1 and "needs Pango" in run.stderr and "running" not in run.stdout
+    assert run.returncode == 1 and "needs Pango" in run.stderr and ": ran" not in run.stdout
     monkeypatch.setenv("PATH", "")
     run = report.attempt("--engine", "latex")
     assert (run.status, run.ran) == (1, set()) and "latexmk or tectonic" in run.err

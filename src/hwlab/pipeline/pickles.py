@@ -26,18 +26,18 @@ def dump_anyhow(value: object, file: IO[bytes]) -> None:
     """Like `dumps`, but a large value is not held twice."""
     try:
         dump(value, file)
-    except (pickle.PicklingError, AttributeError):
+    except (pickle.PicklingError, AttributeError, TypeError):
         file.seek(0)
         file.truncate()
         file.write(_dumps_with_code(value))
 
 
 def dumps(value: object) -> tuple[bytes, bool]:
-    """The pickle, and whether it holds code: a lambda or a local class has no name by which to find it again."""
+    """The pickle, and whether it holds code: a lambda, a local class or a module, which only cloudpickle takes."""
     buffer = io.BytesIO()
     try:
         dump(value, buffer)
-    except (pickle.PicklingError, AttributeError):
+    except (pickle.PicklingError, AttributeError, TypeError):
         return _dumps_with_code(value), True
     return buffer.getvalue(), False
 
