@@ -1,7 +1,9 @@
 """Tells the author's files from Python's, a library's and hwlab's."""
 
 import os
+import re
 import site
+import sys
 import sysconfig
 from functools import cache
 from pathlib import Path
@@ -18,6 +20,7 @@ def prefix(folder: str | Path) -> str:
 def installed_folders() -> tuple[str, ...]:
     """The prefixes of the standard library and of the installed libraries, with and without links resolved."""
     folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    folders += [entry for entry in sys.path if re.search(r"python\d+\.zip$", entry)]
     return tuple({prefix(form) for folder in folders for form in (folder, Path(folder).resolve())})
 
 

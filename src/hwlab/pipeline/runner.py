@@ -153,8 +153,7 @@ class Runner:
             self._reused.add(key)
             self.tally.reused += len(result.about.get("items", [key]))
             self._shelf.settle(key, result)
-            for entry in self._shelf.entries_behind(key, result):
-                self._shelf.store.touch(entry)
+            self._shelf.touch(key, result)
         return True
 
     def _settle(self, plan: Plan, name: str) -> bool:
@@ -276,21 +275,22 @@ class Runner:
 
     def _inputs(self, job: Job, outcome: Outcome) -> Inputs:
         """What the run took, less what is in its key already, and with all that the steps made for it took."""
-        code = self._graph.code
-        known = code.imported_by(
-            module for part in job.all_jobs() for module in self._graph.fingerprint(part.step.name).modules
-        )
+        importer, world = self._graph.importer, self._shelf.world
+        fingerprints = [self._graph.fingerprint(part.step.name) for part in job.all_jobs()]
+        known = self._graph.code.imported_by(module for found in fingerprints for module in found.modules)
         inputs = {}
         for name, state in outcome.inputs.items():
             kind, _, subject = name.partition(" ")
-            is_file = kind in ("module", "contents")
-            if kind == "module" and code.importer.module_at(self._shelf.world.path(subject)) in known:
+            if kind == "module" and importer.module_at(world.path(subject)) in known:
                 continue
-            inputs[name] = state
-            if is_file and subject.endswith(".py"):
+            if kind == "class" and not importer.locate(module := subject.partition(":")[0]):
+                name = f"library {module.partition('.')[0]}"
+            if not (name.startswith("library ") and name in fingerprints[0].parts):
+                inputs[name] = state
+            if kind in ("module", "contents") and subject.endswith(".py"):
                 inputs[f"script {subject}"] = ""
         behind = (self.made[part.key].inputs for part in job.unstored.values() if part.key in self.made)
-        return merged([self._shelf.world.restated(inputs), *behind])
+        return merged([world.restated(inputs), *behind])
 
     def _collect(self) -> None:
         for job, outcome in self._backend.collect():

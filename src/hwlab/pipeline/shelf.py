@@ -97,6 +97,12 @@ class Shelf:
         self.settle(key, result := Result(self.store.path(name), about))
         return result
 
+    def touch(self, key: str, result: Result) -> None:
+        """Mark it as used, unless it is on loan from another store."""
+        if result.entry == self.store.path(result.name):
+            for name in self.entries_behind(key, result):
+                self.store.touch(name)
+
     def entries_behind(self, key: str, result: Result) -> list[str]:
         """All that must stay in the store for this result to be found again."""
         keys, names = [key, *result.about.get("item_keys", ())], [result.name, *result.about.get("items", ())]

@@ -36,6 +36,7 @@ def labels(keys: list[Any] | None, items: list[Any]) -> list[str]:
         str(item) if isinstance(item, str | int | float | tuple | np.generic) else ""
         for item in (items if keys is None else keys)
     ]
-    if len(set(texts)) == len(texts) and all(0 < len(text) <= 30 and text.isprintable() for text in texts):
+    short = all(0 < len(text) <= 30 and text.isprintable() for text in texts)
+    if short and len(set(texts)) == len(set(map(repr, items if keys is None else keys))):
         return texts
     return [f"item {at}" for at in range(1, len(items) + 1)]

@@ -28,6 +28,7 @@ _GO_BETWEENS = frozenset(
 _BOOKKEEPERS = (
     *("hwlab.pipeline.importer", "hwlab.pipeline.journal", "linecache", "inspect", "tempfile", "bdb", "pdb"),
     *("platform", "ctypes.util", "importlib.metadata", "multiprocessing", "numba", "threadpoolctl", "joblib.externals"),
+    *("joblib._memmapping_reducer", "joblib.disk", "gettext", "zipimport", "importlib.resources", "uuid"),
 )
 _READERS_OF_VARIABLES = frozenset({"decouple", "dotenv", "environs", "omegaconf", "pydantic_settings"})
 _EXISTENCE = frozenset({"exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink"})
@@ -59,21 +60,27 @@ class Watch:
     ignored: tuple[str, ...]  # prefixes of paths
     unlisted: tuple[str, ...]  # prefixes of the folders that count in no listing
     origins: Collection[str] | None = None
+    first_path: Collection[str] = ()  # sys.path, before the author's code added to it
 
 
 _watch: Watch | None = None
 _busy = threading.local()
 
 
-@contextmanager
-def watching(watch: Watch | None) -> Iterator[None]:
+def start_watching(watch: Watch | None) -> None:
     global _watch
     _install()
-    outer, _watch = _watch, watch
+    _watch = watch
+
+
+@contextmanager
+def watching(watch: Watch | None) -> Iterator[None]:
+    outer = _watch
+    start_watching(watch)
     try:
         yield
     finally:
-        _watch = outer
+        start_watching(outer)
 
 
 def kind_of(path: str | Path) -> str:
@@ -166,6 +173,8 @@ def _text(watch: Watch, given: object) -> str | None:
     if path.startswith(installed_folders()) and is_foreign(path, watch.root):  # most are, and this is quick
         return None
     whole = _absolute(path)
+    if "joblib_memmapping_folder" in whole:  # arrays on their way to its workers
+        return None
     if whole.startswith(_SYSTEM) or prefix(whole).startswith(watch.ignored) or is_foreign(whole, watch.root):
         return None
     return path
@@ -252,7 +261,7 @@ def _searched(watch: Watch, frame: FrameType, module: str, filename: object, fol
     if filename or "." in module or module in sys.stdlib_module_names or watch.origins is not None:
         return
     if (caller := _Caller(watch, frame)).direct:
-        for folder in (folder for folder in folders or () if folder not in _first_path):
+        for folder in (folder for folder in folders or () if folder not in watch.first_path):
             for name in (f"{module}.py", module):
                 if path := _text(watch, Path(folder, name)):
                     caller.tell_path("exists", path, kind_of)
@@ -325,7 +334,6 @@ _HANDLERS: dict[str, _Handler] = {
     MODULE_EVENT: _loaded_module,
     STATEMENT_EVENT: _passed_statement,
 }
-_first_path = frozenset(sys.path)
 
 
 def _on_stack(files: Collection[str]) -> bool:

@@ -3,7 +3,6 @@
 import os
 import pickle
 import sys
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,9 +11,7 @@ from hwlab.pipeline.importer import Importer
 from hwlab.pipeline.journal import Journal
 from hwlab.pipeline.locations import prefix
 from hwlab.pipeline.processes import follow
-from hwlab.pipeline.watcher import Watch, watching
-
-_for_good = ExitStack()
+from hwlab.pipeline.watcher import Watch, start_watching
 
 
 @dataclass
@@ -43,11 +40,18 @@ class Workplace:
         snapshot = Snapshot(self.root)
         snapshot.contents |= self.sources
         importer = Importer(snapshot, self.scratch, self.homes)
-        _for_good.enter_context(importer.active())
+        sys.meta_path.insert(0, importer)
         return importer
 
     def watch(self, journal: Journal) -> Watch:
-        return Watch(journal.record, self.root, (prefix(self.scratch), prefix(self.out / "cache")), self.unlisted)
+        return Watch(
+            journal.record,
+            self.root,
+            (prefix(self.scratch), prefix(self.out / "cache")),
+            self.unlisted,
+            None,
+            self.path,
+        )
 
 
 def join(folder: Path) -> None:
@@ -61,4 +65,4 @@ def join(folder: Path) -> None:
         if any("resource_tracker" in option for option in options):
             return
         follow(os.getppid())
-    _for_good.enter_context(watching(workplace.watch(journal)))
+    start_watching(workplace.watch(journal))
