@@ -9,6 +9,7 @@ BENCHMARKS = {
     "kmeans": ("classic", "kmeans"),
     "scaling": ("scaling", "main"),
     "edits": ("edits", "main"),
+    "steps": ("steps", "main"),
     "builds": ("builds", "main"),
 }
 
