@@ -97,7 +97,11 @@ def write_together(contents: dict[Path, bytes], *, durable: bool = True) -> None
             except OSError as error:
                 raise BuildError(f"cannot be written: {error.strerror}", str(path)) from None
         for path, partial in staged.items():
-            partial.replace(path)
+            try:
+                partial.replace(path)
+            except PermissionError:  # Windows does not let go of a file that a viewer holds
+                message = "cannot be replaced; if a viewer or another program has it open, close it and build again"
+                raise BuildError(message, str(path)) from None
     finally:
         for partial in staged.values():
             partial.unlink(missing_ok=True)
