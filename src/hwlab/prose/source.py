@@ -4,7 +4,7 @@ import re
 import traceback
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import jinja2
@@ -37,6 +37,31 @@ class Reading:
     tables: list[tuple[Shown, set[str]]] = field(default_factory=list)  # each with the names behind it
 
 
+def _parse(file: str, text: str) -> nodes.Template:
+    tree: nodes.Template = ReadCalls(ENVIRONMENT.filters).visit(ENVIRONMENT.parse(text, file, file))
+    return tree
+
+
+def _compile(file: str, tree: nodes.Template) -> jinja2.Template:
+    code = ENVIRONMENT.compile(tree.set_environment(ENVIRONMENT), file, file)  # type: ignore[call-overload]
+    return ENVIRONMENT.template_class.from_code(ENVIRONMENT, code, ENVIRONMENT.make_globals(None))
+
+
+class _Parsed:
+    """All that follows from a file's text alone. It is shared, so its tree must not be changed."""
+
+    def __init__(self, file: str, text: str) -> None:
+        self._file, self.tree = file, _parse(file, text)
+        self.names = list(self.tree.find_all(nodes.Name))
+
+    @cached_property
+    def template(self) -> jinja2.Template:
+        return _compile(self._file, self.tree)
+
+
+_parsed = lru_cache(maxsize=256)(_Parsed)
+
+
 class Prose:
     """`text` starts at `first_line` of `file`. Faults of its syntax go to `findings`, and the rest is read on."""
 
@@ -47,19 +72,15 @@ class Prose:
             where = f"{file}:{self._text.count(chr(10), 0, found.start()) + 1}"
             findings.fault(f"no font has the character {found[0] if found[0][1:] else f'U+{ord(found[0]):04X}'}", where)
         self._text = marks.FORBIDDEN.sub("", self._text)
-        self._tree = self._parse_what_can_be(findings)
-        self._names = list(self._tree.find_all(nodes.Name))
+        self._parsed = self._parse_what_can_be(findings)
+        self._tree, self._names = self._parsed.tree, self._parsed.names
         self.names = {name.name for name in self._names} - {EXPANSION}
 
-    def _parse(self) -> nodes.Template:
-        tree: nodes.Template = ReadCalls(ENVIRONMENT.filters).visit(ENVIRONMENT.parse(self._text, self.file, self.file))
-        return tree
-
-    def _parse_what_can_be(self, findings: Findings) -> nodes.Template:
+    def _parse_what_can_be(self, findings: Findings) -> _Parsed:
         """After a fault, go on without the expressions of its line or, if that is not enough, without any tag."""
         while True:
             try:
-                return self._parse()
+                return _parsed(self.file, self._text)
             except TemplateSyntaxError as error:
                 findings.fault(f"malformed tag: {error.message}{self._hint(error)}", f"{self.file}:{error.lineno}")
                 lines = self._text.split("\n")
@@ -102,18 +123,14 @@ class Prose:
         blocks = (block for block in self._tree.find_all(nodes.CallBlock) if method_of(block.call) == "claim")
         return {block.call.args[1].as_const()[0]: f"{self.file}:{block.lineno}" for block in blocks}
 
-    def _compile(self, tree: nodes.Template) -> jinja2.Template:
-        code = ENVIRONMENT.compile(tree.set_environment(ENVIRONMENT), self.file, self.file)  # type: ignore[call-overload]
-        return ENVIRONMENT.template_class.from_code(ENVIRONMENT, code, ENVIRONMENT.make_globals(None))
-
-    @cached_property
-    def _template(self) -> jinja2.Template:
-        return self._compile(self._tree)
+    def compile(self) -> jinja2.Template:
+        """Any later `Prose` with this file and text finds the work done."""
+        return self._parsed.template
 
     def read(self, values: Mapping[str, Any], surroundings: Surroundings, findings: Findings) -> Reading:
         expansion = Expansion(self.file, surroundings, findings)
         try:
-            text = self._template.render({**values, EXPANSION: expansion})
+            text = self.compile().render({**values, EXPANSION: expansion})
         except Exception:  # only now is it worth guarding each expression, to find every fault and not just the first
             expansion = Expansion(self.file, surroundings, findings)
             text = self._expand_guarded(values, expansion)
@@ -122,7 +139,8 @@ class Prose:
 
     def _expand_guarded(self, values: Mapping[str, Any], expansion: Expansion) -> str:
         try:
-            return self._compile(Guard().visit(self._parse())).render({**values, EXPANSION: expansion})
+            guarded = Guard().visit(_parse(self.file, self._text))
+            return _compile(self.file, guarded).render({**values, EXPANSION: expansion})
         except TemplateSyntaxError as error:
             expansion.findings.fault(f"malformed tag: {error.message}", f"{self.file}:{error.lineno}")
         except Exception as error:  # in a set, an if or a for, without which the rest cannot run
