@@ -1,4 +1,4 @@
-"""Builds the report: `python build.py [flags]`. Also `python build.py test`, and `python build.py new DIR`.
+"""Builds the report: `python build.py [flags]`. Also `python build.py preview`, `test` and `new DIR`.
 
 It uses the running Python if this checkout's hwlab is installed there. If not, it installs it in .venv, never in the
 system's Python, and carries on there.
@@ -145,7 +145,8 @@ def main(arguments: list[str]) -> int:
         return hand_over([sys.executable, "-m", "pytest", *arguments[1:]])
     from hwlab import cli
 
-    return cli.main(arguments if arguments[:1] in (["new"], ["build"], ["--version"]) else ["build", *arguments], ROOT)
+    names_command = arguments[:1] in (["new"], ["build"], ["preview"], ["--version"])
+    return cli.main(arguments if names_command else ["build", *arguments], ROOT)
 
 
 if __name__ == "__main__":

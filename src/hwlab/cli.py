@@ -4,7 +4,6 @@ import argparse
 import atexit
 import gc
 import io
-import os
 import shlex
 import sys
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from hwlab import threads
 from hwlab.build.console import Console
 from hwlab.build.options import Options
 from hwlab.config import ENGINES
-from hwlab.errors import BuildError, UsageError
+from hwlab.errors import UsageError, explain, wants_traceback
 from hwlab.resources import BUNDLE
 
 
@@ -38,21 +37,31 @@ def _parser(checkout: bool) -> argparse.ArgumentParser:
         "build",
         prog="python build.py" if checkout else None,
         help="run what is out of date, and write the report",
-        epilog="Also: python build.py new DIR, and python build.py test." if checkout else None,
+        epilog="Also: python build.py preview, python build.py new DIR, and python build.py test."
+        if checkout
+        else None,
         allow_abbrev=False,
     )
+    preview = commands.add_parser(
+        "preview", help="show the report in a browser, and follow each save", allow_abbrev=False
+    )
+    for add in (build.add_argument, preview.add_argument):
+        add("dir", nargs="?", type=Path, metavar="DIR", help="the folder of report.toml")
+        add("--quick", action="store_true", help="a draft with the small sizes of [quick]")
+        add("--seed", type=_at_least(0), metavar="N", help="a draft with another seed")
+        add("--data", action="append", default=[], metavar="[NAME=]PATH", help="a draft with another entry of [files]")
+        add("--out", type=Path, metavar="DIR", help="the output folder (default: build)")
+        add("--jobs", type=_at_least(1), metavar="N", help="the number of threads (default: one for each core)")
+        add("--engine", choices=ENGINES, default="", help="who makes the PDF: WeasyPrint, an installed TeX, or Typst")
+        add("--part", default="", metavar="NAME", help="one part alone, as report-NAME.pdf and code-NAME.zip")
+    add = preview.add_argument
+    add("--port", type=_at_least(0), default=0, metavar="N", help="the port on 127.0.0.1 (default: any free one)")
+    add("--no-browser", action="store_true", help="only print the address")
+    preview.set_defaults(only=[], list=False, verify=False, watch=False, repeat=1, scheduler="")
     add = build.add_argument
-    add("dir", nargs="?", type=Path, metavar="DIR", help="the folder of report.toml")
     add("--only", action="append", default=[], metavar="A[,B]", help="rerun these sections, and reuse the rest")
     add("--list", action="store_true", help="show each section's state, and run nothing")
     add("--verify", action="store_true", help="rerun the steps, compare them with the store, and write nothing")
-    add("--quick", action="store_true", help="a draft with the small sizes of [quick]")
-    add("--seed", type=_at_least(0), metavar="N", help="a draft with another seed")
-    add("--data", action="append", default=[], metavar="[NAME=]PATH", help="a draft with another entry of [files]")
-    add("--out", type=Path, metavar="DIR", help="the output folder (default: build)")
-    add("--jobs", type=_at_least(1), metavar="N", help="the number of threads (default: one for each core)")
-    add("--engine", choices=ENGINES, default="", help="who makes the PDF: WeasyPrint, an installed TeX, or Typst")
-    add("--part", default="", metavar="NAME", help="one part alone, as report-NAME.pdf and code-NAME.zip")
     add("--watch", action="store_true", help="rebuild on save")
     add("--repeat", type=_at_least(1), default=1, metavar="N", help="repeat under N seeds, and add an appendix")
     add("--scheduler", default="", metavar="ADDRESS", help="run the steps on this Dask cluster")
@@ -99,6 +108,10 @@ def _run(args: argparse.Namespace, checkout: Path | None) -> int:
 
     from hwlab.build import run
 
+    if args.command == "preview":
+        from hwlab.build.preview import preview
+
+        return preview(options, console, port=args.port, browser=not args.no_browser)
     if args.verify:
         return run.verify_results(options, console)
     if args.list:
@@ -110,20 +123,17 @@ def _run(args: argparse.Namespace, checkout: Path | None) -> int:
     return run.build(options, console)
 
 
-def reporting_errors(action: Callable[[], int]) -> int:
+def _reporting_errors(action: Callable[[], int]) -> int:
     try:
         return action()
     except KeyboardInterrupt:
         print("\nInterrupted. Finished steps are kept, and the next build carries on.", file=sys.stderr)
         return 130
-    except (BuildError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 1
     except Exception as error:
-        if os.environ.get("HWLAB_DEBUG"):
+        if wants_traceback(error):
             raise
-        print(f"error: hwlab itself failed: {error!r}. Set HWLAB_DEBUG=1 to see where.", file=sys.stderr)
-        return 1
+        print(f"error: {explain(error)}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
 
 
 def main(argv: list[str] | None = None, checkout: Path | None = None) -> int:
@@ -134,4 +144,4 @@ def main(argv: list[str] | None = None, checkout: Path | None = None) -> int:
     gc.set_threshold(2_000_000)  # at the default, imports and layout spend a sixth of their time on futile collections
     atexit.register(gc.freeze)  # and so would the exit
     args = _parser(checkout is not None).parse_args(argv)
-    return reporting_errors(lambda: _run(args, checkout))
+    return _reporting_errors(lambda: _run(args, checkout))

@@ -1,6 +1,7 @@
 """Errors that an author can act on. The command line prints them without a traceback."""
 
 import difflib
+import os
 import re
 from collections.abc import Iterable
 
@@ -14,6 +15,17 @@ class BuildError(Exception):
 
 class UsageError(BuildError):
     """Something is wrong with the command."""
+
+
+def explain(error: Exception) -> str:
+    """What to tell the author of an exception that has ended a command."""
+    if isinstance(error, BuildError | OSError):
+        return str(error)
+    return f"hwlab itself failed: {error!r}. Set HWLAB_DEBUG=1 to see where."
+
+
+def wants_traceback(error: Exception) -> bool:
+    return bool(os.environ.get("HWLAB_DEBUG")) and not isinstance(error, BuildError | OSError)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

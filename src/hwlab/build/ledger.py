@@ -18,7 +18,7 @@ from hwlab.resources import BUNDLE, PACKAGE
 
 def own_files() -> dict[str, Path]:
     """hwlab itself, by path in a checkout."""
-    code = {name: path for name, path in files_in(PACKAGE).items() if name.endswith((".py", ".typ", "py.typed"))}
+    code = {name: path for name, path in files_in(PACKAGE).items() if name.endswith((".py", ".js", ".typ", "py.typed"))}
     return {
         **{f"src/hwlab/{name}": path for name, path in code.items() if not name.startswith("_bundle/")},
         **{f"templates/{name}": path for name, path in files_in(BUNDLE / "templates").items()},
@@ -27,7 +27,7 @@ def own_files() -> dict[str, Path]:
     }
 
 
-def _installed() -> list[str]:
+def installed() -> list[str]:
     folders = (Path(folder) for folder in sys.path if folder)
     return sorted(
         {sys.version, *(path.name for folder in folders if folder.is_dir() for path in folder.glob("*-info"))}
@@ -49,7 +49,7 @@ class Ledger:
 
     @cached_property
     def _identity(self) -> str:
-        return digest([self._options.flags(), _installed(), os.environ.get("PYTHONPATH")])
+        return digest([self._options.flags(), installed(), os.environ.get("PYTHONPATH")])
 
     def _relative(self, path: Path) -> str:
         root = self._snapshot.root

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from hwlab.build.console import Console, duration
 from hwlab.build.ledger import Ledger
+from hwlab.build.news import Page
 from hwlab.build.options import Options
 from hwlab.config import Project, read_project
 from hwlab.files import write_whole
@@ -69,8 +70,8 @@ def list_sections(options: Options, console: Console) -> int:
     return 0
 
 
-def build(options: Options, console: Console, on_preview: Callable[[], None] | None = None) -> int:
-    """Return the exit status. With `on_preview`, the HTML is written ahead of the rest, and then that is called."""
+def build(options: Options, console: Console, on_page: Callable[[Page], None] | None = None) -> int:
+    """Return the exit status. With `on_page`, the HTML is written and handed over ahead of the rest."""
     start = time.monotonic()
     read_project(options.root)  # a wrong folder is reported before anything is made in it
     with _turn(options.out, console):
@@ -80,10 +81,12 @@ def build(options: Options, console: Console, on_preview: Callable[[], None] | N
         if record and not _has_better_engine(project, options, record["engine"]):
             console.say(f"Nothing changed: all {len(record['steps'])} results are reused.")
             console.say(f"Up to date: {project.snapshot.name(options.out / record['pdf'])}")
+            if on_page:
+                on_page(Page((options.out / options.named("report.html")).read_bytes()))
             return 0
         try:
             with _loaded(project, options, writing=True) as (experiments, manuscript):
-                status, summary = _build(experiments, manuscript, ledger, console, on_preview, start)
+                status, summary = _build(experiments, manuscript, ledger, console, on_page, start)
         finally:
             console.close()
             ledger.tidy()
@@ -117,7 +120,7 @@ def _build(
     manuscript: "Manuscript",
     ledger: Ledger,
     console: Console,
-    on_preview: Callable[[], None] | None,
+    on_page: Callable[[Page], None] | None,
     start: float,
 ) -> tuple[int, str]:
     from hwlab.build.compose import Composer
@@ -135,11 +138,11 @@ def _build(
     composition = composer.compose(selected if options.repeat > 1 else [])
     document, draft = composition.document, bool(composition.document.stamp)
     sources = Sources(document, composition.materials)
-    if on_preview:
+    if on_page:
         preview = options.out / ("draft" if draft else "") / options.named("report.html")
         write_whole(preview, sources.html)
         console.say(f"Preview: {project.snapshot.name(preview)}")
-        on_preview()
+        on_page(Page(sources.html, tuple(claim.describe() for claim in composition.false_claims)))
     outputs, notes = make_outputs(experiments, sources, engine)
     composer.keep_formulas(composition.materials)
     about = experiments.record() | {"engine": engine.name}
