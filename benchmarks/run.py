@@ -9,6 +9,7 @@ BENCHMARKS = {
     "kmeans": ("classic", "kmeans"),
     "scaling": ("scaling", "main"),
     "builds": ("builds", "main"),
+    "preview": ("previewing", "main"),
 }
 
 if __name__ == "__main__":

@@ -99,3 +99,19 @@ def _restore_process_state():
     threads.set_jobs(None)
     os.environ.clear()
     os.environ.update(environment)
+
+
+@pytest.fixture(scope="session")
+def _chromium():
+    from browser import CHROMIUM, DRIVER, start_chromium
+
+    if not (CHROMIUM and DRIVER):
+        pytest.skip("needs chromium and chromedriver")
+    with start_chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def browser(_chromium):
+    yield _chromium
+    _chromium.get("about:blank")

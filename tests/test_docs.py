@@ -50,7 +50,9 @@ def test_commands_parse_and_links_lead_somewhere(page):
         if words[:1] == ["hwlab"]:
             cli._parser(checkout=False).parse_args(words[1:])
         elif words[:2] == ["python", "build.py"] and words[2:3] != ["test"]:
-            cli._parser(checkout=True).parse_args(words[2:] if words[2:3] == ["new"] else ["build", *words[2:]])
+            cli._parser(checkout=True).parse_args(
+                words[2:] if words[2:3] in (["new"], ["preview"]) else ["build", *words[2:]]
+            )
     prose = re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text("utf-8"))
     assert [link for link in re.findall(r"\]\(([^)#:]+)[)#]", prose) if not (page.parent / link).exists()] == []
 

@@ -135,6 +135,8 @@ class HtmlWriter(Writer):
         meaning = f'role="img" aria-label="{escape(node.formula.readable)}"' if first else 'aria-hidden="true"'
         frame = f"0 {-1000 * drawing.height:.0f} {1000 * drawing.width:.0f} {1000 * tall:.0f}"
         style = f"width:{drawing.width:.3f}em;height:{tall:.3f}em;vertical-align:{-drawing.depth:.3f}em"
+        if isinstance(node, tree.Display):  # for CSS that lets it shrink
+            style += f";--width:{drawing.width:.3f}em"
         return f'<svg class="math" {meaning} viewBox="{frame}" style="{style}">{drawing.svg}</svg>'
 
     def display(self, node: tree.Display) -> str:

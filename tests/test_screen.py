@@ -1,0 +1,176 @@
+"""report.html in a real browser, on a phone and on a wide screen."""
+
+import shutil
+from itertools import pairwise
+
+import pytest
+
+from browser import set_screen
+from conftest import ROOT, Report, run_hwlab
+
+SUM = " + ".join(f"a_{{{index}}} x^{{{index}}}" for index in range(14))
+WORD = "Donaudampfschifffahrtsgesellschaftskapitänswitwenrentenantragsformular"
+ADDRESS = "https://example.org/" + "averyveryverylongpiece" * 5
+CODE = "result = some_function(first_argument, second_argument, third_argument, fourth_argument, fifth_argument)"
+
+STEPS = """
+from hwlab import plots
+
+@step
+def wide():
+    return pd.DataFrame({f"measurement_{column}": [1234.5, 6.25] for column in range(9)})
+
+@step
+def curve():
+    figure, axes = plots.subplots(width=0.3)
+    axes.plot([0, 1, 4])
+    return figure
+"""
+
+PROSE = rf"""
+## Formulas
+
+Inline ${SUM}$, one that cannot break, ($\frac{{{SUM}}}{{2}}$), and displays:[^note]
+
+$$ {SUM} \label{{long}} $$
+
+$$ \frac{{1}}{{2n}} \lVert y - Xw \rVert_2^2 + \lambda \lVert w \rVert_1
+   + \mu \lVert w \rVert_2^2 + \nu \lVert D w \rVert_1 + c \label{{fair}} $$
+
+\begin{{align}}
+f(x) &= {SUM} \label{{first}} \\
+     &= 0 \tag{{a rather long tag}}
+\end{{align}}
+
+[^note]: See <{ADDRESS}> and $$ {SUM} $$
+
+## Tables
+
+{{% table wide %}}Many columns, from `{WORD}`.{{% endtable %}}
+
+| Name | Formula | Address |
+| --- | --- | --- |
+| {WORD} | $\frac{{{SUM}}}{{2}}$ | <{ADDRESS}> |
+
+## Code
+
+Call `{CODE.replace(" ", "")}`.
+
+```python
+{CODE}
+```
+
+## Addresses
+
+<{ADDRESS}>, bare {ADDRESS}, and a work {{{{ cite("work") }}}}.
+
+## Figures
+
+{{% figure curve, curve, curve label="three" subcaptions=["One", "{WORD}", "Three"] %}}Sub-figures.{{% endfigure %}}
+
+{{% figure curve, curve label="two" %}}Side by side.{{% endfigure %}}
+
+## Algorithms
+
+{{% algorithm "{WORD}" %}}
+for $t = 1, \dots, T$ do
+    for $j = 1, \dots, d$ do
+        while true do
+            if so then
+                $u \gets {SUM}$
+                $v \gets \frac{{{SUM}}}{{2}}$, `{WORD}`
+{{% endalgorithm %}}
+
+## Nesting
+
+(a) A part.
+
+    {{% theorem "{WORD}" %}}
+    > - It holds that $$ {SUM} \label{{nested}} $$
+    {{% endtheorem %}}
+
+## {WORD} $\frac{{{SUM}}}{{2}}$
+
+The end.
+"""
+
+CONFIG = f"""
+title = "{WORD}"
+abstract = "{ADDRESS}"
+sections = ["demo"]
+author = [{{ name = "A", affiliation = "{WORD}", email = "{WORD}@example.org" }}]
+references = [{{ key = "work", title = "Work", url = "{ADDRESS}" }}]
+"""
+
+# What lies beyond an edge of the screen, unless it can be scrolled to in a box of its own.
+OFF_THE_EDGE = """
+const width = document.documentElement.clientWidth, found = [];
+const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
+const scrolls = (box) =>
+  box !== document.body && (getComputedStyle(box).overflowX === "auto" || scrolls(box.parentElement));
+while (walker.nextNode()) {
+  const node = walker.currentNode, range = document.createRange();
+  range.selectNode(node);
+  const { left, right } = (node instanceof Element ? node : range).getBoundingClientRect();
+  if (node.parentElement.closest("svg") || right === left) continue;
+  const beyond = left < -1 || (right > width + 1 && !scrolls(node.parentElement));
+  if (beyond) found.push((node.outerHTML ?? node.data).slice(0, 90));
+}
+return [document.documentElement.scrollWidth - width, found];
+"""
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory, _chromium):
+    report = Report(tmp_path_factory.mktemp("screen"), None).make(PROSE, STEPS)
+    report.write("report.toml", CONFIG)
+    run = run_hwlab("build", report.root, "--engine", "typst")
+    assert run.returncode == 0, run.stderr
+    return (report.out / "report.html").as_uri()
+
+
+def boxes(browser, selector):
+    script = "return [...document.querySelectorAll(arguments[0])].map((node) => node.getBoundingClientRect().toJSON())"
+    return browser.execute_script(script, selector)
+
+
+@pytest.mark.parametrize("width", [320, 390, 700, 1100, 1600])
+def test_nothing_runs_off_the_edge(browser, page, width):
+    set_screen(browser, width)
+    browser.get(page)
+    assert browser.execute_script(OFF_THE_EDGE) == [0, []]
+
+
+def test_on_a_phone_pictures_stack_and_numbers_stand_clear_of_their_formulas(browser, page):
+    set_screen(browser, 360)
+    browser.get(page)
+    pictures = boxes(browser, "figure img")
+    assert len(pictures) == 5
+    assert all(above["bottom"] <= below["top"] for above, below in pairwise(pictures))
+    formulas = boxes(browser, ".tag + .formula")
+    tags = boxes(browser, ".tag:has(+ .formula)")
+    assert len(tags) == 4
+    assert all(formula["right"] <= tag["left"] for formula, tag in zip(formulas, tags, strict=True))
+    assert boxes(browser, ".formula .math")[1]["width"] <= formulas[1]["width"], "a little too long, so it shrinks"
+    assert boxes(browser, ".formula .math")[0]["width"] > formulas[0]["width"], "far too long, so it scrolls"
+    assert boxes(browser, "nav")[0]["top"] > boxes(browser, "header")[0]["bottom"]
+
+
+@pytest.mark.parametrize("width", [1100, 1600])
+def test_on_a_wide_screen_the_contents_stay_at_the_side(browser, page, width):
+    set_screen(browser, width, 240)
+    browser.get(page)
+    (before,) = boxes(browser, "nav")
+    browser.find_element("link text", "Algorithms").click()
+    assert browser.execute_script("return scrollY") > 1000
+    assert boxes(browser, "nav") == [before]
+    assert before["left"] >= 0 and before["right"] <= boxes(browser, "main")[0]["left"]
+    assert before["top"] >= 0 and before["bottom"] <= 240
+
+
+def test_a_report_with_the_released_templates_fits_a_phone(browser, report):
+    shutil.copytree(ROOT / "tests" / "released" / "report", report.root)
+    report.build("--engine", "typst")
+    set_screen(browser, 360)
+    browser.get((report.out / "report.html").as_uri())
+    assert browser.execute_script(OFF_THE_EDGE) == [0, []]
