@@ -11,6 +11,7 @@ BENCHMARKS = {
     "edits": ("edits", "main"),
     "steps": ("steps", "main"),
     "builds": ("builds", "main"),
+    "preview": ("previewing", "main"),
 }
 
 if __name__ == "__main__":
