@@ -1,8 +1,8 @@
 """The three products of random-feature learning, on one piece of the features.
 
-Whatever has an entry for each feature is stored as (pieces, PANELS, rows, LANES): a panel holds 16 features of every
+Whatever has an entry for each feature is stored as (pieces, PANELS, rows, LANES): a panel holds LANES features of every
 row, contiguously. Rows are input dimensions for the projection V, examples for the features H, and classes for the
-weights W. A tile of 5 rows by 16 features fills ten AVX2 registers, so examples are padded to a multiple of 5, and
+weights W. A tile of 5 rows by LANES features fills ten vector registers, so examples are padded to a multiple of 5, and
 classes to a multiple of 10. Padding is zero throughout, and sin 0 = max(0, 0) = 0 keeps it so.
 
 The left factor of a product, the examples or the steps, is stored in tiles (see `tiled`), and so read in one stream.
@@ -13,26 +13,26 @@ from typing import Any
 import numpy as np
 
 from hwlab.checks import Array
-from hwlab.kernels.jit import inline
+from hwlab.kernels.jit import LANES, inline
 from hwlab.kernels.simd import (
+    add_totals,
     aligned_zeros,
     fma,
-    load8,
-    load16,
+    load_eights,
+    load_wide,
     maximum,
     prefetch,
     rint,
     store,
-    total,
-    zeros8,
     zeros16,
+    zeros_wide,
 )
 
-LANES = 16
-PANELS = 32
-PIECE = PANELS * LANES
+PIECE = 512
+PANELS = PIECE // LANES
 ROW_TILE = 5
 CLASS_TILE = 10
+_CACHE_LINE = 16  # in float32
 
 
 def round_up(count: int, multiple: int) -> int:
@@ -65,13 +65,19 @@ def tiled(table: Array) -> Array:
 
 
 @inline
+def _prefetch_row(panel: Array, at: int) -> None:
+    for line in range(0, LANES, _CACHE_LINE):
+        prefetch(panel, at + line)
+
+
+@inline
 def _tile(a: Array, row: int, panel: Array) -> Any:
     """Five rows of `a @ panel`, for `a` in tiles."""
-    s0 = s1 = s2 = s3 = s4 = zeros16()
+    s0 = s1 = s2 = s3 = s4 = zeros_wide()
     depth = len(panel)
     for k in range(depth):
-        prefetch(panel, (depth + k) * LANES)
-        b, at = load16(panel, k * LANES), row * depth + k * ROW_TILE
+        _prefetch_row(panel, (depth + k) * LANES)
+        b, at = load_wide(panel, k * LANES), row * depth + k * ROW_TILE
         s0 = fma(a.flat[at], b, s0)
         s1 = fma(a.flat[at + 1], b, s1)
         s2 = fma(a.flat[at + 2], b, s2)
@@ -110,10 +116,10 @@ def project(x: Array, v: Array, h: Array, fourier: bool) -> None:
 @inline
 def _move(w: Array, lag: Array, row: int, change: Any, age: float) -> None:
     at = row * LANES
-    prefetch(w, at + w.size)
-    prefetch(lag, at + w.size)
-    store(w, at, load16(w, at) + change)
-    store(lag, at, fma(age, change, load16(lag, at)))
+    _prefetch_row(w, at + w.size)
+    _prefetch_row(lag, at + w.size)
+    store(w, at, load_wide(w, at) + change)
+    store(lag, at, fma(age, change, load_wide(lag, at)))
 
 
 @inline
@@ -129,35 +135,33 @@ def update(steps: Array, h: Array, w: Array, lag: Array, age: float) -> None:
 
 
 @inline
-def predict(h: Array, w: Array, scores: Array) -> None:
-    """One piece of scores += h @ w.T, five examples by two classes at a time."""
-    rows, classes = h.shape[1], w.shape[1]
-    for r in range(0, rows, ROW_TILE):
-        for c in range(0, classes, 2):
-            a0 = a1 = a2 = a3 = a4 = b0 = b1 = b2 = b3 = b4 = zeros8()
-            for panel in range(len(h)):
-                for half in range(0, LANES, 8):
-                    at_h, at_w = (panel * rows + r) * LANES + half, (panel * classes + c) * LANES + half
-                    wa, wb = load8(w, at_w), load8(w, at_w + LANES)
-                    f = load8(h, at_h)
-                    a0, b0 = fma(f, wa, a0), fma(f, wb, b0)
-                    f = load8(h, at_h + LANES)
-                    a1, b1 = fma(f, wa, a1), fma(f, wb, b1)
-                    f = load8(h, at_h + 2 * LANES)
-                    a2, b2 = fma(f, wa, a2), fma(f, wb, b2)
-                    f = load8(h, at_h + 3 * LANES)
-                    a3, b3 = fma(f, wa, a3), fma(f, wb, b3)
-                    f = load8(h, at_h + 4 * LANES)
-                    a4, b4 = fma(f, wa, a4), fma(f, wb, b4)
-            _add_pair(scores, r, c, a0, b0)
-            _add_pair(scores, r + 1, c, a1, b1)
-            _add_pair(scores, r + 2, c, a2, b2)
-            _add_pair(scores, r + 3, c, a3, b3)
-            _add_pair(scores, r + 4, c, a4, b4)
+def _predict_tile(h: Array, w: Array, scores: Array, r: int, c: int, zeros: Any) -> None:
+    """Five examples from r, by one class from c for each eight lanes of `zeros`."""
+    rows, classes, columns = h.shape[1], w.shape[1], scores.shape[1]
+    s0 = s1 = s2 = s3 = s4 = zeros
+    for panel in range(len(h)):
+        for lane in range(0, LANES, 8):
+            b = load_eights(w, (panel * classes + c) * LANES + lane, LANES, zeros)
+            at = (panel * rows + r) * LANES + lane
+            s0 = fma(load_eights(h, at, 0, zeros), b, s0)
+            s1 = fma(load_eights(h, at + LANES, 0, zeros), b, s1)
+            s2 = fma(load_eights(h, at + 2 * LANES, 0, zeros), b, s2)
+            s3 = fma(load_eights(h, at + 3 * LANES, 0, zeros), b, s3)
+            s4 = fma(load_eights(h, at + 4 * LANES, 0, zeros), b, s4)
+    at = r * columns + c
+    add_totals(scores, at, s0)
+    add_totals(scores, at + columns, s1)
+    add_totals(scores, at + 2 * columns, s2)
+    add_totals(scores, at + 3 * columns, s3)
+    add_totals(scores, at + 4 * columns, s4)
 
 
 @inline
-def _add_pair(scores: Array, row: int, column: int, first: Any, second: Any) -> None:
-    at = row * scores.shape[1] + column
-    scores.flat[at] += total(first)
-    scores.flat[at + 1] += total(second)
+def predict(h: Array, w: Array, scores: Array) -> None:
+    """One piece of scores += h @ w.T. Each score is summed in eight lanes, so its bits are the same for any LANES."""
+    classes, at_once = w.shape[1], LANES // 8
+    for r in range(0, h.shape[1], ROW_TILE):
+        for c in range(0, classes - at_once + 1, at_once):
+            _predict_tile(h, w, scores, r, c, zeros_wide())
+        if classes % at_once:
+            _predict_tile(h, w, scores, r, classes - 2, zeros16())

@@ -13,6 +13,7 @@ from numba import extending, types
 from numba.core import cgutils
 
 from hwlab.checks import Array
+from hwlab.kernels.jit import LANES
 
 intrinsic: Callable[[Any], Any] = extending.intrinsic
 _INDEX = ir.IntType(32)
@@ -49,8 +50,12 @@ def address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
 
 
+def _lane_numbers(lanes: Any) -> Any:
+    return ir.Constant(ir.VectorType(_INDEX, len(lanes)), list(lanes))
+
+
 def _shuffle(builder: Any, value: Any, lanes: Any) -> Any:
-    return builder.shuffle_vector(value, value, ir.Constant(ir.VectorType(_INDEX, len(lanes)), list(lanes)))
+    return builder.shuffle_vector(value, value, _lane_numbers(lanes))
 
 
 def _spread(context: Any, builder: Any, value: Any, given: Any, vector: Vector) -> Any:
@@ -155,8 +160,41 @@ def total(typer: Any, vector: Any) -> Any:
     return vector.dtype(vector), emit
 
 
-load8, load16 = _loader(8), _loader(16)
-zeros8, zeros16, double_zeros8 = _zeros(types.float32, 8), _zeros(types.float32, 16), _zeros(types.float64, 8)
+@intrinsic
+def add_totals(typer: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Add the `total` of each eight lanes to the array's elements from `offset` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        value = args[2]
+        for half in (4, 2, 1):
+            low = [lane for lane in range(value.type.count) if lane % (2 * half) < half]
+            value = builder.fadd(_shuffle(builder, value, low), _shuffle(builder, value, [lane + half for lane in low]))
+        pointer = builder.bitcast(address(context, builder, signature, args), value.type.as_pointer())
+        builder.store(builder.fadd(builder.load(pointer, align=4), value), pointer, align=4)
+
+    return types.void(array, types.intp, vector), emit
+
+
+@intrinsic
+def load_eights(typer: Any, array: Any, offset: Any, stride: Any, like: Any) -> Any:
+    """A vector as long as `like`, of eight elements from `offset`, eight from `stride` further on, and so on."""
+    eight = _machine_type(Vector(array.dtype, 8)).as_pointer()
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer, parts = address(context, builder, signature, args), []
+        for _ in range(like.lanes // 8):
+            parts.append(builder.load(builder.bitcast(pointer, eight), align=4))
+            pointer = builder.gep(pointer, [args[2]])
+        while len(parts) > 1:
+            both = _lane_numbers(range(2 * parts[0].type.count))
+            parts = [builder.shuffle_vector(a, b, both) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+        return parts[0]
+
+    return like(array, types.intp, types.intp, like), emit
+
+
+load8, load_wide = _loader(8), _loader(LANES)
+zeros16, zeros_wide, double_zeros8 = _zeros(types.float32, 16), _zeros(types.float32, LANES), _zeros(types.float64, 8)
 fma = intrinsic(lambda typer, a, b, c: _lanewise(_llvm("fmuladd"), a, b, c))
 sqrt = intrinsic(lambda typer, a: _lanewise(_llvm("sqrt"), a))
 rint = intrinsic(lambda typer, a: _lanewise(_llvm("rint"), a))

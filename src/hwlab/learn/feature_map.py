@@ -7,7 +7,8 @@ import numpy as np
 
 from hwlab.checks import Array, Progress
 from hwlab.kernels import panels, sgd
-from hwlab.kernels.panels import CLASS_TILE, LANES, PANELS, PIECE, ROW_TILE, round_up, tiled
+from hwlab.kernels.jit import LANES
+from hwlab.kernels.panels import CLASS_TILE, PANELS, PIECE, ROW_TILE, round_up, tiled
 from hwlab.kernels.simd import aligned_zeros
 from hwlab.threads import blocks, jobs, parallel_map
 
