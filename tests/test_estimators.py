@@ -1,18 +1,21 @@
 """The contract that every estimator keeps."""
 
+import importlib
 import pickle
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils import estimator_checks
 
 import hwlab
+from hwlab.kernels.jit import kernel
 
 CLASSIFIERS = [
     hwlab.Perceptron(epochs=5, average=True),
@@ -34,7 +37,7 @@ def output(model):
 @each
 @pytest.mark.filterwarnings("ignore:Estimator .* does not inherit", "ignore:Skipping check")
 def test_scikit_learns_checks(estimator):
-    results = check_estimator(estimator, expected_failed_checks=EXPECTED_FAILURES, on_fail=None)
+    results = estimator_checks.check_estimator(estimator, expected_failed_checks=EXPECTED_FAILURES, on_fail=None)
     assert {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"} == {}
     assert sum(result["status"] == "passed" for result in results) > 30
 
@@ -73,11 +76,79 @@ def test_labels_of_any_kind(estimator, names):
         (X[:0], "empty"),
         ([[1, 2], [3]], "rectangular"),
         (X.astype(str), "must hold numbers"),
+        (np.ma.masked_array(X, np.arange(X.size) == 10), r"X\[1, 2\] is masked"),
+        (np.where(np.arange(8) == 3, -1e160, X), r"X\[0, 3\] is -1e\+160.*overflow"),
     ],
 )
 def test_bad_input_is_refused(estimator, x, message):
     with pytest.raises(ValueError, match=message):
         clone(estimator).fit(x, Y)
+
+
+@pytest.mark.parametrize(("features", "size"), [("relu", 1e20), ("fourier", 1e40)])
+def test_random_features_refuse_what_overflows_float32(features, size):
+    model = hwlab.RandomFeatureClassifier(50, features=features, random_state=0)
+    with pytest.raises(ValueError, match="overflow"):
+        model.fit(X * size, Y)
+    with pytest.raises(ValueError, match="overflow"):
+        model.fit(X, Y).predict(X * size)
+
+
+@pytest.mark.parametrize("estimator", CLASSIFIERS, ids=repr)
+def test_labels_that_cannot_be_compared_are_refused(estimator):
+    with pytest.raises(ValueError, match=r"y holds text.* the classes are numbers"):
+        clone(estimator).fit(X, Y).score(X, Y.astype(str))
+    with pytest.raises(ValueError, match=r"y holds numbers.* the classes are text"):
+        clone(estimator).fit(X, pd.Series(Y.astype(str))).score(X, Y)
+    with pytest.raises(ValueError, match=r"y\[5\] is masked"):
+        clone(estimator).fit(X, np.ma.masked_array(Y, np.arange(80) == 5))
+
+
+@each
+def test_column_names_are_checked(estimator):
+    estimator_checks.check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
+    frame = pd.DataFrame(X, columns=list("abcdefgh"))
+    model = clone(estimator).fit(frame, Y)
+    assert np.array_equal(output(model), output(clone(estimator).fit(X, Y)))
+    assert not hasattr(model.fit(X, Y), "feature_names_in_")
+
+
+def test_the_columns_of_eval_sets_are_checked():
+    frame = pd.DataFrame(X, columns=list("abcdefgh"))
+    with pytest.raises(ValueError, match="same order"):
+        hwlab.RandomFeatureClassifier(50).fit(frame, Y, eval_sets={"turned": (frame.iloc[:, ::-1], Y)})
+
+
+@pytest.mark.parametrize("transformer", ESTIMATORS[-2:], ids=repr)
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_transformer_get_feature_names_out,
+        estimator_checks.check_transformer_get_feature_names_out_pandas,
+        estimator_checks.check_set_output_transform,
+        estimator_checks.check_set_output_transform_pandas,
+        estimator_checks.check_global_output_transform_pandas,
+    ],
+)
+def test_transformers_name_their_output(transformer, check):
+    check(type(transformer).__name__, transformer)
+
+
+def test_a_cloned_pipeline_keeps_giving_frames():
+    pipeline = make_pipeline(hwlab.PCA(3), hwlab.KMeans(2, random_state=0)).set_output(transform="pandas")
+    result = clone(pipeline).fit_transform(pd.DataFrame(X, index=range(100, 180)))
+    assert (result.columns.tolist(), result.index[0]) == (["kmeans0", "kmeans1"], 100)
+
+
+def test_a_kernel_compiles_where_no_cache_can_be_written(tmp_path, monkeypatch):
+    """A file where each folder should be stops even a user who may write anywhere."""
+    (tmp_path / "uncached.py").write_text("def twice(x):\n    return 2 * x\n")
+    (tmp_path / "__pycache__").touch()
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "__pycache__"))
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert kernel(importlib.import_module("uncached").twice)(21) == 42
 
 
 @each

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -26,6 +30,7 @@ def blobs(count, inputs, classes, seed=0):
     loss=st.sampled_from(["square", "softmax"]),
     damped=st.sampled_from([0, 0, 3, 7]),
 )
+@pytest.mark.filterwarnings("ignore:SGD diverged")  # as it may with a single feature
 def test_kernels_match_the_numpy_twin(width, inputs, classes, batch, features, loss, damped):
     x, y = blobs(47, inputs, classes)
     model = hwlab.RandomFeatureClassifier(
@@ -98,6 +103,27 @@ def test_the_automatic_rate_is_stable_and_eight_times_it_is_not():
     with pytest.raises(FloatingPointError, match="diverged with learning_rate="):
         model.set_params(learning_rate=8 * model.learning_rate_).fit(x, y)
     assert not hasattr(model, "coef_")
+
+
+def test_a_run_that_ends_above_its_starting_loss_warns():
+    x, y = blobs(200, 30, 4)
+    model = hwlab.RandomFeatureClassifier(500, epochs=1, random_state=0)
+    with warnings.catch_warnings(action="error"):
+        model.fit(x, y)
+    with pytest.warns(RuntimeWarning, match="diverged with learning_rate=.* went from 1 to"):
+        model.set_params(learning_rate=2 * model.learning_rate_).fit(x, y)
+    assert 1 < model.evaluate(x, y)["loss"][0] < 1000
+
+
+def test_the_width_of_the_vectors_changes_no_bit():
+    """Where the CPU has AVX-512, this is the only test of the code that other CPUs run."""
+    code = (
+        "import hashlib, hwlab, hwlab.kernels.jit as jit; jit.LANES = {};"
+        "y, x = hwlab.gen(3, 5, 8, 80, random_state=0);"
+        "model = hwlab.RandomFeatureClassifier(700, epochs=1, random_state=0).fit(x, y);"
+        "print(hashlib.sha256(model.decision_function(x).tobytes()).hexdigest())"
+    )
+    assert len({subprocess.check_output([sys.executable, "-c", code.format(lanes)]) for lanes in (16, 32)}) == 1
 
 
 def test_preconditioning_finds_the_spectrum_and_speeds_learning():

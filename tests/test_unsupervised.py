@@ -38,6 +38,7 @@ def test_kmeans_gives_lloyds_result(k, dimensions, limit, seed):
     assert (ours.inertia_, ours.n_iter_) == (pytest.approx(theirs.inertia_), theirs.n_iter_)
     assert np.all(np.diff(ours.inertia_history_) <= 0)
     assert np.array_equal(ours.predict(x), ours.labels_)
+    assert np.allclose(ours.transform(x), theirs.transform(x), atol=1e-6)
 
 
 def test_an_empty_cluster_takes_the_farthest_point():

@@ -16,14 +16,16 @@ from hwlab.checks import Array, Progress, Seed
 from hwlab.kernels import nearest
 from hwlab.kernels.nearest import GROUP
 from hwlab.kernels.simd import aligned_zeros
-from hwlab.learn.base import Estimator
+from hwlab.learn import inputs
+from hwlab.learn.base import Transformer
 from hwlab.threads import blocks, parallel_map, serial_blas
 
 _ROWS = 7500
 
 
-class KMeans(Estimator):
-    """
+class KMeans(Transformer):
+    """`transform` gives the distance to each centre, (examples, K).
+
     Args:
         n_clusters: K.
         init: "k-means++", "random" (K different rows), or the first centres as an array (K, features).
@@ -47,7 +49,7 @@ class KMeans(Estimator):
 
     def fit(self, X: ArrayLike, y: object = None, *, progress: Progress = None) -> Self:
         self._forget()
-        x, limit = _doubles(checks.matrix(X)), checks.whole("max_iter", self.max_iter, 1)
+        x, limit = _doubles(inputs.matrix(X)), checks.whole("max_iter", self.max_iter, 1)
         with serial_blas():
             centres = self._first_centres(x)
             search = _Search(x, centres)
@@ -67,7 +69,7 @@ class KMeans(Estimator):
         self.cluster_centers_, self.labels_ = centres, search.labels
         self.inertia_history_, self.inertia_ = np.array(history), float(history[-1])
         self.n_iter_ = min(len(history), limit)
-        self.n_features_in_ = x.shape[1]
+        self._remember_columns(X, x)
         return self
 
     def _first_centres(self, x: Array) -> Array:
@@ -75,7 +77,7 @@ class KMeans(Estimator):
         if k > len(x):
             raise ValueError(f"n_clusters must be at most n_samples={len(x)}, got {k}")
         if not isinstance(self.init, str):
-            if (given := checks.matrix(self.init, "init")).shape != (k, x.shape[1]):
+            if (given := inputs.matrix(self.init, "init")).shape != (k, x.shape[1]):
                 raise ValueError(f"init must have shape {(k, x.shape[1])}, got {given.shape}")
             return _doubles(given).copy()
         if checks.choice("init", self.init, ("k-means++", "random")) == "random":
@@ -92,6 +94,16 @@ class KMeans(Estimator):
     def score(self, X: ArrayLike, y: object = None) -> float:
         """Return minus the objective on X, so that higher is better."""
         return -float(self._search(X).distances.sum())
+
+    def _output_count(self) -> int:
+        return len(self.cluster_centers_)
+
+    def _transform(self, x: Array) -> Array:
+        def distances(rows: slice) -> Array:
+            # From differences: expanding the square would lose the short distances to rounding.
+            return np.column_stack([np.linalg.norm(x[rows] - centre, axis=1) for centre in self.cluster_centers_])
+
+        return np.concatenate(parallel_map(distances, blocks(len(x), 1000)))
 
     def _search(self, X: ArrayLike) -> "_Search":
         search = _Search(_doubles(self._checked(X)), self.cluster_centers_)

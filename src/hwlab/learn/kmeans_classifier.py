@@ -5,8 +5,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hwlab import checks
 from hwlab.checks import Array, Progress, Seed
+from hwlab.learn import inputs
 from hwlab.learn.base import Classifier
 from hwlab.learn.kmeans import KMeans
 
@@ -29,14 +29,14 @@ class KMeansClassifier(Classifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress = None) -> Self:
         self._forget()
-        x = checks.matrix(X)
-        classes, indices = np.unique(checks.labels(y, len(x)), return_inverse=True)
+        x = inputs.matrix(X)
+        classes, indices = np.unique(inputs.labels(y, len(x)), return_inverse=True)
         self.kmeans_ = KMeans(self.n_clusters, random_state=self.random_state).fit(x, progress=progress)
         votes = np.zeros((self.n_clusters, len(classes)), np.int64)
         np.add.at(votes, (self.kmeans_.labels_, indices), 1)
         self.classes_ = classes
         self.cluster_labels_: Array = classes[votes.argmax(axis=1)]
-        self.n_features_in_ = x.shape[1]
+        self._remember_columns(X, x)
         return self
 
     def predict(self, X: ArrayLike) -> Array:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from hwlab import checks
 from hwlab.checks import Array, Progress
 from hwlab.kernels import online as kernels
+from hwlab.learn import inputs
 from hwlab.learn.base import Classifier
 from hwlab.threads import checkpoint
 
@@ -79,8 +80,8 @@ class OnlineLearner(Classifier):
 
     def _learn(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None, epochs: int, progress: Progress) -> Self:
         rule, fresh = self._rule(), not hasattr(self, "n_features_in_")
-        x = checks.matrix(X) if fresh else self._checked(X)
-        labels = checks.labels(y, len(x))
+        x = inputs.matrix(X) if fresh else self._checked(X)
+        labels = inputs.labels(y, len(x), None if fresh else self.classes_)
         both = two_classes(labels if classes is None else np.asarray(classes)) if fresh else self.classes_
         signs = 2.0 * checks.class_indices(labels, both) - 1
         state, mistakes = kernels.new_state(x.shape[1]), []
@@ -112,10 +113,12 @@ class OnlineLearner(Classifier):
         self._state: tuple[Array, ...] = tuple(state)
         self._unit: float = rule.unit
         self._lone_class = None
-        self.classes_, self.n_features_in_, self.n_updates_ = both, x.shape[1], int(counts[kernels.UPDATES])
+        self.classes_, self.n_updates_ = both, int(counts[kernels.UPDATES])
         self.mistake_indices_: Array = np.concatenate(mistakes)
         self.n_mistakes_ = len(self.mistake_indices_)
         self.converged_ = bool(counts[kernels.STREAK] >= (rule.stop_after or len(x)))
+        if fresh:
+            self._remember_columns(X, x)
         return self
 
     def _weights(self) -> Array:
@@ -148,7 +151,7 @@ class OnlineLearner(Classifier):
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """Return the share of the examples that are no mistake. A score of exactly 0 is a mistake."""
         scores = self.decision_function(X)
-        signs = 2 * checks.class_indices(checks.labels(y, len(scores)), self.classes_) - 1
+        signs = 2 * checks.class_indices(inputs.labels(y, len(scores), self.classes_), self.classes_) - 1
         return float(np.mean(signs * scores > 0))
 
     def __sklearn_tags__(self) -> Any:

@@ -5,21 +5,23 @@ Solution: the top eigenvectors of Σ = XᵀX / N. That is the second moment; wit
 Cost: O(Nd² + d³) time and O(d²) memory.
 """
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hwlab import checks
 from hwlab.checks import Array
-from hwlab.learn.base import Estimator
+from hwlab.learn import inputs
+from hwlab.learn.base import Transformer
 from hwlab.threads import blocks, jobs, parallel_map, serial_blas
 
 _ROWS = 2048
 
 
-class PCA(Estimator):
-    """
+class PCA(Transformer):
+    """`transform` gives the coordinates, (examples, k).
+
     Args:
         n_components: k.
         center: subtract the mean first.
@@ -39,7 +41,7 @@ class PCA(Estimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         self._forget()
-        x, k = checks.matrix(X), checks.whole("n_components", self.n_components, 1)
+        x, k = inputs.matrix(X), checks.whole("n_components", self.n_components, 1)
         if k > x.shape[1]:
             raise ValueError(f"n_components must be at most n_features={x.shape[1]}, got {k}")
         mean = x.mean(axis=0, dtype=np.float64) if checks.flag("center", self.center) else np.zeros(x.shape[1])
@@ -61,28 +63,19 @@ class PCA(Estimator):
         self.eigenvalues_: Array = np.maximum(values[::-1][:k], 0)
         self.trace_ = float(values.sum())
         self.mean_: Array = mean
-        self.n_features_in_ = x.shape[1]
+        self._remember_columns(X, x)
         return self
 
-    def transform(self, X: ArrayLike) -> Array:
-        """Return the coordinates, (examples, k)."""
-        x = self._checked(X)
+    def _output_count(self) -> int:
+        return len(self.components_)
+
+    def _transform(self, x: Array) -> Array:
         return np.concatenate(
             parallel_map(lambda rows: (x[rows] - self.mean_) @ self.components_.T, blocks(len(x), _ROWS))
         )
-
-    def fit_transform(self, X: ArrayLike, y: object = None) -> Array:
-        return self.fit(X).transform(X)
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """Return the points, (examples, features), that have these coordinates."""
         self._require_fit()
         with serial_blas():
             return np.asarray(self._matrix(X, len(self.components_)) @ self.components_ + self.mean_)
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import TransformerTags
-
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags = TransformerTags()
-        return tags

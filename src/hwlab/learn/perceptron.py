@@ -2,7 +2,7 @@
 
 Objective: a hyperplane with y(w·x + θ) > 0, or ≥ γ, on every example.
 Update, from zero: where y(w·x + θ) ≤ 0, or < γ, set w ← w + ηyx and θ ← θ + ηy.
-Cost: O(n) an example.
+Cost: O(n) an example. The loop is `learn` in kernels/online.py, and the update is `_add` there.
 
 The weights are kept in units of η. On whole-number data they are then whole numbers, and no rounding of η's multiples
 can turn a score of exactly 0 into a small positive one.

@@ -7,6 +7,7 @@ Update, from W = 0: W ← W − η Σ (prediction − t) hᵀ, summed over the b
 Cost: O(D(d + 2C)) an example, for D features, d inputs and C classes; preconditioning adds O(2DqC) a batch.
 """
 
+import warnings
 from collections.abc import Mapping
 from typing import Self
 
@@ -16,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from hwlab import checks
 from hwlab.checks import Array, Progress, Seed
+from hwlab.learn import inputs
 from hwlab.learn.base import Classifier
 from hwlab.learn.conditioning import preconditioner, safe_rate
 from hwlab.learn.descent import Descent, PreconditionedDescent
@@ -24,6 +26,7 @@ from hwlab.learn.feature_map import FeatureMap, mean_distance
 WEIGHTS = ("last", "average")
 _HISTORY = ["epoch", "weights", "set", "loss", "error", "mistakes"]
 _EPOCHS_AT_ONCE = 10  # scoring several epochs' weights together computes the features once
+_CHECKED_AT_THE_END = 500  # training examples
 
 
 class RandomFeatureClassifier(Classifier):
@@ -79,17 +82,22 @@ class RandomFeatureClassifier(Classifier):
         eval_sets: Mapping[str, tuple[ArrayLike, ArrayLike]] | None = None,
         progress: Progress = None,
     ) -> Self:
-        """Train. `eval_sets` names data to measure after each epoch; it fills `history_` and affects nothing else."""
+        """Train. `eval_sets` names data to measure after each epoch; it fills `history_` and affects nothing else.
+
+        A run that ends above its starting loss has diverged, and gives a RuntimeWarning. One whose loss grows a
+        thousandfold is stopped with a FloatingPointError.
+        """
         self._forget()
         self._check_parameters()
-        x = checks.matrix(X)
-        classes, targets = np.unique(checks.labels(y, len(x)), return_inverse=True)
+        x = inputs.matrix(X, "X", self._largest_input())
+        classes, targets = np.unique(inputs.labels(y, len(x)), return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"y must have at least 2 classes, but has one class, {classes.tolist()[0]!r}")
         sets = {}
-        for name, (inputs, labels) in (eval_sets or {}).items():
-            points = self._matrix(inputs, x.shape[1], f"eval_sets[{name!r}]")
-            sets[name] = points, checks.class_indices(checks.labels(labels, len(points)), classes)
+        for name, (examples, labels) in (eval_sets or {}).items():
+            inputs.require_columns(examples, inputs.column_names(X))
+            points = self._matrix(examples, x.shape[1], f"eval_sets[{name!r}]")
+            sets[name] = points, checks.class_indices(inputs.labels(labels, len(points), classes), classes)
         # A stream for each use, so that giving a bandwidth or a rate leaves V and the permutations as they were.
         shuffles, *streams = np.random.default_rng(checks.generator(self.random_state).integers(2**63)).spawn(5)
         descent = self._prepare(x, len(classes), *streams)
@@ -117,8 +125,28 @@ class RandomFeatureClassifier(Classifier):
                 waiting = {}
         self.last_coef_, self.average_coef_ = descent.weights()
         self.history_ = pd.DataFrame(history, columns=_HISTORY).sort_values("epoch", kind="stable", ignore_index=True)
-        self.classes_, self.n_features_in_ = classes, x.shape[1]
+        self.classes_ = classes
+        self._remember_columns(X, x)
+        self._warn_if_diverged(descent.features, x, targets)
         return self
+
+    def _warn_if_diverged(self, features: FeatureMap, x: Array, targets: Array) -> None:
+        """`Descent` stops a run that explodes. One that grows more slowly shows only in where it ends."""
+        some = np.linspace(0, len(x) - 1, min(len(x), _CHECKED_AT_THE_END)).astype(int)
+        scores = features.scores(x[some], [self.last_coef_, self.coef_])
+        start = self._measure(np.zeros_like(scores[0]), targets[some])[0]
+        end = max(self._measure(each, targets[some])[0] for each in scores)
+        if end > start:
+            warnings.warn(
+                f"SGD diverged with learning_rate={self.learning_rate_:.3g}: the training loss went from {start:.3g} "
+                f"to {end:.3g}. Lower learning_rate",
+                RuntimeWarning,
+                stacklevel=3,
+            )
+
+    def _largest_input(self) -> float:
+        """The kernels work in float32, and ReLU features are squared in it."""
+        return 1e15 if self.features == "relu" else 1e30
 
     def _check_parameters(self) -> None:
         for name in ("n_components", "batch_size", "epochs"):
@@ -184,7 +212,7 @@ class RandomFeatureClassifier(Classifier):
     def evaluate(self, X: ArrayLike, y: ArrayLike, *, progress: Progress = None) -> pd.DataFrame:
         """Return the loss, error and mistakes of both the last and the averaged weights, in one pass over X."""
         x = self._checked(X)
-        truth = checks.class_indices(checks.labels(y, len(x)), self.classes_)
+        truth = checks.class_indices(inputs.labels(y, len(x), self.classes_), self.classes_)
         scores = self._scores(x, [self.last_coef_, self.average_coef_], progress)
         rows = [(kind, *self._measure(s, truth)) for kind, s in zip(WEIGHTS, scores, strict=True)]
         return pd.DataFrame(rows, columns=["weights", "loss", "error", "mistakes"])

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from hwlab import checks
 from hwlab.checks import Seed
+from hwlab.learn import inputs
 from hwlab.learn.online import OnlineLearner, two_classes
 from hwlab.threads import parallel_map
 
@@ -39,8 +40,8 @@ def tune(
     """
     if not isinstance(learner, OnlineLearner):
         raise TypeError(f"learner must be an instance such as Perceptron(), Winnow() or AdaGrad(), got {learner!r}")
-    x = checks.matrix(X)
-    labels = checks.labels(y, len(x))
+    x = inputs.matrix(X)
+    labels = inputs.labels(y, len(x))
     signs = 2 * checks.class_indices(labels, two_classes(labels)) - 1
     if not (tenth := len(x) // 10):
         raise ValueError(f"tuning takes tenths of the data, so X needs at least 10 rows, got {len(x)}")
