@@ -1,12 +1,16 @@
 """The shipped report at its quick sizes, through both engines."""
 
+import importlib
 import re
 import shutil
+import sys
 
+import numpy as np
 import pandas as pd
 import pypdf
 import pytest
 
+import hwlab
 from conftest import ROOT, pdf_pages
 from hwlab import cli
 
@@ -21,7 +25,7 @@ COLUMNS = {
     "pca_eigenvalues": "k eigenvalue",
     "kmeans_error": "k train_error test_error",
     "preconditioning_final": "method error",
-    **{f"{name}_final": "weights split loss error mistakes" for name in ("fourier", "softmax", "relu")},
+    **{f"{name}_final": "weights split loss error mistakes" for name in ("fourier", "softmax", "relu", "deskewing")},
 }
 
 
@@ -52,6 +56,50 @@ def test_every_question_is_answered_and_no_markup_is_left(draft):
 def test_the_tables_keep_their_columns(draft):
     for name, columns in COLUMNS.items():
         assert set(columns.split()) <= set(pd.read_csv(draft / "tables" / f"{name}.csv").columns)
+
+
+def test_the_released_figures_and_histories_keep_their_names(draft):
+    for name in ("fourier", "softmax", "relu"):
+        for path in (f"tables/{name}_history.csv", f"figures/{name}_loss_plot.png", f"figures/{name}_error_plot.png"):
+            assert (draft / path).exists()
+
+
+@pytest.fixture
+def section(monkeypatch):
+    """Imports a module of the report, and forgets it afterwards."""
+    monkeypatch.syspath_prepend(ROOT / "report")
+    yield importlib.import_module
+    for name in [name for name in sys.modules if name.startswith(("cs446", "cse546"))]:
+        del sys.modules[name]
+
+
+def test_deskewing_stands_a_stroke_upright_and_keeps_its_ink(section):
+    distortions = section("cse546.distortions")
+    images, rows = np.zeros((2, 28, 28), np.float32), np.arange(4, 24)
+    images[0, rows, rows - 2] = 1  # the other image stays blank
+    assert distortions.lean(images)[2] == pytest.approx([1, 0])
+    expected = np.zeros_like(images)
+    expected[0, 4:24, 13:15] = 0.5
+    assert distortions.deskew(images.reshape(2, -1)) == pytest.approx(expected.reshape(2, -1))
+    assert np.array_equal(distortions.shift(images, 1, -1), np.roll(images, (1, -1), (1, 2)))
+
+
+def test_a_trial_that_ends_above_its_starting_loss_has_diverged(section):
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 4
+    x = rng.normal(size=(4, 30))[y] + 0.5 * rng.normal(size=(200, 30)) + 1
+    rate = hwlab.RandomFeatureClassifier(500, epochs=1, random_state=0).fit(x, y).learning_rate_
+    trial = section("cse546.training").first_divergence({"train": (x, y)}, rate, 0, n_components=500)
+    assert trial["diverges"] == 2
+    assert 1 < trial["trial_loss"] < 1000
+
+
+def test_the_spectrum_of_the_sine_kernel_is_that_of_many_features(section):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(20, 3))
+    h = np.sin(x @ rng.normal(size=(3, 100000)))
+    expected = np.linalg.eigvalsh(h @ h.T / h.size)[::-1]
+    assert section("cse546.preconditioning").sine_spectrum(x)[:8] == pytest.approx(expected[:8], rel=0.03)
 
 
 def summary(pdf):

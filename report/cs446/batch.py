@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +10,7 @@ import pandas as pd
 
 import hwlab
 from cs446.drawing import line
-from cs446.learners import ALGORITHMS, SYMBOLS, L, Tuned, by_algorithm, tuned_learners
+from cs446.learners import ALGORITHMS, RATES, SYMBOLS, L, Tuned, by_algorithm, tuned_learners
 from hwlab import plots, step
 
 if TYPE_CHECKING:
@@ -42,9 +41,8 @@ def experiment(examples: int, batch: dict[str, Any], passes: int, rng: np.random
     for m in batch["m"]:
         sets = data(m, examples, batch, rng)
         learners = tuned_learners(sets[0], sets[1], passes, int(rng.integers(2**32)))
-        runs += [{**run, "m": m} for run in hwlab.parallel_map(partial(train_and_test, sets, passes), learners[::-1])][
-            ::-1
-        ]
+        results = hwlab.parallel_map(partial(train_and_test, sets, passes), learners[::-1])  # the slowest first
+        runs += [{**result, "m": m} for result in reversed(results)]
     return pd.DataFrame(runs)
 
 
@@ -55,34 +53,24 @@ def batch_accuracy(examples: int, batch: dict[str, Any], passes: int, seed: int)
 
 @step
 def batch_tables(batch_accuracy: pd.DataFrame, batch: dict[str, Any]) -> dict[int, pd.DataFrame]:
-    def parameters(run: pd.Series) -> str:
-        return (
-            ", ".join(f"{symbol} = {run[name]:g}" for name, symbol in SYMBOLS.items() if pd.notna(run[name])) or "none"
-        )
-
-    runs = batch_accuracy.assign(
-        parameters=batch_accuracy.apply(parameters, axis=1), rate=1 - batch_accuracy["accuracy"]
-    )
-    columns = ["parameters", "tied", "accuracy", "mistakes", "rate"]
-    return {m: runs[runs["m"] == m].set_index("algorithm")[columns] for m in batch["m"]}
+    runs = batch_accuracy.assign(rate=1 - batch_accuracy["accuracy"]).set_index("algorithm")
+    return {m: runs.loc[runs["m"] == m, [*SYMBOLS, "accuracy", "mistakes", "rate"]] for m in batch["m"]}
 
 
 @step
-def batch_seeds(
-    batch_accuracy: pd.DataFrame,
-    examples: int,
-    batch: dict[str, Any],
-    passes: int,
-    batch_repeats: int,
-    seed: int,
-    progress: Callable[[int, int], None],
-) -> pd.DataFrame:
-    """The whole experiment, data and tuning included, under further seeds. The report's own run is the first."""
-    runs = [batch_accuracy.assign(run=1)]
-    for run, rng in enumerate(np.random.default_rng(seed).spawn(batch_repeats - 1), 2):
-        runs.append(experiment(examples, batch, passes, rng).assign(run=run))
-        progress(run - 1, batch_repeats - 1)
-    return pd.concat(runs, ignore_index=True)
+def batch_draw(batch_repeats: int) -> list[int]:
+    """The report's own run is the first."""
+    return list(range(2, batch_repeats + 1))
+
+
+@step(each="batch_draw")
+def batch_reruns(batch_draw: int, examples: int, batch: dict[str, Any], passes: int, seed: int) -> pd.DataFrame:
+    return experiment(examples, batch, passes, np.random.default_rng([seed, batch_draw])).assign(run=batch_draw)
+
+
+@step
+def batch_seeds(batch_accuracy: pd.DataFrame, batch_reruns: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([batch_accuracy.assign(run=1), *batch_reruns], ignore_index=True)
 
 
 @step
@@ -121,6 +109,63 @@ def batch_seeds_plot(batch_seeds: pd.DataFrame, batch: dict[str, Any]) -> Figure
     panels[0, 0].plot([], [], "kD", mfc="none", mew=0.7, label="Averaged weights")
     figure.legend(loc="outside upper right", ncols=2, handlelength=1)
     return figure
+
+
+@step(each="control_draw")
+def batch_rate_runs(control_draw: int, examples: int, batch: dict[str, Any], passes: int, seed: int) -> pd.DataFrame:
+    """The margin Perceptron at every rate of the grid: its accuracy in tuning, and on the test set after training."""
+    rng = np.random.default_rng([seed, control_draw])
+
+    def tested(sets: tuple[Any, Any, Any, Any], rate: float) -> float:
+        x, y, test_x, test_y = sets
+        return hwlab.Perceptron(learning_rate=rate, margin=1.0, epochs=passes).fit(x, y).score(test_x, test_y)
+
+    tables = []
+    for m in batch["m"]:
+        sets = data(m, examples, batch, rng)
+        _, trials = hwlab.tune(hwlab.Perceptron(margin=1.0), sets[0], sets[1], epochs=passes, random_state=rng)
+        accuracies = hwlab.parallel_map(partial(tested, sets), trials["learning_rate"])
+        tables.append(trials.rename(columns={"accuracy": "tuning"}).assign(test=accuracies, m=m))
+    return pd.concat(tables)
+
+
+@step
+def batch_rates(batch_rate_runs: list[pd.DataFrame]) -> pd.DataFrame:
+    means = pd.concat(batch_rate_runs).pivot_table(["tuning", "test"], "learning_rate", "m")
+    return means.loc[RATES, ["tuning", "test"]]
+
+
+@step(each="control_draw")
+def batch_noise_runs(control_draw: int, examples: int, batch: dict[str, Any], passes: int, seed: int) -> pd.DataFrame:
+    """P3 with each kind of noise alone. `boundary` is the count of active attributes at which the mean score is 0."""
+    m, n = batch["m"][-1], batch["n"]
+    # The noise is drawn last, so that one seed gives the same examples with it and without.
+    clean_y, clean_x = hwlab.gen(L, m, n, examples, random_state=np.random.default_rng([seed, control_draw]))
+    rng = np.random.default_rng([seed, control_draw])
+    noisy_x, noisy_y, test_x, test_y = data(m, examples, batch, rng)
+    versions = {
+        "None": (clean_x, clean_y),
+        "Labels only": (clean_x, noisy_y),
+        "Attributes only": (noisy_x, clean_y),
+        "Both": (noisy_x, noisy_y),
+    }
+    tuning_seed = int(rng.integers(2**32))
+
+    def trial(noise: str) -> list[dict[str, Any]]:
+        rows = []
+        for tuned in tuned_learners(*versions[noise], passes, tuning_seed, ["Winnow", "AdaGrad"]):
+            scores = tuned.make(epochs=passes).fit(*versions[noise]).decision_function(test_x)
+            positive, negative = scores[test_y > 0].mean(), scores[test_y < 0].mean()
+            outcome = {"accuracy": np.mean(test_y * scores > 0), "boundary": L - 2 * positive / (positive - negative)}
+            rows.append({"noise": noise, "algorithm": tuned.algorithm, **outcome})
+        return rows
+
+    return pd.DataFrame([row for rows in hwlab.parallel_map(trial, versions) for row in rows])
+
+
+@step
+def batch_noise(batch_noise_runs: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(batch_noise_runs).pivot_table(["accuracy", "boundary"], "noise", "algorithm", sort=False)
 
 
 @step

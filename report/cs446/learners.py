@@ -1,5 +1,6 @@
 """The five learners of the problem set, tuned as it prescribes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,8 @@ import hwlab
 
 L = 10
 ALGORITHMS = ["Perceptron", "Perceptron with margin", "Winnow", "Winnow with margin", "AdaGrad"]
-SYMBOLS = {"learning_rate": "η", "alpha": "α", "margin": "γ"}
+RATES = [1.5, 0.25, 0.03, 0.005, 0.001]
+SYMBOLS = {"learning_rate": r"$\eta$", "alpha": r"$\alpha$", "margin": r"$\gamma$"}
 
 
 @dataclass
@@ -26,34 +28,33 @@ class Tuned:
         return {"algorithm": self.algorithm, **self.chosen, "tied": self.tied}
 
 
-def tuned_learners(x: Any, y: Any, passes: int, seed: int) -> list[Tuned]:
-    """The one seed gives all five the same D1 and D2."""
-    learners = [
-        hwlab.Perceptron(),
-        hwlab.Perceptron(margin=1.0),
-        hwlab.Winnow(),
-        hwlab.Winnow(margin=1.0),  # any margin will do: tuning replaces it
-        hwlab.AdaGrad(),
-    ]
+def tuned_learners(x: Any, y: Any, passes: int, seed: int, algorithms: Iterable[str] = ALGORITHMS) -> list[Tuned]:
+    """The one seed gives them all the same D1 and D2."""
+    learners = {
+        "Perceptron": hwlab.Perceptron(),
+        "Perceptron with margin": hwlab.Perceptron(margin=1.0),
+        "Winnow": hwlab.Winnow(),
+        "Winnow with margin": hwlab.Winnow(margin=1.0),  # any margin will do: tuning replaces it
+        "AdaGrad": hwlab.AdaGrad(),
+    }
     found = []
-    for algorithm, learner in zip(ALGORITHMS, learners, strict=True):
-        best, trials = hwlab.tune(learner, x, y, epochs=passes, random_state=seed)
+    for algorithm in algorithms:
+        best, trials = hwlab.tune(learners[algorithm], x, y, epochs=passes, random_state=seed)
         tied = int((trials["accuracy"] == trials["accuracy"].max()).sum())
-        found.append(Tuned(algorithm, learner.set_params(**best), best, tied))
+        found.append(Tuned(algorithm, learners[algorithm].set_params(**best), best, tied))
     return found
 
 
-def parameter_table(runs: pd.DataFrame, size: str) -> pd.DataFrame:
-    """The problem set's table. A count in parentheses says how many settings tied."""
-
-    def cell(run: pd.Series) -> str:
-        values = ", ".join(f"{run[name]:g}" for name in SYMBOLS if pd.notna(run[name])) or "–"
-        return values + (f" ({run['tied']})" if run["tied"] > 1 else "")
-
-    table = by_algorithm(runs.assign(cell=runs.apply(cell, axis=1)), size, "cell")
-    tuned = runs.groupby("algorithm")[list(SYMBOLS)].first().notna().rename(columns=SYMBOLS)
-    table.insert(0, "Parameters", [", ".join(tuned.columns[tuned.loc[name]]) or "none" for name in table.index])
-    return table
+def parameter_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """The problem set's table: a row for each parameter, and one more where several settings were equally good."""
+    rows = {}
+    for algorithm, own in runs.set_index("n").groupby("algorithm", sort=False):
+        tuned = {symbol: own[name] for name, symbol in SYMBOLS.items() if own[name].notna().all()}
+        for symbol, values in (tuned or {"none": own["learning_rate"]}).items():
+            rows[algorithm, symbol] = values
+        if own["tied"].max() > 1:
+            rows[algorithm, "best settings"] = own["tied"]
+    return pd.DataFrame(rows).T.rename_axis(["Algorithm", "Parameter"])
 
 
 def by_algorithm(runs: pd.DataFrame, size: str, value: str) -> pd.DataFrame:

@@ -40,7 +40,7 @@ def mistakes_total(mistakes_runs: list[dict[str, Any]], examples: int) -> pd.Dat
 
 @step
 def mistakes_parameters(mistakes_total: pd.DataFrame) -> pd.DataFrame:
-    return parameter_table(mistakes_total, "n")
+    return parameter_table(mistakes_total)
 
 
 @step
@@ -48,6 +48,14 @@ def mistakes_counts(mistakes_total: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(
         {name: by_algorithm(mistakes_total, "n", name) for name in ("mistakes", "late", "updates")}, axis=1
     )
+
+
+@step
+def mistakes_controls(examples: int, mistakes_n: list[int], seed: int) -> dict[str, int]:
+    """The Perceptron's mistakes on a further draw. To give it an attribute twice is to double that attribute's step."""
+    y, x = hwlab.gen(L, M, mistakes_n[0], examples, random_state=seed)
+    versions = {"plain": x, "relevant_only": x[:, :M], "relevant_doubled": np.hstack([x[:, :M], x])}
+    return {name: hwlab.Perceptron().fit(version, y).n_mistakes_ for name, version in versions.items()}
 
 
 def curves(runs: list[dict[str, Any]], n: int, examples: int) -> Figure:

@@ -4,25 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from cse546.curves import error_plot, loss_plot
-from cse546.training import Progress, Sets, first_divergence, train
+from cse546.training import Progress, Sets, first_divergence, mean_distance, train
 from hwlab import step
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PAIRS = 20000
-
 
 @step
 def bandwidth(projected: Sets, seed: int) -> float:
     """Half the mean distance between two training images."""
-    x, _ = projected["train"]
-    first, second = np.random.default_rng(seed).integers(len(x), size=(2, PAIRS))
-    return float(np.linalg.norm(x[first] - x[second], axis=1)[first != second].mean() / 2)
+    return mean_distance(projected["train"][0], seed) / 2
 
 
 @step
@@ -30,7 +25,7 @@ def fourier_run(
     projected: Sets, bandwidth: float, sgd: dict[str, int], curve_images: int, seed: int, progress: Progress
 ) -> dict[str, Any]:
     run = train(projected, curve_images, seed, progress, bandwidth=bandwidth, **sgd)
-    return run | {"diverges": first_divergence(projected, run["rate"], seed, bandwidth=bandwidth, **sgd)}
+    return run | first_divergence(projected, run["rate"], seed, bandwidth=bandwidth, **sgd)
 
 
 @step

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import hwlab
+from cse546.distortions import lean
 from cse546.training import Sets
 from hwlab import plots, step
 
@@ -18,9 +19,9 @@ SHOWN = 16
 Models = list["hwlab.KMeansClassifier"]
 
 
-@step
-def kmeans_models(projected: Sets, clusters: list[int], seed: int) -> Models:
-    return [hwlab.KMeansClassifier(k, random_state=seed).fit(*projected["train"]) for k in clusters]
+@step(each="clusters")
+def kmeans_models(projected: Sets, clusters: int, seed: int) -> hwlab.KMeansClassifier:
+    return hwlab.KMeansClassifier(clusters, random_state=seed).fit(*projected["train"])
 
 
 @step
@@ -32,18 +33,27 @@ def kmeans_error(kmeans_models: Models, projected: Sets) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+@step(each="kmeans_models")
+def kmeans_runs(kmeans_models: hwlab.KMeansClassifier, projected: Sets) -> dict[str, Any]:
+    """The mean squared error by iteration, and the clusters from the largest to the smallest."""
+    kmeans, (_, y) = kmeans_models.kmeans_, projected["train"]
+    votes = pd.crosstab(kmeans.labels_, y)
+    sizes = votes.sum(axis=1)
+    table = pd.DataFrame({"size": sizes, "digit": votes.idxmax(axis=1), "purity": votes.max(axis=1) / sizes})
+    table["second"] = votes.apply(lambda row: row.nlargest(2).index[1], axis=1)
+    errors = pd.Series(kmeans.inertia_history_ / len(y))
+    return {"errors": errors, "clusters": table.sort_values("size", ascending=False, kind="stable")}
+
+
 @step
-def kmeans_runs(kmeans_models: Models, projected: Sets) -> list[dict[str, Any]]:
-    """For each K: the mean squared error by iteration, and the clusters from the largest to the smallest."""
-    runs, (_, y) = [], projected["train"]
-    for model in kmeans_models:
-        votes = pd.crosstab(model.kmeans_.labels_, y)
-        sizes = votes.sum(axis=1)
-        table = pd.DataFrame({"size": sizes, "digit": votes.idxmax(axis=1), "purity": votes.max(axis=1) / sizes})
-        table["second"] = votes.apply(lambda row: row.nlargest(2).index[1], axis=1)
-        errors = pd.Series(model.kmeans_.inertia_history_ / len(y))
-        runs.append({"errors": errors, "clusters": table.sort_values("size", ascending=False, kind="stable")})
-    return runs
+def kmeans_facts(kmeans_models: Models, digits: Any, projected: Sets) -> dict[str, Any]:
+    """The share of the variance in slant that the smaller K's clusters explain, and that the digits do."""
+    (x, y), slant = projected["train"], pd.Series(lean(digits.x_train)[2])
+    groups = {"cluster": kmeans_models[0].kmeans_.labels_, "digit": y}
+    return {
+        "slant": {name: slant.groupby(group).transform("mean").var() / slant.var() for name, group in groups.items()},
+        "variance": pd.DataFrame(x).groupby(y).var().sum(axis=1),
+    }
 
 
 def error_plot(run: dict[str, Any]) -> Figure:

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 FEATURES = {"fourier": "Fourier", "relu": "ReLU"}
 # Published test errors: method, epochs, error, and whose.
 LITERATURE = [
-    ("Gaussian SVM, no preprocessing", None, 0.014, "LeCun et al."),
-    ("EigenPro, exact kernel", 10, 0.012, "Ma and Belkin"),
-    ("EigenPro, 60,000 Fourier features", 10, 0.0155, "Ma and Belkin"),
+    ("Gaussian SVM, no preprocessing", None, 0.014, "MNIST table"),
+    ("EigenPro, exact kernel", 10, 0.012, "EigenPro-tensorflow"),
+    ("EigenPro, 60,000 Fourier features", 10, 0.0155, "EigenPro-tensorflow"),
 ]
 SPECTRUM_IMAGES = 2000
 Runs = dict[str, dict[str, Any]]
@@ -29,16 +29,23 @@ Runs = dict[str, dict[str, Any]]
 def preconditioned_runs(
     projected: Sets, bandwidth: float, sgd: dict[str, int], eigenpro: dict[str, int], seed: int, progress: Progress
 ) -> Runs:
-    """Trains on ReLU features. Of the Fourier features only the spectrum is wanted, which a short fit gives."""
+    """Trains on ReLU features. Of the Fourier features only the spectrum is wanted."""
     x, y = projected["train"]
     options: dict[str, Any] = sgd | eigenpro | {"random_state": seed}
     relu = hwlab.RandomFeatureClassifier(features="relu", **options)
     relu.fit(x, y, eval_sets={"test": projected["test"]}, progress=progress)
-    fourier = hwlab.RandomFeatureClassifier(bandwidth=bandwidth, **options).set_params(epochs=1)
     return {
         "relu": {"rate": relu.learning_rate_, "history": relu.history_, "eigenvalues": relu.eigenvalues_},
-        "fourier": {"eigenvalues": fourier.fit(x[:SPECTRUM_IMAGES], y[:SPECTRUM_IMAGES]).eigenvalues_},
+        "fourier": {"eigenvalues": sgd["n_components"] * sine_spectrum(x[:SPECTRUM_IMAGES] / bandwidth)},
     }
+
+
+def sine_spectrum(x: Any) -> Any:
+    """From the kernel itself, E[sin(v·a) sin(v·b)] = exp(−(‖a‖² + ‖b‖²)/2) sinh(a·b), so that no feature is made."""
+    products = x @ x.T
+    norms = np.add.outer(products.diagonal(), products.diagonal()) / 2
+    kernel = (np.exp(products - norms) - np.exp(-products - norms)) / 2
+    return np.linalg.eigvalsh(kernel / len(x))[::-1]
 
 
 def test_errors(history: pd.DataFrame) -> pd.Series:

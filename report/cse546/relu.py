@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @step
 def relu_run(projected: Sets, sgd: dict[str, int], curve_images: int, seed: int, progress: Progress) -> dict[str, Any]:
     run = train(projected, curve_images, seed, progress, features="relu", **sgd)
-    return run | {"diverges": first_divergence(projected, run["rate"], seed, features="relu", **sgd)}
+    return run | first_divergence(projected, run["rate"], seed, features="relu", **sgd)
 
 
 @step
