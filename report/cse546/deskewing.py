@@ -73,7 +73,7 @@ def deskewing_pilot(deskewing_trials: list[list[dict[str, Any]]]) -> pd.DataFram
 
 @step
 def deskewing_choice(deskewing_pilot: pd.DataFrame) -> dict[str, Any]:
-    return deskewing_pilot.query("deskewed").nsmallest(1, "error").to_dict("records")[0]
+    return dict(deskewing_pilot.query("deskewed").nsmallest(1, "error").to_dict("records")[0])
 
 
 @step
