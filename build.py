@@ -104,9 +104,10 @@ def set_up(testing: bool, requirements: Sequence[Path] = ()) -> None:
                 [str(PYTHON), "-m", "ensurepip"],
                 "pip cannot be set up (Debian or Ubuntu: sudo apt install python3-venv)",
             )
+        own = ".[test]" if testing else "."
         listed = [word for path in requirements for word in ("--requirement", str(path))]
         must(
-            [str(PYTHON), "-m", "pip", "install", "--quiet", *listed, "--editable", ".[test]" if testing else "."],
+            [str(PYTHON), "-m", "pip", "install", "--quiet", "--prefer-binary", *listed, "--editable", own],
             "the install failed" + "".join(f" (see also {path})" for path in requirements),
         )
         STAMP.write_text(f"{wanted} test" if testing else wanted, encoding="utf-8")

@@ -7,25 +7,17 @@ The long report is their sections over and over.
 import re
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pikepdf
 
-from harness import report
+from harness import add_sentence, report, seconds
 from release import released_python
 
 COPIES = 12
 ROUNDS = 5
-
-
-def add_sentence(prose: Path, sentence: str) -> None:
-    """After the first paragraph, where it moves all the text below."""
-    heading, paragraph, rest = prose.read_text("utf-8").split("\n\n", 2)
-    prose.write_text("\n\n".join([heading, paragraph, sentence, rest]), "utf-8")
 
 
 def lengthen(folder: Path) -> None:
@@ -43,14 +35,6 @@ def lengthen(folder: Path) -> None:
 
     toml = folder / "report.toml"
     toml.write_text(re.sub(r"sections = \[.*\]", repeated, toml.read_text("utf-8")), "utf-8")
-
-
-def seconds(command: list[str]) -> float:
-    start = time.perf_counter()
-    run = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
-    if run.returncode:
-        raise SystemExit(run.stderr)
-    return time.perf_counter() - start
 
 
 def compare(work: str, folder: Path, commands: dict[str, list[str]], rounds: int) -> None:

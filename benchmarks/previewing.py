@@ -15,8 +15,7 @@ from typing import TypeVar
 
 from selenium.webdriver import Chrome
 
-from builds import add_sentence
-from harness import report
+from harness import add_sentence, report, seconds
 from release import ROOT, released_python
 
 sys.path.append(str(ROOT / "tests"))
@@ -58,11 +57,7 @@ def settle(log: Path) -> None:
 
 def hwlab(python: Path | str, *arguments: Path | str) -> float:
     """The seconds that this command takes."""
-    start = time.perf_counter()
-    run = subprocess.run([python, "-m", "hwlab", *arguments], capture_output=True, text=True)
-    if run.returncode:
-        raise SystemExit(run.stderr)
-    return time.perf_counter() - start
+    return seconds([python, "-m", "hwlab", *arguments])
 
 
 def save_to_screen(browser: Chrome, folder: Path, sentence: str, log: Path) -> float:

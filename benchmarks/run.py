@@ -8,6 +8,7 @@ BENCHMARKS = {
     "perceptron": ("classic", "perceptron"),
     "kmeans": ("classic", "kmeans"),
     "scaling": ("scaling", "main"),
+    "documents": ("documents", "main"),
     "edits": ("edits", "main"),
     "steps": ("steps", "main"),
     "builds": ("builds", "main"),

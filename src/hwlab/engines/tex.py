@@ -62,7 +62,7 @@ def _compile(sources: Sources) -> Printed:
             raise _located(run.stdout.decode(errors="replace"), sources)
         aux, log = ((folder / name).read_text("utf-8", "replace") for name in ("report.aux", "report.log"))
         printed = Printed((folder / "report.pdf").read_bytes(), {}, {}, _overflows(log, sources))
-    for kind, serial, page in re.findall(r"\\newlabel\{(sec|end):(q?\d+)(?::[^{}]*)?\}\{\{.*?\}\{(\d+)\}", aux):
+    for kind, serial, page in re.findall(r"\\newlabel\{(sec|end):([qr]?\d+)(?::[^{}]*)?\}\{\{.*?\}\{(\d+)\}", aux):
         pages = printed.starts if kind == "sec" else printed.ends
         pages[serial] = max(int(page), pages.get(serial, 0))
     return printed

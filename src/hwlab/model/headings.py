@@ -82,7 +82,11 @@ def find_questions(blocks: list[Block]) -> list[Question]:
         elif isinstance(node, List):
             for number, item in _lettered_items(node, numbered[-1].number if numbered else ""):
                 item.serial = f"q{len(questions)}"
-                questions.append(Question(part, number, (item.serial,), item.where))
+                serials = [item.serial]
+                if node.lettered and item is node.items[-1]:
+                    node.sequel = f"r{len(questions)}"
+                    serials.append(node.sequel)
+                questions.append(Question(part, number, tuple(serials), item.where))
     return questions
 
 

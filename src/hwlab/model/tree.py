@@ -208,6 +208,7 @@ class Item(Container):
 class List(Node):
     items: list[Item]
     start: int | None = None  # None for bullets and for a lettered list
+    sequel: str = ""  # the serial of the unindented blocks after a lettered list, which answer its last item
 
     @property
     def lettered(self) -> bool:

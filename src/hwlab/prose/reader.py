@@ -151,7 +151,7 @@ class SectionReader(PhraseReader):
 
     def _grid(self, table: SyntaxTreeNode) -> tree.Grid:
         rows = [row for group in table.children for row in group.children]
-        cells = []
+        cells: list[list[tree.Cell]] = []
         for row in rows:
             self._at(row)
             if cells and _ONLY_A_COMMENT.fullmatch(self._rows[self.row]):

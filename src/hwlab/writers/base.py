@@ -1,7 +1,7 @@
 """What every writer must do: one method for each kind of node. mypy names any that is missing."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import assert_never
@@ -123,13 +123,27 @@ class Writer(ABC):
                 groups[-1][1].append(node)
         pieces = []
         for heading, blocks in groups:
-            with self.answering(heading.serial if heading else ""):
-                # A page break that ends an answer is no part of it.
-                count = len(blocks) - (bool(blocks) and isinstance(blocks[-1], tree.PageBreak))
-                title = self.blocks([heading]) if heading else ""
-                body = self.blocks(blocks[:count])
-                pieces += [title, self.stretch(heading.serial, body) if heading else body, self.blocks(blocks[count:])]
+            pieces.append(self.blocks([heading]) if heading else "")
+            pieces.append(self._answer(heading.serial if heading else "", blocks, self._with_sequels))
         return "".join(pieces)
+
+    def _answer(self, serial: str, nodes: list[Block], write: Callable[[list[Block]], str]) -> str:
+        """A page break that ends an answer is no part of it."""
+        count = len(nodes) - (bool(nodes) and isinstance(nodes[-1], tree.PageBreak))
+        with self.answering(serial):
+            body = write(nodes[:count])
+        return (self.stretch(serial, body) if serial else body) + self.blocks(nodes[count:])
+
+    def _with_sequels(self, nodes: list[Block]) -> str:
+        """What follows a lettered list, up to the next, is marked as its last item's."""
+        lists = [(at, node) for at, node in enumerate(nodes) if isinstance(node, tree.List) and node.sequel]
+        first, *ends = [*(at for at, _ in lists), len(nodes)]
+        text = self.blocks(nodes[:first])
+        for (at, node), end in zip(lists, ends, strict=True):
+            text += self.blocks([node])
+            if sequel := nodes[at + 1 : end]:
+                text += self._answer(node.sequel, sequel, self.blocks)
+        return text
 
     @contextmanager
     def answering(self, serial: str) -> Iterator[None]:
