@@ -22,6 +22,7 @@ from hwlab.config import RESERVED, Project, Section
 from hwlab.errors import BuildError, UsageError, raise_all, suggestion
 from hwlab.files import Memo, digest
 from hwlab.pipeline import picture, values
+from hwlab.pipeline.events import Watch
 from hwlab.pipeline.graph import Graph
 from hwlab.pipeline.import_log import ImportLog
 from hwlab.pipeline.importer import Importer
@@ -35,7 +36,7 @@ from hwlab.pipeline.runner import Backend, Runner, Tally
 from hwlab.pipeline.shelf import Result, Shelf
 from hwlab.pipeline.store import SCRATCH, Store
 from hwlab.pipeline.versions import python_version, versions
-from hwlab.pipeline.watcher import Watch, watching
+from hwlab.pipeline.watcher import watching
 from hwlab.pipeline.workplace import Workplace
 
 # The modules of hwlab that shape every result.

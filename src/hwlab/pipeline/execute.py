@@ -18,6 +18,7 @@ import numpy as np
 from hwlab import threads
 from hwlab.errors import BuildError
 from hwlab.pipeline import codec, pickles, results, values
+from hwlab.pipeline.events import Watch
 from hwlab.pipeline.importer import Importer
 from hwlab.pipeline.job import VALUE, Job
 from hwlab.pipeline.journal import VARIABLE, Journal
@@ -25,7 +26,7 @@ from hwlab.pipeline.picture import is_figure
 from hwlab.pipeline.processes import end_with
 from hwlab.pipeline.relay import relay_output
 from hwlab.pipeline.steps import step_seed
-from hwlab.pipeline.watcher import Watch, watching
+from hwlab.pipeline.watcher import watching
 from hwlab.pipeline.workplace import Workplace
 
 _PROGRESS_EVERY = 0.1  # seconds

@@ -8,8 +8,8 @@ from collections import defaultdict
 import numpy as np
 
 from hwlab.files import digest
+from hwlab.pipeline.events import Event, Place
 from hwlab.pipeline.inputs import UNSTEADY, Inputs, World
-from hwlab.pipeline.watcher import Event, Place
 
 
 def _random_states() -> dict[str, str]:

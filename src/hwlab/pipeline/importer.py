@@ -20,8 +20,8 @@ from types import CodeType, ModuleType
 
 from hwlab.errors import BuildError
 from hwlab.files import Snapshot
+from hwlab.pipeline.events import MODULE_EVENT, STATEMENT_EVENT
 from hwlab.pipeline.locations import is_installed
-from hwlab.pipeline.watcher import MODULE_EVENT, STATEMENT_EVENT
 from hwlab.resources import PACKAGE
 
 _ALIAS = "_section_"

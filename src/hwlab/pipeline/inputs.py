@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hwlab.files import FileDigests, digest, signature
+from hwlab.pipeline.events import Event, kind_of, listing_of, size_of
 from hwlab.pipeline.locations import prefix
-from hwlab.pipeline.watcher import Event, kind_of, listing_of, size_of
 
 Inputs = dict[str, str]
 

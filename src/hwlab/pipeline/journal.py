@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from hwlab.pipeline.watcher import Event
+from hwlab.pipeline.events import Event
 
 VARIABLE = "HWLAB_JOURNAL"  # tells the processes that a step starts where its folder is
 

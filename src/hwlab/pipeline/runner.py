@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from hwlab.errors import BuildError
 from hwlab.files import digest, path_digest
 from hwlab.pipeline import codec, values
+from hwlab.pipeline.events import Watch
 from hwlab.pipeline.execute import call
 from hwlab.pipeline.inputs import Inputs, merged
 from hwlab.pipeline.job import Job, Outcome
@@ -18,7 +19,6 @@ from hwlab.pipeline.local import Listener
 from hwlab.pipeline.plan import Plan
 from hwlab.pipeline.shelf import Result
 from hwlab.pipeline.steps import step_seed
-from hwlab.pipeline.watcher import Watch
 
 
 class Backend(Protocol):

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hwlab.files import Snapshot
+from hwlab.pipeline.events import Watch
 from hwlab.pipeline.importer import Importer
 from hwlab.pipeline.journal import Journal
 from hwlab.pipeline.locations import prefix
 from hwlab.pipeline.processes import follow
-from hwlab.pipeline.watcher import Watch, start_watching
+from hwlab.pipeline.watcher import start_watching
 
 
 @dataclass
