@@ -30,8 +30,8 @@ PAPER = r"""
 \newcommand{\R}{\mathbb{R}}
 
 # Theory for $\alpha$ {#sec-theory}
-As @lloyd shows [@ma, p. 7], see @sec-proofs, \eqref{last}, {{ ref("main") }}, {{ ref("descent") }}, {{ ref("pair-b") }},
-{{ ref("scores", "tbl-own") }} and [the site](https://example.org/a_b?c=1#d). <!-- unsure -->
+As @lloyd shows [@ma, p. 7], see @sec-proofs, \eqref{last}, {{ ref("main") }}, {{ ref("descent") }},
+{{ ref("pair-b") }}, {{ ref("scores", "tbl-own") }} and [the site](https://example.org/a_b?c=1#d). <!-- unsure -->
 
 \begin{align}
 x &= \text{firstrow} \label{first} \\

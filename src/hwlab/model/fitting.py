@@ -3,17 +3,19 @@
 In turn: wrap headings and long text, use smaller type, and then continue the columns in a further panel below.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, zip_longest
 
-from hwlab.model.tree import TEXT_WIDTH, Align, Cell, Grid, Inline
+from hwlab.model.tree import TEXT_WIDTH, Align, Cell, Grid, Inline, Text
 
 _SIZES = (10, 9, 8)  # points
 _GUTTER = 1.2  # em between columns
 _NARROWEST_TEXT = 10  # em
 _LONGEST_WORD = 22  # em; a longer one is broken
 _UNBROKEN_LINES = 14  # a taller table may run over a page break
+_TALLEST_ROW = 25  # lines
 Measure = Callable[[list[Inline]], list[float]]  # the width of each word, in em
 
 
@@ -75,6 +77,28 @@ def fit(grid: Grid, measure: Measure) -> list[Panel]:
             Panel(head, rows, [grid.aligns[c] for c in columns], widths, grid.groups, size, lines > _UNBROKEN_LINES)
         )
     return result
+
+
+def short_rows(row: list[Cell], widths: list[float | None], measure: Measure) -> list[list[Cell]]:
+    """A tall row as several, for an engine that cannot break a page inside one."""
+    columns = [
+        _cut(cell, width * _TALLEST_ROW, measure) if width else [cell] for cell, width in zip(row, widths, strict=True)
+    ]
+    return [list(cells) for cells in zip_longest(*columns, fillvalue=Cell([]))]
+
+
+def _cut(cell: Cell, room: float, measure: Measure) -> list[Cell]:
+    if sum(measure(cell.nodes)) <= room:
+        return [cell]
+    cells, used = [Cell([])], 0.0
+    for node in cell.nodes:
+        words = re.split("(?<= )", node.text) if isinstance(node, Text) else []
+        for piece in [Text(word, where=node.where, marked=node.marked) for word in words] or [node]:
+            cells[-1].nodes.append(piece)
+            used += sum(measure([piece]))
+            if used > room and isinstance(piece, Text) and piece.text.endswith(" "):
+                cells, used = [*cells, Cell([])], 0
+    return cells
 
 
 def _merged(row: list[Cell]) -> list[Cell]:

@@ -270,8 +270,8 @@ class HtmlWriter(Writer):
         return self.templates.render("subfigures.html", figure=view, rows=rows)
 
     def table(self, node: tree.Table) -> str:
-        panels = self.materials.panels(node)
-        return self.templates.render("table.html", table=self.view(node), panels=panels, body_size=BODY_SIZE)
+        values = {"table": self.view(node), "panels": self.materials.panels(node), "body_size": BODY_SIZE}
+        return self.templates.render("table.html", medium=self.medium, **values)
 
     def bibliography(self, node: tree.Bibliography) -> str:
         items = "".join(

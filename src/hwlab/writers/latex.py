@@ -348,7 +348,9 @@ class LatexWriter(Writer):
             ),
             "head": self._head(panel),
             "rows": [
-                (r"\addlinespace " if at in panel.groups else "") + self._row(row) for at, row in enumerate(panel.rows)
+                (r"\addlinespace " if at in panel.groups else "")
+                + "\n".join(map(self._row, self.materials.short_rows(row, panel)))
+                for at, row in enumerate(panel.rows)
             ],
         }
 

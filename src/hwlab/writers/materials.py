@@ -7,7 +7,7 @@ from hwlab.files import Snapshot
 from hwlab.fonts import Fonts
 from hwlab.maths import Formula, Typesetter
 from hwlab.model import tree
-from hwlab.model.fitting import Panel, fit
+from hwlab.model.fitting import Panel, fit, short_rows
 from hwlab.model.tree import Inline
 
 _CAPTION_SIZE = 10  # points
@@ -37,6 +37,9 @@ class Materials:
         if table not in self._panels:
             self._panels[table] = fit(table.grid, self._word_widths)
         return self._panels[table]
+
+    def short_rows(self, row: list[tree.Cell], panel: Panel) -> list[list[tree.Cell]]:
+        return short_rows(row, panel.widths, self._word_widths) if panel.long else [row]
 
     def is_short(self, caption: list[Inline]) -> bool:
         """Whether it fits on a line, after its number."""
