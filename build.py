@@ -143,7 +143,8 @@ def main(arguments: list[str]) -> int:
     os.environ.pop("HWLAB_SET_UP", None)
     if testing:
         os.chdir(ROOT)
-        return hand_over([sys.executable, "-m", "pytest", *arguments[1:]])
+        side_by_side = ["--numprocesses=auto", "--dist=worksteal"]
+        return hand_over([sys.executable, "-m", "pytest", *(arguments[1:] or side_by_side)])
     from hwlab import cli
 
     names_command = arguments[:1] in (["new"], ["build"], ["preview"], ["--version"])
