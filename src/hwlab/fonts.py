@@ -86,7 +86,8 @@ class Fonts:
         needs = {**dict.fromkeys([*TEXT, MONO], wanted), **dict.fromkeys(SPARES, uncommon)}
         needs |= {face: {char for char in uncommon if self._first_with(char) == face} for face in self._own}
         covered = {face: "".join(sorted(chars & self._widths[face.file].keys())) for face, chars in needs.items()}
-        return {face: self._subset(face, text) for face, text in covered.items() if text}
+        # Pango takes a space from the font of the character before it.
+        return {face: self._subset(face, f"{text} \xa0") for face, text in covered.items() if text}
 
     def _subset(self, face: Face, text: str) -> bytes:
         def cut() -> bytes:

@@ -53,7 +53,7 @@ class Stream:
 
     def descend(self) -> None:
         self._depth += 1
-        if self._depth > _DEEPEST:
+        if self._depth > _DEEPEST + 1:  # the formula itself is the first
             raise self.error(f"the formula is nested more than {_DEEPEST} deep")
 
     def ascend(self) -> None:

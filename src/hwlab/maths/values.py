@@ -23,7 +23,7 @@ def value_to_tex(value: object, number: Callable[[Any], str] = str) -> str:
     if not rows or not rows[0] or any(len(row) != len(rows[0]) for row in rows):
         raise TypeError(f"tex takes a matrix with rows of one length, got lengths {sorted({len(row) for row in rows})}")
     if len(rows) * len(rows[0]) > _MOST_ENTRIES:
-        raise TypeError(f"tex takes a matrix of at most {_MOST_ENTRIES} entries, got {len(rows)} by {len(rows[0])}")
+        raise TypeError(f"tex takes a matrix of at most {_MOST_ENTRIES:,} entries, got {len(rows)} by {len(rows[0])}")
     body = r" \\ ".join(" & ".join(_entry(entry, number) for entry in row) for row in rows)
     return rf"\begin{{bmatrix}} {body} \end{{bmatrix}}"
 

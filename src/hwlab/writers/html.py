@@ -224,7 +224,7 @@ class HtmlWriter(Writer):
         title = f'<b id="{node.target.anchor}">Algorithm {node.target.number}.</b> {self.inline(node.caption)}'
         lines = "".join(
             f'<div class="line"><span class="count">{count}: </span>'
-            f'<div style="margin-left:{3 + 1.4 * line.depth:g}em">{self.inline(line.children)}</div></div>\n'
+            f'<div style="padding-left:{1.36 + 1.4 * line.depth:g}em">{self.inline(line.children)}</div></div>\n'
             for count, line in enumerate(node.lines, 1)
         )
         return f'<div class="algorithm"><p class="name">{title}</p>\n{lines}</div>\n'
