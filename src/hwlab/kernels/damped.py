@@ -19,8 +19,8 @@ class Damper(NamedTuple):
 def forward(model: Model, scratch: Scratch, x: Array, start: int, stop: int) -> None:
     for piece in range(start, stop):
         for panel in range(PANELS):
-            project(x, model.v[piece, panel], scratch.h[piece, panel], model.fourier)
-        score_piece(scratch.h[piece], model.w[piece], scratch.shares[piece])
+            project(x, model.v[piece, panel], scratch.h[piece, 0, panel], model.fourier)
+        score_piece(scratch.h[piece, 0], model.w[piece], scratch.shares[piece])
 
 
 @kernel
@@ -36,7 +36,7 @@ def propose(scratch: Scratch, damper: Damper, start: int, stop: int) -> None:
         for k in range(change.size):
             change.flat[k] = 0
         for panel in range(PANELS):
-            update(scratch.steps, scratch.h[piece, panel], change[panel], change[panel], 0.0)  # age 0: no lag
+            update(scratch.steps, scratch.h[piece, 0, panel], change[panel], change[panel], 0.0)  # age 0: no lag
         score_piece(damper.directions[piece], change, damper.overlaps[piece])
 
 

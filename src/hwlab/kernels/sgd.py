@@ -35,7 +35,7 @@ class Batches(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    h: Array  # panels of one batch's features
+    h: Array  # (pieces, slots, PANELS, examples, LANES): the features of batch t are in slot t mod slots
     shares: Array  # (pieces, examples, classes): each piece's share of the scores
     steps: Array  # tiles of (classes, examples): −rate × the loss's gradient in the scores
     loss: Array  # (1,): the summed loss of the batches seen
@@ -81,16 +81,22 @@ def score_piece(h: Array, w: Array, share: Array) -> None:
 
 @inline
 def advance(model: Model, scratch: Scratch, batches: Batches, stage: int, piece: int) -> None:
-    """On one piece, apply batch `stage` − 1 and score batch `stage`, each panel while it is in cache."""
+    """On one piece, apply batch `stage` − 1 and score batch `stage`.
+
+    With small batches, fetching V takes longer than multiplying by it. Features do not depend on w, so those of several
+    batches are made from one fetch. The pieces take turns at that, so that every stage has the same work.
+    """
     v, w, lag, h = model.v[piece], model.w[piece], model.lag[piece], scratch.h[piece]
-    more = stage < len(batches.x)
+    slots, batch_count = len(h), len(batches.x)
+    since_turn = (stage + piece) % slots
+    ahead = slots - since_turn if stage == 0 or since_turn == 0 else 0
     for panel in range(PANELS):
         if stage > 0:
-            update(scratch.steps, h[panel], w[panel], lag[panel], batches.ages[stage - 1])
-        if more:
-            project(batches.x[stage], v[panel], h[panel], model.fourier)
-    if more:
-        score_piece(h, w, scratch.shares[piece])
+            update(scratch.steps, h[(stage - 1) % slots, panel], w[panel], lag[panel], batches.ages[stage - 1])
+        for batch in range(stage, min(stage + ahead, batch_count)):
+            project(batches.x[batch], v[panel], h[batch % slots, panel], model.fourier)
+    if stage < batch_count:
+        score_piece(h[stage % slots], w, scratch.shares[piece])
 
 
 def new_counters(batches: int, threads: int) -> Array:

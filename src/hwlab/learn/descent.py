@@ -14,6 +14,7 @@ from hwlab.learn.feature_map import FeatureMap
 from hwlab.threads import blocks, checkpoint, jobs, parallel_map
 
 _WORK_A_CALL = 6e9  # multiply-adds between returns to Python, where Ctrl-C and progress get their turn
+_EXAMPLES_A_FETCH = 40  # of the projection; see `sgd.advance`
 _DIVERGED = 1000  # times the loss at W = 0
 
 
@@ -25,8 +26,10 @@ class Descent:
         self.pieces, self.rows, columns = len(features.v), round_up(batch, ROW_TILE), round_up(classes, CLASS_TILE)
         w, lag = panels.empty_panels(self.pieces, columns), panels.empty_panels(self.pieces, columns)
         self.model = sgd.Model(features.v, w, lag, classes, features.fourier, softmax, rate)
+        slots = max(_EXAMPLES_A_FETCH // self.rows, 1)
+        h = panels.empty_panels(self.pieces * slots, self.rows)
         self.scratch = sgd.Scratch(
-            h=panels.empty_panels(self.pieces, self.rows),
+            h=h.reshape(self.pieces, slots, *h.shape[1:]),
             shares=np.zeros((self.pieces, self.rows, columns), np.float32),
             steps=tiled(np.zeros((round_up(classes, ROW_TILE), self.rows))),
             loss=np.zeros(1),
