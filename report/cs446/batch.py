@@ -113,7 +113,7 @@ def batch_seeds_plot(batch_seeds: pd.DataFrame, batch: dict[str, Any]) -> Figure
 
 @step(each="control_draw")
 def batch_rate_runs(control_draw: int, examples: int, batch: dict[str, Any], passes: int, seed: int) -> pd.DataFrame:
-    """The margin Perceptron at every rate of the grid: its accuracy in tuning, and on the test set after training."""
+    """The margin Perceptron on P1 and P2 at every rate of the grid: its accuracy in tuning, and on the test set."""
     rng = np.random.default_rng([seed, control_draw])
 
     def tested(sets: tuple[Any, Any, Any, Any], rate: float) -> float:
@@ -121,7 +121,7 @@ def batch_rate_runs(control_draw: int, examples: int, batch: dict[str, Any], pas
         return hwlab.Perceptron(learning_rate=rate, margin=1.0, epochs=passes).fit(x, y).score(test_x, test_y)
 
     tables = []
-    for m in batch["m"]:
+    for m in batch["m"][:2]:
         sets = data(m, examples, batch, rng)
         _, trials = hwlab.tune(hwlab.Perceptron(margin=1.0), sets[0], sets[1], epochs=passes, random_state=rng)
         accuracies = hwlab.parallel_map(partial(tested, sets), trials["learning_rate"])
@@ -152,12 +152,14 @@ def batch_noise_runs(control_draw: int, examples: int, batch: dict[str, Any], pa
     tuning_seed = int(rng.integers(2**32))
 
     def trial(noise: str) -> list[dict[str, Any]]:
+        (winnow,) = tuned_learners(*versions[noise], passes, tuning_seed, ["Winnow"])
+        learners = {"Winnow": winnow.make(), "Averaged Perceptron": hwlab.Perceptron(average=True)}
         rows = []
-        for tuned in tuned_learners(*versions[noise], passes, tuning_seed, ["Winnow", "AdaGrad"]):
-            scores = tuned.make(epochs=passes).fit(*versions[noise]).decision_function(test_x)
+        for algorithm, learner in learners.items():
+            scores = learner.set_params(epochs=passes).fit(*versions[noise]).decision_function(test_x)
             positive, negative = scores[test_y > 0].mean(), scores[test_y < 0].mean()
             outcome = {"accuracy": np.mean(test_y * scores > 0), "boundary": L - 2 * positive / (positive - negative)}
-            rows.append({"noise": noise, "algorithm": tuned.algorithm, **outcome})
+            rows.append({"noise": noise, "algorithm": algorithm, **outcome})
         return rows
 
     return pd.DataFrame([row for rows in hwlab.parallel_map(trial, versions) for row in rows])
