@@ -28,8 +28,9 @@ def files_in(path: Path) -> dict[str, Path]:
     found = {}
     for folder, folders, names in os.walk(path, followlinks=True):
         folders[:] = [name for name in folders if name[0] != "." and name not in _LITTER]
-        for file in (Path(folder, name) for name in names if name[0] != "." and name not in _LITTER):
-            found[file.relative_to(path).as_posix()] = file
+        place = Path(folder)
+        start = "".join(f"{part}/" for part in place.relative_to(path).parts)
+        found |= {start + name: place / name for name in names if name[0] != "." and name not in _LITTER}
     return dict(sorted(found.items()))
 
 

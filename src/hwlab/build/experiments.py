@@ -125,7 +125,7 @@ class Experiments:
         self.world.others = {
             "class": lambda name: digest(fingerprints.of(*name.split(":")).parts),
             "script": cache(lambda name: digest(fingerprints.of_script(self.world.path(name)).parts)),
-            "library": cache(lambda name: digest(versions([name]))),
+            "library": cache(lambda name: digest([versions([name]), importer.locate(name) is None])),
             "drawing": cache(lambda _: self._drawing()),
         }
 

@@ -12,6 +12,7 @@ from typing import Any
 from hwlab.build.options import Options
 from hwlab.files import PARTIAL, Snapshot, digest, files_in, path_digest, write_together
 from hwlab.pipeline.inputs import World
+from hwlab.pipeline.locations import prefix
 from hwlab.pipeline.store import Store
 from hwlab.resources import BUNDLE, PACKAGE
 
@@ -45,7 +46,8 @@ class Ledger:
         self._options, self._snapshot, self._store = options, snapshot, Store(options.out)
         self._world = World(snapshot.root, options.out, digests=self._store.digests)
         self._world.environment = {**self._world.environment, "MPLBACKEND": "agg"}
-        self._own = digest({name: digest(snapshot.read(path) or b"") for name, path in own_files().items()})
+        self._own_files = own_files()
+        self._own = digest({name: digest(snapshot.read(path) or b"") for name, path in self._own_files.items()})
 
     @cached_property
     def _identity(self) -> str:
@@ -95,9 +97,9 @@ class Ledger:
         records = self._store.note(note)
         before = records.pop(options.part, {}).get("outputs", {})
         read = {path: None if data is None else digest(data) for path, data in self._snapshot.contents.items()}
-        ours = (PACKAGE, *own_files().values())
+        ours, package = set(self._own_files.values()), prefix(PACKAGE)
         inputs = {
-            path: known for path, known in read.items() if path not in ours and PACKAGE not in path.parents
+            path: known for path, known in read.items() if not (path in ours or prefix(path).startswith(package))
         } | data
         records[options.part] = about | {
             "pdf": pdf,

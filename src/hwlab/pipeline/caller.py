@@ -18,7 +18,7 @@ _GO_BETWEENS = frozenset(
 _BOOKKEEPERS = (
     *("hwlab.pipeline.importer", "hwlab.pipeline.journal", "linecache", "inspect", "tempfile", "bdb", "pdb"),
     *("platform", "ctypes.util", "importlib.metadata", "multiprocessing", "numba", "threadpoolctl", "joblib.externals"),
-    *("joblib._memmapping_reducer", "joblib.disk", "gettext", "zipimport", "importlib.resources", "uuid"),
+    *("joblib._memmapping_reducer", "joblib.disk", "gettext", "zipimport", "uuid"),
 )
 
 
@@ -33,7 +33,8 @@ class Caller:
         self.module, self.direct = modules[near], near == author
         self.by_author = all(name.partition(".")[0] in sys.stdlib_module_names for name in modules[:author])
         importing = any(name.startswith(("importlib._bootstrap", "_frozen_importlib")) for name in modules[:author])
-        keeping = not self.direct and f"{self.module}.".startswith(tuple(f"{name}." for name in _BOOKKEEPERS))
+        wanted = self.direct or modules[author - 1] == "linecache"  # which tracebacks use too
+        keeping = not wanted and f"{self.module}.".startswith(tuple(f"{name}." for name in _BOOKKEEPERS))
         self.loading = self.frames[0].f_code.co_name == "get_data" and importing
         self.counts = not (importing or keeping or "hwlab.pipeline.importer" in modules[:author])
         self.place = self._place()

@@ -116,7 +116,8 @@ def _add_what_it_reaches(code: Code, effect: Effect) -> None:
 
     only_reads = not callees and statement.changes is None
     only_reads = only_reads and all(called_name(call) in _READERS for call in _running_calls(statement))
-    if only_reads and not statement.calls and not _iterates(statement):
+    fills_in = any(called_name(call) == "defaultdict" for _, found in running for call in found.calls)
+    if only_reads and not (statement.calls or _iterates(statement) or fills_in):
         return
     rebinds = any(_rebinds(found) for found in (*callees, statement))
     for name in reach.names:

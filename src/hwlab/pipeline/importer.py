@@ -21,12 +21,13 @@ from types import CodeType, ModuleType
 from hwlab.errors import BuildError
 from hwlab.files import Snapshot
 from hwlab.pipeline.events import MODULE_EVENT, STATEMENT_EVENT
-from hwlab.pipeline.locations import is_installed
+from hwlab.pipeline.locations import installed_folders, is_installed
 from hwlab.resources import PACKAGE
 
 _ALIAS = "_section_"
 # No result depends on these, so Python imports them in its own, faster way.
 _MACHINERY = tuple(f"hwlab.{name}" for name in ("build", "engines", "maths", "model", "pipeline", "prose", "writers"))
+_RUNNING = (ast.Call, ast.ClassDef, ast.Import, ast.ImportFrom)  # scikit-learn draws as it is imported
 
 
 @cache
@@ -44,6 +45,7 @@ class Importer:
         self.origins: dict[str, str] = {}  # the author's files that were run, with their modules
         self.loaded: list[str] = []  # the author's modules, in the order in which they started to run
         self._path = list(sys.path)
+        installed_folders()  # the first call imports modules, so it cannot wait until an import asks
 
     def section_module(self, path: Path) -> str:
         """The module name of a section's file. A section called `statistics` must not hide the library."""
@@ -187,7 +189,8 @@ def _with_marks(source: bytes, filename: str) -> ast.Module:
         if isinstance(statement, ast.FunctionDef):
             running = [statement.args, *statement.decorator_list]
         decorated = any(getattr(node, "id", "") != "step" for node in getattr(statement, "decorator_list", ()))
-        if decorated or any(isinstance(node, ast.Call | ast.ClassDef) for part in running for node in ast.walk(part)):
+        runs_code = any(isinstance(node, _RUNNING) for part in running for node in ast.walk(part))
+        if (decorated or runs_code) and getattr(statement, "module", "") != "__future__":
             mark = ast.parse(f"__import__('sys').audit({STATEMENT_EVENT!r}, {statement.lineno})").body[0]
             body.append(ast.increment_lineno(mark, (statement.end_lineno or 1) - 1))
     tree.body = body
@@ -200,6 +203,8 @@ class _Loader(SourceFileLoader):
         self.importer, self.authors = importer, name.partition(".")[0] != "hwlab"
 
     def get_data(self, path: str) -> bytes:
+        if path != self.path:  # a package's data, for `pkgutil.get_data`
+            return super().get_data(path)
         return self.importer.snapshot.read(Path(path)) or b""
 
     def get_code(self, fullname: str | None) -> CodeType:

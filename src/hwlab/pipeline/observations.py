@@ -93,11 +93,13 @@ def _loaded_library(watch: Watch, frame: FrameType, given: object) -> None:
 
 
 def _started(watch: Watch, frame: FrameType, command: Any, folder: Any = None) -> None:
-    """Another program may read any file that its command names."""
+    """Another program may read any file, and a shell any variable, that its command names."""
     caller = Caller(watch, frame)
     if not (caller.counts and caller.by_author):
         return
     words = [os.fsdecode(word) for word in ([command] if isinstance(command, str | bytes | os.PathLike) else command)]
+    for name in re.findall(r"%(\w+)%" if os.name == "nt" else r"\$\{?([A-Za-z_]\w*)", " ".join(words)):
+        caller.tell("variable", name.upper() if os.name == "nt" else name)
     pieces = [piece.strip("'\"") for word in words for piece in re.findall(r"""'[^']*'|"[^"]*"|[^\s<>|;&=]+""", word)]
     for word in dict.fromkeys([*words, *pieces]):
         with suppress(OSError, ValueError):  # too long for a path

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import hwlab
@@ -36,6 +36,17 @@ def is_ours(module: str) -> bool:
     return module.partition(".")[0] == "hwlab"
 
 
+def _package(module: str, path: Path | None) -> str:
+    return module if path and path.stem == "__init__" else module.rpartition(".")[0]
+
+
+@cache
+def _outline(source: bytes, package: str) -> bytes:
+    statements = Module(source, package, package).statements
+    imports = [run for statement in statements for _, _, run in statement.imports]
+    return json.dumps([[statement.digest for statement in statements], imports]).encode()
+
+
 class Code:
     """The source modules of a report. `sections` are those that every build imports."""
 
@@ -46,10 +57,9 @@ class Code:
 
     def module(self, name: str) -> Module | None:
         if name not in self._modules and (path := self.importer.locate(name)):
-            package = name if path.stem == "__init__" else name.rpartition(".")[0]
             source = self.importer.snapshot.read(path) if path.suffix == ".py" else b""
             try:
-                self._modules[name] = Module(source or b"", str(path), package)
+                self._modules[name] = Module(source or b"", str(path), _package(name, path))
             except SyntaxError as error:
                 where = f"{self.importer.snapshot.name(path)}:{error.lineno}"
                 raise BuildError(f"SyntaxError: {error.msg}", where) from None
@@ -106,15 +116,11 @@ class Code:
     def outline(self, module: str) -> tuple[list[str], list[list[str]]]:
         """The digest of each statement in a module of hwlab's, and what it imports. These are kept between builds."""
 
-        def read() -> bytes:
-            statements = self.statements(module)
-            imports = [run for statement in statements for _, _, run in statement.imports]
-            return json.dumps([[statement.digest for statement in statements], imports]).encode()
-
         if module not in self._outlines:
-            files = (self.importer.locate(module), PACKAGE / "pipeline" / "syntax.py")
-            sources = [digest((path and self.importer.snapshot.read(path)) or b"") for path in files]
-            self._outlines[module] = json.loads(self._memo(["outline", module, sources, sys.version], read))
+            path, read = self.importer.locate(module), self.importer.snapshot.read
+            source, syntax = (path and read(path)) or b"", read(PACKAGE / "pipeline" / "syntax.py") or b""
+            subject = ["outline", module, digest(source), digest(syntax), sys.version]
+            self._outlines[module] = json.loads(self._memo(subject, lambda: _outline(source, _package(module, path))))
         return self._outlines[module]
 
     def follow(self, reach: Reach, chain: Chain) -> None:

@@ -17,7 +17,7 @@ NO_STEP = "*-"  # every name of a module but its steps
 
 _REFLECTION = {"globals", "eval", "exec"}
 _REFLECTIVE_ATTRIBUTES = {"__globals__", "f_globals", "f_locals", "getmodule"}
-_IMPORTERS = {"import_module", "__import__", "run_module", "resolve_name"}
+_IMPORTERS = {"import_module", "__import__", "run_module", "resolve_name", "find_spec"}
 # These look the words of a text up among their caller's names, as in `frame.query("x < @LIMIT")` or in a formula.
 _EVALUATORS = {"query", "eval", "evaluate", "sql", "from_formula", "dmatrix", "dmatrices", "model_matrix"}
 _EVALUATORS |= {"ols", "wls", "gls", "glm", "gee", "rlm", "logit", "probit", "mnlogit", "mixedlm", "quantreg"}
@@ -103,6 +103,13 @@ def _evaluated(call: ast.Call) -> Iterator[Chain]:
         yield (NO_STEP,)
 
 
+def _quoted_annotations(node: ast.AST) -> Iterator[Chain]:
+    """The names in `x: "Model"`, which `get_type_hints` and pydantic look up."""
+    annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
+    for text in filter(None, map(_text, ast.walk(annotation) if annotation else ())):
+        yield from ((word,) for word in _WORD.findall(text))
+
+
 @dataclass(eq=False)
 class Statement:
     node: ast.stmt
@@ -135,6 +142,8 @@ class Statement:
         for text in filter(None, map(_text, self.nodes)):
             if "~" in text or "@" in text:  # a formula or a query, which other code may evaluate
                 chains.update((word,) for word in (_WORD.findall(text) if "~" in text else re.findall(r"@(\w+)", text)))
+        for node in self.nodes:
+            chains.update(_quoted_annotations(node))
         reflective = any(chain[0] in _REFLECTION or chain[:2] == ("sys", "modules") for chain in chains)
         return chains | {(EVERYTHING,)} if reflective or self.attributes & _REFLECTIVE_ATTRIBUTES else chains
 

@@ -10,10 +10,12 @@ import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache, wraps
+from types import FrameType
 from typing import Any
 
 from hwlab.pipeline.caller import whole_stack
 from hwlab.pipeline.events import Watch
+from hwlab.pipeline.locations import installed_folders
 from hwlab.pipeline.observations import HANDLERS, Handler, StaleBytecodeError, asked, inspected, loaded_on_demand
 
 _watch: Watch | None = None
@@ -46,7 +48,12 @@ class _LibraryFinder:
 
 def _on_stack(files: Collection[str]) -> bool:
     """In any thread: a top-level statement may hand its reading to a pool."""
-    return any(frame.f_code.co_filename in files for frame in whole_stack(sys._getframe()))
+    if threading.current_thread() is not threading.main_thread():
+        return any(frame.f_code.co_filename in files for frame in whole_stack(sys._getframe()))
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_filename not in files:  # a plain loop, since every `stat` of a build passes here
+        frame = frame.f_back
+    return frame is not None
 
 
 def _handle(handler: Handler, *arguments: Any) -> None:
@@ -100,6 +107,7 @@ class _WatchedEnvironment(type(os.environ)):  # type: ignore[misc]
 @cache
 def _install() -> None:
     """For good: an audit hook cannot be removed. While nothing is watched, all of this only passes calls on."""
+    installed_folders()  # the first call imports modules, which a hook must not do
     sys.addaudithook(_audit)
     sys.meta_path.insert(0, _LibraryFinder())
     for name in ("stat", "lstat", "access"):
