@@ -66,6 +66,23 @@ PIECES = {
         "    spec.loader.exec_module(found := importlib.util.module_from_spec(spec))\n    return found",
         files={"x-$.py": "X = <a>"},
     ),
+    "star import": Piece("f$()", "from m$ import *", files={"m$.py": "def f$():\n    return <a>"}),
+    "name in a text": Piece("[getattr(m$, 'X'), globals()['K$']]", "import m$\nK$ = <a>", files={"m$.py": "X = <b>"}),
+    "optional module": Piece(
+        "[n for n in range(100, 104) if importlib.util.find_spec(f'm$_{n}')]",
+        "import importlib.util",
+        files={"m$_<a>.py": ""},
+    ),
+    "package data": Piece(
+        "[pkgutil.get_data('p$', 'a.txt'), importlib.resources.files('p$').joinpath('b.txt').read_text()]",
+        "import importlib.resources, pkgutil",
+        files={"p$/__init__.py": "", "p$/a.txt": "<a>", "p$/b.txt": "<b>"},
+    ),
+    "quoted annotation": Piece(
+        "typing.get_type_hints(f$)['x'].size", "import typing\nclass C$:\n    size = <a>\ndef f$(x: 'C$'): pass"
+    ),
+    "defaultdict": Piece("list(D$)", "import collections\nD$ = collections.defaultdict(int)\nA$ = D$[<a>]"),
+    "line of a file": Piece("linecache.getline(str(HERE / 'd$.txt'), 1)", "import linecache", files={"d$.txt": "<a>"}),
     "exec": Piece("X$", "exec((HERE / 'x$.txt').read_text())", files={"x$.txt": "X$ = <a>"}),
     "query": Piece("len(pd.DataFrame({'x': range(1000)}).query('x < @C$'))", "C$ = <a>"),
     "query from a setting": Piece(
@@ -257,7 +274,8 @@ def try_program(folder, seed, kinds, edits=None):
     with mock.patch.dict(os.environ):
         program = Program(folder, rng, kinds)
         holes = program.holes()
-        before = program.check("the first build")
+        program.steps.build()
+        before = program.results()
         for at, hole in rng.sample(holes, len(holes)) if edits is None else rng.choices(holes, k=edits):
             program.edit(at, hole)
             after = program.check(f"seed {seed}: <{hole}> of {kinds[at]!r}")

@@ -1,7 +1,9 @@
 """Builds a report's steps as a build does, ledger included, but makes no document."""
 
+import sys
 import textwrap
 from dataclasses import replace
+from pathlib import Path
 
 import hwlab
 from hwlab.build.console import Console
@@ -45,6 +47,10 @@ class Steps:
         names = {section.name: set(mentions) for section in project.sections}
         return open_experiments(project, self.options(**changes), names, writing=writing)
 
+    def is_up_to_date(self):
+        """By the ledger, which imports no section."""
+        return bool(Ledger(self.options(), read_project(self.root).snapshot).up_to_date())
+
     def build(self, **changes):
         """Return the labels of what ran."""
         project = read_project(self.root)
@@ -70,3 +76,12 @@ class Steps:
 
     def __getitem__(self, name):
         return hwlab.results(name, self.out)
+
+
+def command(steps):
+    """That builds them in a new Python."""
+    return [sys.executable, __file__, steps.root]
+
+
+if __name__ == "__main__":
+    Steps(Path(sys.argv[1])).build()

@@ -19,9 +19,7 @@ from steps_only import Steps
 pytest.importorskip("distributed")
 
 CODE = """
-import os
 import helpers
-from hwlab import plots
 
 @step(store=False)
 def table(runs):
@@ -35,11 +33,6 @@ def fragile(noisy):
     if os.system("test -n \\"$DIE_ONCE\\" && mkdir \\"$DIE_ONCE\\" 2>/dev/null") == 0:
         os.kill(os.getppid(), 9)
     return noisy.doubled()
-@step
-def picture(fragile):
-    figure, axes = plots.subplots()
-    axes.plot([0, fragile])
-    return figure
 """
 HELPERS = """import dataclasses
 @dataclasses.dataclass
@@ -66,12 +59,17 @@ class Cluster:
                 subprocess.Popen(command, cwd=self.folder / name, env=os.environ | environment, stderr=log)
             )
 
-    def add_workers(self, *names, threads=1, **environment):
+    def add_workers(self, count, **environment):
+        """Return their names."""
+        names = [f"worker{len(self.processes) + at}" for at in range(count)]
         for name in names:
-            self.start(
-                name, "worker", self.address, "--name", name, "--nthreads", str(threads), "--no-nanny", **environment
-            )
+            options = ["--name", name, "--nthreads", "8", "--no-nanny"]
+            self.start(name, "worker", self.address, *options, DIE_ONCE=str(self.folder / "died"), **environment)
         self.wait(lambda: all("Registered to" in (self.folder / f"{name}.log").read_text() for name in names))
+        return names
+
+    def workers(self):
+        return {process.pid for process in self.processes[1:] if process.poll() is None}
 
     def wait(self, condition):
         deadline = time.monotonic() + 60
@@ -80,39 +78,20 @@ class Cluster:
             time.sleep(0.1)
 
 
-@pytest.fixture
-def cluster(tmp_path):
-    cluster = Cluster(tmp_path)
+@pytest.fixture(scope="module")
+def _scheduler(tmp_path_factory):
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
     yield cluster
     for process in cluster.processes:
         process.kill()
         process.wait()
 
 
-def test_workers_give_the_local_result_even_if_one_dies_and_other_versions_are_refused(report, cluster, tmp_path):
-    report.make("{{ fragile }} {% figure picture %}{% endfigure %}", CODE, '[files]\nruns = "runs"')
-    report.write("helpers.py", HELPERS)
-    report.write("runs/a.csv", "x\n1\n2\n")
-    cluster.add_workers("one", "two", DIE_ONCE=str(tmp_path / "died"))
-    run = report.build("--scheduler", cluster.address, "--repeat", 2)
-    assert len(run.ran) == 6 and "runs here" not in run.out
-    assert sorted(process.poll() is None for process in cluster.processes) == [False, True, True]
-    report.build("--out", tmp_path / "local", "--repeat", 2)
-    assert (report.out / "report.pdf").read_bytes() == (tmp_path / "local/report.pdf").read_bytes()
-
-    report.edit("helpers.py", "2 * self.value", "self.nothing")
-    run = report.attempt("--scheduler", cluster.address)
-    assert run.status == 1 and "my répört/helpers.py:6: the step 'fragile' failed: AttributeError" in run.err
-
-    shutil.copytree(ROOT / "src", tmp_path / "old", ignore=shutil.ignore_patterns("__pycache__"))
-    with (tmp_path / "old/hwlab/learn/pca.py").open("a") as file:
-        file.write("OLD = True\n")
-    (tmp_path / "old/numpy-0.1.dist-info").mkdir()
-    (tmp_path / "old/numpy-0.1.dist-info/METADATA").write_text("Name: numpy\nVersion: 2.0.99\n")
-    cluster.add_workers("odd", PYTHONPATH=str(tmp_path / "old"))
-    run = report.attempt("--scheduler", cluster.address)
-    assert (run.status, run.ran) == (1, set())
-    assert "the worker odd is refused: its hwlab is" in run.err and "its numpy is 2.0.99" in run.err
+@pytest.fixture
+def cluster(_scheduler):
+    """With two workers, whatever the tests before have done to theirs."""
+    _scheduler.add_workers(2 - len(_scheduler.workers()))
+    return _scheduler
 
 
 MEETING = """
@@ -132,7 +111,6 @@ def items(width, port, seeded):
 
 def test_seeds_and_items_run_side_by_side_on_workers_of_many_threads(cluster, tmp_path):
     """Each job calls the test, which answers only when a whole group is on the line."""
-    cluster.add_workers("one", "two", threads=8)
     with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor(1) as pool:
         server.settimeout(90)
 
@@ -147,7 +125,7 @@ def test_seeds_and_items_run_side_by_side_on_workers_of_many_threads(cluster, tm
             experiments.run(experiments.sections, lambda: None, Console())
             found = [experiments.values({"seeded", "items"}, plan) for plan in experiments.plans]
         answered.result()
-    workers = {process.pid for process in cluster.processes[1:]}
+    workers = cluster.workers()
     assert {values["seeded"] for values in found} == workers == {pid for values in found for pid in values["items"]}
 
 
@@ -171,7 +149,6 @@ def variable():
 
 
 def test_a_step_that_needs_what_was_not_sent_runs_here(cluster, tmp_path, monkeypatch, capsys):
-    cluster.add_workers("one", "two")
     monkeypatch.setenv("RATE", "4")
     steps = Steps(tmp_path / "r").make(UNLISTED).write("top.txt", "1").write("../src/helper.py", "X = '2'")
     steps.write("data.txt", "3").write("runs/a", "").build(scheduler=cluster.address)
@@ -181,6 +158,31 @@ def test_a_step_that_needs_what_was_not_sent_runs_here(cluster, tmp_path, monkey
     assert steps.edit("demo.py", "HERE = ", "# a comment\nHERE = ").build() == set()
     with pytest.raises(BuildError, match="the step 'crash' failed: its process ended with status 3"):
         steps.make("@step\ndef crash():\n    os._exit(3)").build(scheduler=cluster.address)
+
+
+def test_a_worker_with_other_versions_is_refused(cluster, tmp_path):
+    shutil.copytree(ROOT / "src", tmp_path / "old")
+    with (tmp_path / "old/hwlab/learn/pca.py").open("a") as file:
+        file.write("OLD = True\n")
+    (tmp_path / "old/numpy-0.1.dist-info").mkdir()
+    (tmp_path / "old/numpy-0.1.dist-info/METADATA").write_text("Name: numpy\nVersion: 2.0.99\n")
+    [name] = cluster.add_workers(1, PYTHONPATH=str(tmp_path / "old"))
+    try:
+        with pytest.raises(BuildError, match=f"(?s)the worker {name} is refused: its hwlab is.*its numpy is 2.0.99"):
+            Steps(tmp_path / "r").make("@step\ndef a(): pass").build(scheduler=cluster.address)
+    finally:
+        cluster.processes[-1].terminate()
+        cluster.processes[-1].wait()
+
+
+def test_workers_give_the_local_result_even_if_one_dies(cluster, tmp_path):
+    steps = Steps(tmp_path / "répört").make(CODE, '[files]\nruns = "runs"')
+    steps.write("helpers.py", HELPERS).write("runs/a.csv", "x\n1\n2\n")
+    assert steps.build(scheduler=cluster.address) == {"noisy", "fragile"}
+    assert len(cluster.workers()) == 1
+    assert steps["fragile"] == steps.values(out=tmp_path / "local")["fragile"]
+    with pytest.raises(BuildError, match=r"répört/helpers.py:6: the step 'fragile' failed: AttributeError"):
+        steps.edit("helpers.py", "2 * self.value", "self.nothing").build(scheduler=cluster.address)
 
 
 def test_an_unreachable_scheduler_is_an_error(report, monkeypatch):

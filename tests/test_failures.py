@@ -12,6 +12,7 @@ import pytest
 
 from conftest import run_hwlab
 
+FAST = 'engine = "typst"'
 STEPS = """
 @step
 def one():
@@ -144,7 +145,7 @@ def test_a_failing_step_shows_the_authors_frames_and_lets_others_finish(report):
     def apart():
         return 2
     """
-    run = report.make(code=code).attempt()
+    run = report.make(code=code, toml=FAST).attempt()
     assert (run.status, run.ran) == (1, {"bad", "apart"})
     assert "demo.py:7: the step 'bad' failed: ValueError: n_components" in run.err
     assert "demo.py:10, in bad" in run.err and "after" in run.err and "src/hwlab" not in run.err
@@ -163,7 +164,7 @@ def test_missing_tools_are_reported_before_any_step(report, monkeypatch, tmp_pat
 
 
 def test_a_full_disk_leaves_the_last_outputs_whole(report, monkeypatch):
-    report.make("{{ one }}", STEPS).build()
+    report.make("{{ one }}", STEPS, FAST).build()
     before = {path: path.read_bytes() for path in report.out.iterdir() if path.is_file()}
     report.edit("demo.py", "return 1.0", "return 2.5")
     writes = iter(range(2))
@@ -217,7 +218,7 @@ def start(report):
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_build_carries_on(report, name):
-    report.make("{{ second }}", WAITING).build()
+    report.make("{{ second }}", WAITING, FAST).build()
     pdf = (report.out / "report.pdf").read_bytes()
     report.edit("demo.py", "return 1", "return 3")
     process = start_held(report)
@@ -229,7 +230,7 @@ def test_an_interrupted_build_carries_on(report, name):
 
 
 def test_two_builds_take_turns(report):
-    first = start_held(report.make("{{ second }}", WAITING))
+    first = start_held(report.make("{{ second }}", WAITING, FAST))
     second = start(report)
     assert "Waiting for another build" in second.stdout.readline()
     (report.root / "hold").unlink()

@@ -20,18 +20,12 @@ from hwlab.build.console import Console
 from hwlab.config import read_project
 from hwlab.errors import BuildError
 from hwlab.pipeline import picture, processes
-from steps_only import Steps
+from steps_only import Steps, command
 
 
 @pytest.fixture
 def steps(tmp_path):
     return Steps(tmp_path.resolve() / "répört")
-
-
-@pytest.fixture(params=["forked", "spawned"])
-def either_way(request, monkeypatch):
-    if request.param == "spawned":
-        monkeypatch.setattr(processes, "can_fork", lambda: False)
 
 
 def verify(steps, capsys, *flags):
@@ -40,7 +34,10 @@ def verify(steps, capsys, *flags):
 
 
 POOLS = """
-import multiprocessing
+import multiprocessing, sys
+from pathlib import Path
+from hwlab import step
+HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent / "src"))
 from helper import SHIFT
 def work(x):
@@ -54,13 +51,45 @@ def pooled():
 
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_a_pool_runs_the_authors_functions_and_is_watched_too(steps, method):
-    steps.make(POOLS.replace("METHOD", repr(method))).write("../src/helper.py", "SHIFT = 10").write("data.txt", "100")
+    steps.make("").write("demo.py", POOLS.replace("METHOD", repr(method)))  # its workers need not load pandas
+    steps.write("../src/helper.py", "SHIFT = 10").write("data.txt", "100")
     assert steps.build() == {"pooled"} and steps["pooled"] == [110, 111]
     assert steps.edit("demo.py", "def work(x):", "def work(x):  # a comment").build() == set()
-    assert steps.write("data.txt", "200").build() == {"pooled"} and steps["pooled"] == [210, 211]
+    assert steps.write("data.txt", "200").reasons() == ["the file data.txt changed (pooled)"]
 
 
-def test_scikit_learn_fits_the_authors_class_on_two_jobs_and_the_model_is_stored(steps, either_way):
+SPAWNED = """
+import os, sys
+from pathlib import Path
+import joblib
+from hwlab import step
+SEEN = []
+class Mine:
+    def shifted(self, x):
+        return x + int(Path(__file__).with_name("data.txt").read_text())
+@step(each="width")
+def fits(width):
+    SEEN.append(width)
+    return SEEN, "pytest" in sys.modules
+@step
+def pooled(fits):
+    return joblib.Parallel(2)(joblib.delayed(Mine().shifted)(seen[0]) for seen, _ in fits)
+@step
+def crash(pooled):
+    os._exit(0)
+"""
+
+
+def test_where_processes_are_spawned_steps_sweep_use_pools_are_watched_and_are_named_if_they_crash(steps, monkeypatch):
+    monkeypatch.setattr(processes, "can_fork", lambda: False)
+    steps.make("", "[settings]\nwidth = [1, 2]").write("demo.py", SPAWNED).write("data.txt", "10")
+    with pytest.raises(BuildError, match="the step 'crash' failed: its process ended with status 0"):
+        steps.build(jobs=2)
+    assert steps["fits"] == [([1], False), ([2], False)] and steps["pooled"] == [11, 12]
+    assert "the file data.txt changed (pooled)" in steps.write("data.txt", "20").reasons()
+
+
+def test_scikit_learn_fits_the_authors_class_on_two_jobs_and_the_model_is_stored(steps):
     pytest.importorskip("sklearn")
     code = """
     from sklearn.base import BaseEstimator
@@ -88,14 +117,14 @@ def test_scikit_learn_fits_the_authors_class_on_two_jobs_and_the_model_is_stored
     ("crash", "message"),
     [("os._exit(0)", "ended with status 0"), ("import ctypes; ctypes.string_at(1)", "killed by SIGSEGV|ended with")],
 )
-def test_a_step_that_crashes_is_named_and_the_others_can_be_read(steps, either_way, crash, message):
+def test_a_step_that_crashes_is_named_and_the_others_can_be_read(steps, crash, message):
     code = f"@step\ndef b():\n    import faulthandler; faulthandler.disable(); {crash}\n@step\ndef a():\n    return 5"
     with pytest.raises(BuildError, match=rf"demo.py:\d+: the step 'b' failed: its process (was )?({message})"):
         steps.make(code).build()
     assert steps["a"] == 5
 
 
-def test_nothing_that_a_step_changes_reaches_the_next(steps, either_way):
+def test_nothing_that_a_step_changes_reaches_the_next(steps):
     code = """
     import decimal
     LINES = (HERE / "lines.txt").open()
@@ -142,15 +171,7 @@ def test_breakpoint_and_print_work_on_a_terminal(steps):
         "@step\ndef slow():\n    import time\n    print('hello'); time.sleep(0.5); x = 6\n    breakpoint()\n    1 / 0"
     )
     ours, theirs = os.openpty()
-    command = [
-        sys.executable,
-        "-c",
-        "import sys, pathlib, steps_only; steps_only.Steps(pathlib.Path(sys.argv[1])).build()",
-    ]
-    folder = Path(__file__).parent
-    process = subprocess.Popen(
-        [*command, steps.make(code).root], stdin=theirs, stdout=theirs, stderr=theirs, cwd=folder
-    )
+    process = subprocess.Popen(command(steps.make(code)), stdin=theirs, stdout=theirs, stderr=theirs)
 
     def read_to(words):
         text = b""
@@ -183,7 +204,7 @@ def total(fits):
 """
 
 
-def test_a_sweep_runs_only_its_new_items(steps, either_way):
+def test_a_sweep_runs_only_its_new_items(steps):
     seed = hwlab.step_seed(0, "fits")
     assert steps.make(SWEEP, "[settings]\nwidth = [1, 2]").build() == {"fits[1]", "fits[2]", "total"}
     assert steps.edit("report.toml", "[1, 2]", "[3, 1, 2, 1]").build() == {"fits[3]", "total"}

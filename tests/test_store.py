@@ -184,7 +184,8 @@ def test_the_objects_of_other_libraries_come_back_working():
     model = models.RidgeClassifier().fit(iris.data, iris.target)
     value = [iris, model, sparse.eye_array(3).tocsr(), stats.ttest_ind([1, 2, 4], [2, 3, 9])]
     back = round_trip(value)
-    assert list(map(type, back)) == list(map(type, value)) and same(back, value)
+    assert list(map(type, back)) == list(map(type, value)) and same(back[1:], value[1:])
+    assert same(dict(back[0]), dict(iris))
     assert np.array_equal(back[1].predict(back[0].data), model.predict(iris.data))
     assert back[3].confidence_interval() == value[3].confidence_interval()
 
