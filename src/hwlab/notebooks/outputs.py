@@ -1,0 +1,50 @@
+"""What running a notebook leaves: plain data, which needs none of the cells' libraries to be shown."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Printed:
+    text: str
+    source: Literal["stdout", "stderr", "value", "error"]
+
+
+@dataclass(frozen=True)
+class Drawn:
+    data: bytes
+    suffix: str
+    width: float | None = None  # points, if the data do not say
+
+
+@dataclass(frozen=True)
+class Marked:
+    """Text in a markup language."""
+
+    text: str
+    language: Literal["markdown", "html", "latex"]
+
+
+@dataclass(frozen=True)
+class Unprintable:
+    """Something that only a browser could show."""
+
+    kind: str
+
+
+Output = Printed | Drawn | Marked | Unprintable
+
+
+@dataclass(frozen=True)
+class Kept:
+    """A variable from the end of one cell until it changes. Without a `pickle`, `problem` says why there is none."""
+
+    cell: int  # among those that ran, from 0
+    pickle: bytes | None
+    problem: str = ""
+
+
+@dataclass
+class Transcript:
+    outputs: list[list[Output]] = field(default_factory=list)  # for each piece of the program
+    variables: dict[str, list[Kept]] = field(default_factory=dict)
