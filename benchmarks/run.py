@@ -9,7 +9,9 @@ BENCHMARKS = {
     "kmeans": ("classic", "kmeans"),
     "scaling": ("scaling", "main"),
     "edits": ("edits", "main"),
+    "steps": ("steps", "main"),
     "builds": ("builds", "main"),
+    "preview": ("previewing", "main"),
 }
 
 if __name__ == "__main__":

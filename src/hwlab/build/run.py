@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from hwlab.build.console import Console, duration
 from hwlab.build.ledger import Ledger
+from hwlab.build.news import Page
 from hwlab.build.options import Options
 from hwlab.config import Project, read_project
 from hwlab.files import write_whole
@@ -69,8 +70,8 @@ def list_sections(options: Options, console: Console) -> int:
     return 0
 
 
-def build(options: Options, console: Console, on_preview: Callable[[], None] | None = None) -> int:
-    """Return the exit status. With `on_preview`, the HTML is written ahead of the rest, and then that is called."""
+def build(options: Options, console: Console, on_page: Callable[[Page], None] | None = None) -> int:
+    """Return the exit status. With `on_page`, the HTML is written and handed over ahead of the rest."""
     start = time.monotonic()
     read_project(options.root)  # a wrong folder is reported before anything is made in it
     with _turn(options.out, console):
@@ -80,10 +81,12 @@ def build(options: Options, console: Console, on_preview: Callable[[], None] | N
         if record and not _has_better_engine(project, options, record["engine"]):
             console.say(f"Nothing changed: all {len(record['steps'])} results are reused.")
             console.say(f"Up to date: {project.snapshot.name(options.out / record['pdf'])}")
+            if on_page:
+                on_page(Page((options.out / options.named("report.html")).read_bytes()))
             return 0
         try:
             with _loaded(project, options, writing=True) as (experiments, manuscript):
-                status, summary = _build(experiments, manuscript, ledger, console, on_preview, start)
+                status, summary = _build(experiments, manuscript, ledger, console, on_page, start)
         finally:
             console.close()
             ledger.tidy()
@@ -104,12 +107,12 @@ def _has_better_engine(project: Project, options: Options, last: str) -> bool:
     return choose_engine(project, options.engine).name != last
 
 
-def _totals(ran: dict[str, float], results: int, seconds: float) -> str:
+def _totals(ran: dict[str, float], reused: int, seconds: float) -> str:
     steps = f"{len(ran)} step(s) in {duration(sum(ran.values()))}"
     if len(ran) > 3:
         longest = sorted(ran, key=lambda name: -ran[name])[:3]
         steps += f" (longest: {', '.join(f'{name} {duration(ran[name])}' for name in longest)})"
-    return f"Ran {steps}, reused {results - len(ran)}; {duration(seconds)} in all."
+    return f"Ran {steps}, reused {reused}; {duration(seconds)} in all."
 
 
 def _build(
@@ -117,7 +120,7 @@ def _build(
     manuscript: "Manuscript",
     ledger: Ledger,
     console: Console,
-    on_preview: Callable[[], None] | None,
+    on_page: Callable[[Page], None] | None,
     start: float,
 ) -> tuple[int, str]:
     from hwlab.build.compose import Composer
@@ -135,11 +138,11 @@ def _build(
     composition = composer.compose(selected if options.repeat > 1 else [])
     document, draft = composition.document, bool(composition.document.stamp)
     sources = Sources(document, composition.materials)
-    if on_preview:
+    if on_page:
         preview = options.out / ("draft" if draft else "") / options.named("report.html")
         write_whole(preview, sources.html)
         console.say(f"Preview: {project.snapshot.name(preview)}")
-        on_preview()
+        on_page(Page(sources.html, tuple(claim.describe() for claim in composition.false_claims)))
     outputs, notes = make_outputs(experiments, sources, engine)
     composer.keep_formulas(composition.materials)
     about = experiments.record() | {"engine": engine.name}
@@ -149,6 +152,6 @@ def _build(
         console.warn(f"note: {note}")
     for claim in composition.false_claims:
         console.warn(claim.describe())
-    totals = _totals(tally.ran, len(about["keys"]), time.monotonic() - start)
+    totals = _totals(tally.ran, tally.reused, time.monotonic() - start)
     result = f"{document.stamp}\nDraft: " if draft else "Wrote "
     return int(bool(composition.false_claims) and not options.quick), f"{totals}\n{result}{project.snapshot.name(pdf)}"
