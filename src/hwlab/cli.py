@@ -14,7 +14,8 @@ from hwlab import threads
 from hwlab.build.console import Console
 from hwlab.build.options import Options
 from hwlab.config import ENGINES
-from hwlab.errors import UsageError, explain, wants_traceback
+from hwlab.errors import UsageError, explain, suggestion, wants_traceback
+from hwlab.notebooks.lone import is_lone
 from hwlab.resources import BUNDLE
 
 
@@ -46,7 +47,7 @@ def _parser(checkout: bool) -> argparse.ArgumentParser:
         "preview", help="show the report in a browser, and follow each save", allow_abbrev=False
     )
     for add in (build.add_argument, preview.add_argument):
-        add("dir", nargs="?", type=Path, metavar="DIR", help="the folder of report.toml")
+        add("dir", nargs="?", type=Path, metavar="DIR|FILE", help="the folder of report.toml, or a .qmd, .ipynb or .md")
         add("--quick", action="store_true", help="a draft with the small sizes of [quick]")
         add("--seed", type=_at_least(0), metavar="N", help="a draft with another seed")
         add("--data", action="append", default=[], metavar="[NAME=]PATH", help="a draft with another entry of [files]")
@@ -80,13 +81,25 @@ def _find_report(given: Path | None, checkout: Path | None, console: Console) ->
         for root in (given, given / "report"):
             if (root / "report.toml").is_file():
                 return root, given / "build"
-        hint = "give the report's folder" if given.is_file() else f"`hwlab new {shlex.quote(str(given))}` writes one"
+        hint = (
+            "give the report's folder, or a .qmd, .ipynb or .md file"
+            if given.is_file()
+            else f"`hwlab new {shlex.quote(str(given))}` writes one"
+        )
         raise UsageError(f"there is no report.toml in {given}; {hint}")
     if checkout:
         return checkout / "report", checkout / "build"
     here = next((root for root in (Path(), Path("report")) if (root / "report.toml").is_file()), None)
     console.say(f"Using {here / 'report.toml'}" if here else "No report.toml here: using the packaged assignments")
     return here or BUNDLE / "report", Path("build")
+
+
+def _beside(file: Path) -> tuple[Path, Path]:
+    """The folder of a lone file, and the default output folder."""
+    if not file.is_file():
+        others = (path.name for path in file.parent.glob("*") if is_lone(path))
+        raise UsageError(f"there is no file {file}{suggestion(file.name, others)}")
+    return file.parent, file.parent / "build" / file.stem
 
 
 def _run(args: argparse.Namespace, checkout: Path | None) -> int:
@@ -101,9 +114,10 @@ def _run(args: argparse.Namespace, checkout: Path | None) -> int:
     only = tuple(dict.fromkeys(name.strip() for names in args.only for name in names.split(",") if name.strip()))
     if args.only and not only:
         raise UsageError("--only needs the name of a section; --list shows them")
-    root, out = _find_report(args.dir, checkout, console)
+    file = args.dir.name if args.dir and is_lone(args.dir) else ""
+    root, out = _beside(args.dir) if file else _find_report(args.dir, checkout, console)
     shared = {name: getattr(args, name) for name in ("quick", "seed", "jobs", "engine", "part", "repeat", "scheduler")}
-    options = Options(root.resolve(), (args.out or out).resolve(), only, data=tuple(args.data), **shared)
+    options = Options(root.resolve(), (args.out or out).resolve(), only, data=tuple(args.data), file=file, **shared)
     threads.prepare_environment(args.jobs)
 
     from hwlab.build import run

@@ -1,4 +1,4 @@
-"""Reads and checks report.toml."""
+"""Reads and checks report.toml, or the front matter of a lone file."""
 
 import keyword
 import os
@@ -12,6 +12,8 @@ from typing import Any
 
 from hwlab.errors import BuildError, suggestion
 from hwlab.files import Snapshot
+from hwlab.notebooks.lone import Lone, read_lone
+from hwlab.notebooks.source import SUFFIXES, relocating
 
 FORMAT = 1
 ENGINES = ("html", "latex", "typst")
@@ -82,6 +84,10 @@ class Section:
     code: Path  # may not exist
     appendix: bool = False
 
+    @property
+    def has_cells(self) -> bool:
+        return self.prose.suffix.lower() in SUFFIXES
+
 
 @dataclass(frozen=True)
 class Project:
@@ -111,6 +117,7 @@ class Project:
     references: dict[str, dict[str, Any]]
     bibliography: list[Path]
     citation_style: str
+    lone: Lone | None = None  # if one file is the whole report
 
     @property
     def author(self) -> str:
@@ -122,12 +129,19 @@ class Project:
 
     def where(self, word: str) -> str:
         """The line of report.toml that has this key or value."""
-        return _Reader(self.snapshot).where(word)
+        return self.lone.where(word) if self.lone else _Reader(self.snapshot).where(word)
+
+    def has_code(self, section: Section) -> bool:
+        """The .py file beside a notebook or a lone file may be an export of it, which must not run."""
+        source = self.snapshot.read(section.code)
+        if source is None or not (section.has_cells or self.lone):
+            return source is not None
+        return b"hwlab" in source and bool(re.search(rb"\bstep\b", source))
 
 
 class _Reader:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, self.file = snapshot, snapshot.root / "report.toml"
+    def __init__(self, snapshot: Snapshot, file: str = "report.toml") -> None:
+        self.snapshot, self.file = snapshot, snapshot.root / file
         self.text = snapshot.text(self.file)
 
     def where(self, word: str, start: int = 0) -> str:
@@ -233,7 +247,7 @@ class _Reader:
         if not re.fullmatch(r"[\w -]+(/[\w -]+)*", listed):
             raise self.fail(listed, f"a section is named without .md, in letters, digits, _ and -, got {listed!r}")
         root = self.snapshot.root
-        places = [root / part / f"{listed}.md", root / f"{listed}.md"]
+        places = [folder / f"{listed}{suffix}" for suffix in (".md", *SUFFIXES) for folder in (root / part, root)]
         prose = next(
             (path for path in places if self.snapshot.read(path) is not None), places[not (root / part).is_dir()]
         )
@@ -250,8 +264,38 @@ class _Reader:
         return merged
 
 
-def read_project(root: Path) -> Project:
-    reader = _Reader(Snapshot(root.resolve()))
+class _LoneReader(_Reader):
+    def __init__(self, snapshot: Snapshot, file: str) -> None:
+        super().__init__(snapshot, file)
+        self.lone = read_lone(snapshot, self.file, _KEYS)
+
+    def where(self, word: str, start: int = 0) -> str:
+        return self.lone.where(word)
+
+    def fail(self, word: str, message: str, start: int = 0) -> BuildError:
+        return super().fail(word, message.replace("the folder of report.toml", "this file's folder"))
+
+    def start_of(self, owner: str, position: int) -> int:
+        return 0
+
+    def parse(self) -> dict[str, Any]:
+        return self.lone.settings | {"sections": [self.file.stem]}
+
+    def section(self, listed: str, part: str) -> Section:
+        return Section(listed, part, self.file, self.file.with_suffix(".py"))
+
+
+def read_project(root: Path, file: str = "") -> Project:
+    """`file` names a lone file in `root`."""
+    snapshot = Snapshot(root.resolve())
+    if not file:
+        return _project(_Reader(snapshot))
+    reader = _LoneReader(snapshot, file)
+    with relocating([reader.lone.notebook]):
+        return replace(_project(reader), lone=reader.lone)
+
+
+def _project(reader: _Reader) -> Project:
     raw = reader.parse()
     if isinstance(version := raw.get("format", FORMAT), int) and version > FORMAT:
         raise reader.fail(

@@ -22,6 +22,18 @@
 #let code(words) = text(font: mono, size: 0.82em, style: "normal", hyphenate: false, words)
 #let rule() = block(spacing: 1.2em, line(length: 100%, stroke: 0.5pt + gray))
 #let quotation(body) = pad(x: 1.7em, body)
+#let centred(body) = block(width: 100%, align(center, {
+  set par(justify: false)
+  body
+}))
+#let tones = (note: "#14457a", tip: "#1a6b3c", warning: "#9a4a00", caution: "#9a4a00", important: "#a30000")
+#let callout(tone, title, body) = {
+  let colour = rgb(tones.at(tone))
+  block(width: 100%, spacing: 1.05em, inset: (left: 0.9em, y: 0.3em), stroke: (left: 2pt + colour), {
+    if title != none { block(below: 0.6em, sticky: true, text(fill: colour, strong(title))) }
+    body
+  })
+}
 #let tag(body) = text(style: "normal", body)
 #let displayed(body) = block(width: 100%, above: 0.85em, below: 0.95em, body)
 #let floating(body) = place(auto, float: true, clearance: 1.3em, block(width: 100%, align(left, body)))
@@ -85,7 +97,7 @@
   })
 })
 // Each piece is its kind, or "", and then its lines. A long word may break between two pieces of one kind.
-#let listing(..pieces) = block(width: 100%, inset: (x: 0.7em, y: 0.6em), fill: rgb("#f5f5f3"), {
+#let code-lines(pieces) = {
   set text(font: mono, size: 0.73em, style: "normal", hyphenate: false, overhang: false)
   set par(justify: false, leading: 0.44em)
   let previous = none
@@ -94,7 +106,9 @@
     previous = kind
     if kind == "" { lines.join("\n") } else { text(fill: rgb(code-colours.at(kind)), lines.join("\n")) }
   }
-})
+}
+#let listing(..pieces) = block(width: 100%, inset: (x: 0.7em, y: 0.6em), fill: rgb("#f5f5f3"), code-lines(pieces))
+#let printed(..pieces) = block(width: 100%, inset: (x: 0.7em, y: 0.1em), code-lines(pieces))
 
 // No picture is taller than a page, or wider than its place.
 #let picture(path, width, alt) = layout(place => {

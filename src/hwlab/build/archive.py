@@ -9,6 +9,7 @@ from hwlab.build.experiments import Experiments
 from hwlab.build.ledger import own_files
 from hwlab.build.requirements import pinned
 from hwlab.files import files_in
+from hwlab.pipeline.fingerprint import script_statements
 from hwlab.pipeline.inputs import paths_in
 from hwlab.pipeline.reach import is_ours
 from hwlab.resources import PACKAGE
@@ -78,6 +79,8 @@ def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
             contents[place] = path.read_bytes()
     imports = [run for name in needed for statement in graph.code.statements(name) for _, _, run in statement.imports]
     imports += [run for path in scripts for run in graph.code.script_imports(path)]
+    cells = (statement for script in experiments.scripts.values() for statement in script_statements(script))
+    imports += [run for statement in cells for _, _, run in statement.imports]
     on_demand = paths_in(taken, ["library"])
     libraries = pinned(project, {*(run[0] for run in imports if run and not graph.importer.locate(run[0])), *on_demand})
     if libraries:
@@ -107,6 +110,7 @@ def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
         absent=absent,
         unlisted=experiments.unlisted_data(),
         libraries=libraries,
+        lone=bool(project.lone),
     )
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, data in sorted((contents | {"README.md": readme.encode()}).items()):

@@ -56,7 +56,7 @@ class Changes:
         self._data = {Path(given.rpartition("=")[2]).expanduser().resolve() for given in options.data}
         paths = {*own_files().values(), *map(Path, Store(options.out).note("sources").get("paths", ()))}
         with suppress(BuildError, OSError):  # the build reports it
-            project = read_project(options.root)
+            project = read_project(options.root, options.file)
             self._data |= set(project.files.values())
             paths |= project.snapshot.contents.keys()
         known, self._states = self._states, {}

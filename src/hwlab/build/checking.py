@@ -1,5 +1,6 @@
 """Finds what no engine could set: characters without a font, and formulas that are not sound."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
@@ -7,18 +8,32 @@ from hwlab.errors import Findings
 from hwlab.fonts import Fonts
 from hwlab.maths import Formula, MathsError, Typesetter
 from hwlab.model import tree
+from hwlab.notebooks.source import is_in_notebook
 from hwlab.prose.source import Reading
+
+_PRESENTATION = re.compile("[\u200c-\u200f\u2060\ufe0e\ufe0f\ufeff]")  # these only steer their neighbours
 
 
 def check_characters(nodes: Iterable[tree.Node], fonts: Fonts, findings: Findings) -> None:
     """It also joins each accent to its letter."""
     for node in nodes:
-        if isinstance(node, tree.Text | tree.Number | tree.Code | tree.Listing):
+        if isinstance(node, tree.Text | tree.Number | tree.Code | tree.Listing | tree.Gap):
             if node.text.isascii() and node.text.replace("\n", "").isprintable():
                 continue
             node.text = unicodedata.normalize("NFC", node.text)
+            if is_in_notebook(node.where):
+                node.text = _printable(node.text, fonts, findings, node.where)
             for char in fonts.lacking(node.text)[:1]:
                 findings.fault(fonts.complaint(char), node.where)
+
+
+def _printable(text: str, fonts: Fonts, findings: Findings, where: str) -> str:
+    """Notebooks are full of emoji, and their authors cannot choose what a library prints."""
+    text = _PRESENTATION.sub("", text)
+    if lacking := fonts.lacking(text):
+        first = f"{lacking[0]!r} (U+{ord(lacking[0]):04X}){f' and {len(lacking) - 1} more' if lacking[1:] else ''}"
+        findings.note(f"the fonts lack {first}, so □ is printed; name a font file under `fonts`", where)
+    return text.translate(dict.fromkeys(map(ord, lacking), "□"))
 
 
 def check_formulas(nodes: Iterable[tree.Node], maths: Typesetter, engine: str, findings: Findings) -> set[Formula]:
@@ -39,6 +54,8 @@ def check_formulas(nodes: Iterable[tree.Node], maths: Typesetter, engine: str, f
             message = f"{error}, in ${node.formula.readable[:120]}$"
             if engine == "latex":
                 findings.note(f"{message}; it is left to TeX, and report.html shows its source", where)
+            elif is_in_notebook(node.where):
+                findings.note(f"{message}; its source is shown", where)
             else:
                 findings.fault(message, where)
     return refused

@@ -11,6 +11,7 @@ from hwlab.build.checking import check_characters, check_formulas, gather_macros
 from hwlab.build.colophon import colophon_values
 from hwlab.build.experiments import Experiments
 from hwlab.build.manuscript import ABSTRACT, Manuscript
+from hwlab.build.title import take_title, without_markup
 from hwlab.config import Author, Section
 from hwlab.errors import BuildError, Findings
 from hwlab.files import digest
@@ -22,7 +23,7 @@ from hwlab.model.document import Document
 from hwlab.model.headings import find_questions, lift_headings, number_headings
 from hwlab.model.numbering import number
 from hwlab.model.references import broken, resolve_references
-from hwlab.model.tree import Block, Text
+from hwlab.model.tree import Block, Inline, Text
 from hwlab.pipeline.plan import Plan
 from hwlab.prose.constructs import ANY_LABEL
 from hwlab.prose.expansion import Claim
@@ -113,6 +114,8 @@ class Composer:
             name: _gap(reading, name, left_out[name]) if name in left_out else reading.blocks
             for name, reading in readings.items()
         }
+        untitled = project.lone and not project.lone.titled
+        heading = take_title(shown[experiments.sections[0].name]) if untitled else []
         front, body = self._arranged(
             shown, [section for section in replicated if not findings.faults], readings, findings
         )
@@ -130,20 +133,40 @@ class Composer:
             macros=macros,
             front=front,
             body=body,
+            wants_contents=project.lone.contents if project.lone else None,
         )
         self._number(document, [readings[name] for name in left_out], findings)
         materials = Materials(project.snapshot, self.fonts, self._typesetter(macros))
-        check_characters(self._configured_words(), self.fonts, findings)
+        if project.lone:
+            self._word_title_block(document, heading, materials, findings)
+        else:
+            check_characters(self._configured_words(), self.fonts, findings)
         check_characters(
             (node for node in document.nodes if node.where != "report.toml" or not findings.faults),
             self.fonts,
             findings,
         )
-        materials.only_for_tex = check_formulas(document.nodes, materials.maths, self.engine, findings)
+        materials.only_for_tex |= check_formulas(document.nodes, materials.maths, self.engine, findings)
         findings.raise_faults()
         formulas = [node.formula for node in document.nodes if isinstance(node, tree.Math | tree.Display)]
         materials.maths.draw(formula for formula in formulas if formula not in materials.only_for_tex)
         return Composition(document, materials, false_claims, list(dict.fromkeys(findings.notes)))
+
+    def _word_title_block(
+        self, document: Document, heading: list[Inline], materials: Materials, findings: Findings
+    ) -> None:
+        """A lone file's may hold markup, which the templates do not take."""
+
+        def plain(text: str, given: list[Inline] | None = None) -> str:
+            words = given or without_markup(text, self.project.where(text), self._surroundings(""))
+            nodes = list(tree.walk(words))
+            check_characters(nodes, self.fonts, findings)
+            materials.only_for_tex |= check_formulas(nodes, materials.maths, self.engine, findings)
+            return materials.reading(words).strip()
+
+        document.title = plain(document.title, heading) or document.title
+        document.subtitle, document.date = plain(document.subtitle), plain(document.date)
+        document.authors = [Author(*map(plain, astuple(author))) for author in document.authors]
 
     def _read_or_outline(self, name: str, state: str, findings: Findings) -> Reading:
         if name in self.manuscript.faulty:
@@ -179,7 +202,9 @@ class Composer:
             appendices += replication.appendix(repeats, [plan.seed for plan in self.experiments.plans])
         front: list[Block] = [tree.Abstract(shown[ABSTRACT])] if ABSTRACT in shown else []
         front += self._collaboration(findings)
-        colophon = self._packaged("colophon.md", colophon_values(self.experiments, self.engine), findings)
+        colophon: list[Block] = []
+        if not project.lone:
+            colophon = self._packaged("colophon.md", colophon_values(self.experiments, self.engine), findings)
         numbered = project.citation_style == "numbered"
         works = resolve_citations([*front, *body, *appendices, *colophon], self.library.work, numbered, findings)
         return front, [*body, *works, *appendices, *colophon]

@@ -33,6 +33,7 @@ from hwlab.pipeline.plan import DataFile, Plan
 from hwlab.pipeline.reach import Code
 from hwlab.pipeline.results import building
 from hwlab.pipeline.runner import Backend, Runner, Tally
+from hwlab.pipeline.script import Script
 from hwlab.pipeline.shelf import Result, Shelf
 from hwlab.pipeline.store import SCRATCH, Store
 from hwlab.pipeline.versions import python_version, versions
@@ -65,8 +66,16 @@ class Experiments:
     """`open_experiments` makes it. Only the holder of the output folder's lock may be `writing`."""
 
     def __init__(
-        self, project: Project, options: Options, mentions: Mapping[str, set[str]], stack: ExitStack, *, writing: bool
+        self,
+        project: Project,
+        options: Options,
+        mentions: Mapping[str, set[str]],
+        scripts: Mapping[str, Script],
+        stack: ExitStack,
+        *,
+        writing: bool,
     ) -> None:
+        self.scripts = scripts  # the cells of each section that has any
         self.mentions = mentions  # the names in each section's prose
         self.project, self.options, self.snapshot = project, options, project.snapshot
         self.sections = [section for section in project.sections if section.name in mentions]
@@ -103,9 +112,7 @@ class Experiments:
         self._first_path, origin = list(sys.path), Origin(dict(os.environ))
         importer = Importer(self.snapshot, self.scratch)
         stack.enter_context(importer.active())
-        paths = {
-            section.name: section.code for section in project.sections if self.snapshot.read(section.code) is not None
-        }
+        paths = {section.name: section.code for section in project.sections if project.has_code(section)}
         modules = {section: importer.section_module(path) for section, path in paths.items()}
         code = Code(importer, list(modules.values()), self.memo)
         code.imported_by(code.sections)  # reads every file before any of them runs
@@ -120,14 +127,19 @@ class Experiments:
         self.world = replace(self._first_world, cwd=Path.cwd(), environment=dict(os.environ))
         self.local = stack.enter_context(closing(Local(importer, self.world, origin)))
 
-        self.graph = Graph(code, log, modules, self.settings, self.files, RESERVED)
+        self.graph = Graph(code, log, modules, self.settings, self.files, RESERVED, self.scripts)
         fingerprints = self.graph.fingerprints
         self.world.others = {
             "class": lambda name: digest(fingerprints.of(*name.split(":")).parts),
             "script": cache(lambda name: digest(fingerprints.of_script(self.world.path(name)).parts)),
             "library": cache(lambda name: digest(versions([name]))),
             "drawing": cache(lambda _: self._drawing()),
+            "unwanted": self._is_wanted,
         }
+
+    def _is_wanted(self, subject: str) -> str:
+        variable, _, step = subject.partition(" of ")
+        return str(any(script.name == step and script.wants(variable) for script in self.scripts.values()))
 
     def _drawing(self) -> str:
         """All that shapes a figure, even one that a library drew for a step which never names matplotlib."""
@@ -161,6 +173,7 @@ class Experiments:
     def used(self) -> set[str]:
         """The steps, settings and files that the document depends on."""
         named = set().union(*self.mentions.values())
+        named |= set(self.files if self.scripts else ())  # cells open files by their paths
         return self.graph.inputs_behind(named | set(self.steps_for(self.sections)))
 
     def state(self, section: Section) -> tuple[str, list[str]]:
@@ -356,7 +369,7 @@ class Experiments:
             for file in paths_in(key for key, state in result.about["inputs"].items() if state == UNSTEADY):
                 notes.append(f"{file} changed while the step {name!r} read it, so the next build runs that step again")
         notes += [f"requirements.txt lists {name}, which is not installed" for name in missing_requirements(project)]
-        if not project.author:
+        if not (project.author or project.lone):
             notes.append(f'the report names no author; set author = "..." in {project.where("author")}')
         return notes
 
@@ -403,7 +416,12 @@ class Experiments:
 
 @contextmanager
 def open_experiments(
-    project: Project, options: Options, mentions: Mapping[str, set[str]], *, writing: bool
+    project: Project,
+    options: Options,
+    mentions: Mapping[str, set[str]],
+    *,
+    writing: bool,
+    scripts: Mapping[str, Script] | None = None,
 ) -> Iterator[Experiments]:
     threads.set_jobs(options.jobs)
     with ExitStack() as stack:
@@ -411,7 +429,7 @@ def open_experiments(
         os.environ["MPLBACKEND"] = "agg"
         stack.enter_context(threads.serial_blas())
         stack.enter_context(building(options.out))
-        experiments = Experiments(project, options, mentions, stack, writing=writing)
+        experiments = Experiments(project, options, mentions, scripts or {}, stack, writing=writing)
         try:
             yield experiments
         except BaseException:

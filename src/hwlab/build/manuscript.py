@@ -7,6 +7,9 @@ from hwlab.build.experiments import Experiments
 from hwlab.build.options import Options
 from hwlab.config import Project, Section
 from hwlab.errors import BuildError, Findings, UsageError, suggestion
+from hwlab.notebooks.lone import unused_keys
+from hwlab.notebooks.program import Program
+from hwlab.notebooks.source import Notebook, read_notebook
 from hwlab.prose.source import Prose
 
 ABSTRACT = "(abstract)"  # its name among the sections' prose, which no section can have
@@ -37,13 +40,21 @@ class Manuscript:
         self.findings = Findings()
         self.faulty: set[str] = set()
         self.prose: dict[str, Prose] = {}
+        self.notebooks: list[Notebook] = []
+        self.programs: dict[str, Program] = {}  # of the sections that have cells to run
+        self.findings.notes += project.lone.notes if project.lone else []
         snapshot, sections = project.snapshot, chosen_sections(project, options)
         for section in sections:
-            self._add(section.name, snapshot.name(section.prose), snapshot.text(section.prose), 1)
+            if section.has_cells:
+                self._add_notebook(section, project)
+            else:
+                text = "\n".join(project.lone.notebook.lines) if project.lone else snapshot.text(section.prose)
+                self._add(section.name, snapshot.name(section.prose), text, 1)
         self.mentions = {name: set(prose.names) for name, prose in self.prose.items()}
         if project.abstract.strip() and not options.part:
             file, _, line = project.where("abstract").rpartition(":")
-            below = re.search(r"""(?m)^\s*abstract\s*=\s*("{3}|'{3})\n""", snapshot.text(project.root / "report.toml"))
+            source = project.lone.notebook.front.text if project.lone else snapshot.text(project.root / "report.toml")
+            below = re.search(r"""(?m)^\s*abstract\s*(=\s*("{3}|'{3})|:\s*[|>]-?)\n""", source)
             self._add(ABSTRACT, file, project.abstract, int(line) + bool(below))
             self.mentions[sections[-1].name] |= self.prose[ABSTRACT].names  # its steps run with the last section's
 
@@ -52,6 +63,27 @@ class Manuscript:
         self.prose[name] = Prose(file, text, self.findings, first_line)
         if len(self.findings.faults) > known:
             self.faulty.add(name)
+
+    def _add_notebook(self, section: Section, project: Project) -> None:
+        from hwlab.prose.notebook.template import NotebookProse
+
+        notebook = project.lone.notebook if project.lone else read_notebook(project.snapshot, section.prose)
+        self.notebooks.append(notebook)
+        if not project.lone and (unused := unused_keys(notebook.front, ())):
+            where = f"{notebook.file}:{notebook.front.line(unused[0])}"
+            self.findings.note(f"report.toml speaks for a section, so these are unused: {', '.join(unused)}", where)
+        known = len(self.findings.faults)
+        self.prose[section.name] = prose = NotebookProse(notebook, self.findings)
+        if prose.program.pieces:
+            self.programs[section.name] = prose.program
+        if len(self.findings.faults) > known:
+            self.faulty.add(section.name)
+
+    def relocate(self, message: str) -> str:
+        """With each place in an .ipynb file given by its cell."""
+        for notebook in self.notebooks:
+            message = notebook.relocate(message)
+        return message
 
     def check_names(self, experiments: Experiments) -> None:
         for name, prose in self.prose.items():

@@ -1,5 +1,6 @@
 """What a build was asked to do."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ class Options:
     part: str = ""
     repeat: int = 1
     scheduler: str = ""
+    file: str = ""  # the name of a lone file in `root`, which is then the report
 
     def trial_reasons(self) -> list[str]:
         """Why the output is a draft whatever the results are."""
@@ -26,6 +28,7 @@ class Options:
     def flags(self) -> list[str]:
         """Those that shape the report, without paths. `--only`, `--jobs` and `--scheduler` change no byte of it."""
         flags = {
+            shlex.quote(f"report/{self.file}"): self.file,  # as it lies in code.zip
             f"--part {self.part}": self.part,
             "--quick": self.quick,
             f"--seed {self.seed}": self.seed is not None,

@@ -17,6 +17,7 @@ from hwlab.build.news import Page
 from hwlab.build.options import Options
 from hwlab.config import Project, read_project
 from hwlab.files import write_whole
+from hwlab.notebooks.source import relocating
 
 if TYPE_CHECKING:
     from hwlab.build.experiments import Experiments
@@ -45,7 +46,12 @@ def _loaded(project: Project, options: Options, *, writing: bool) -> Iterator[tu
     from hwlab.build.manuscript import Manuscript
 
     manuscript = Manuscript(project, options)
-    with open_experiments(project, options, manuscript.mentions, writing=writing) as experiments:
+    with (
+        relocating(manuscript.notebooks),
+        open_experiments(
+            project, options, manuscript.mentions, writing=writing, scripts=manuscript.programs
+        ) as experiments,
+    ):
         manuscript.check_names(experiments)
         if not writing:
             manuscript.findings.raise_faults()
@@ -55,12 +61,15 @@ def _loaded(project: Project, options: Options, *, writing: bool) -> Iterator[tu
 def verify_results(options: Options, console: Console) -> int:
     from hwlab.build.verify import verify
 
-    with _turn(options.out, console), _loaded(read_project(options.root), options, writing=False) as (experiments, _):
+    with (
+        _turn(options.out, console),
+        _loaded(read_project(options.root, options.file), options, writing=False) as (experiments, _),
+    ):
         return verify(experiments, console)
 
 
 def list_sections(options: Options, console: Console) -> int:
-    with _loaded(read_project(options.root), options, writing=False) as (experiments, _):
+    with _loaded(read_project(options.root, options.file), options, writing=False) as (experiments, _):
         width = max(len(section.name) for section in experiments.sections)
         for section in experiments.sections:
             if not options.only or section.name in options.only:
@@ -73,9 +82,9 @@ def list_sections(options: Options, console: Console) -> int:
 def build(options: Options, console: Console, on_page: Callable[[Page], None] | None = None) -> int:
     """Return the exit status. With `on_page`, the HTML is written and handed over ahead of the rest."""
     start = time.monotonic()
-    read_project(options.root)  # a wrong folder is reported before anything is made in it
+    read_project(options.root, options.file)  # a wrong folder is reported before anything is made in it
     with _turn(options.out, console):
-        project = read_project(options.root)  # as it is now, after any wait
+        project = read_project(options.root, options.file)  # as it is now, after any wait
         ledger = Ledger(options, project.snapshot)
         record = ledger.up_to_date()
         if record and not _has_better_engine(project, options, record["engine"]):
@@ -137,21 +146,22 @@ def _build(
     tally = experiments.run(selected, composer.check, console)
     composition = composer.compose(selected if options.repeat > 1 else [])
     document, draft = composition.document, bool(composition.document.stamp)
+    false_claims = tuple(manuscript.relocate(claim.describe()) for claim in composition.false_claims)
     sources = Sources(document, composition.materials)
     if on_page:
         preview = options.out / ("draft" if draft else "") / options.named("report.html")
         write_whole(preview, sources.html)
         console.say(f"Preview: {project.snapshot.name(preview)}")
-        on_page(Page(sources.html, tuple(claim.describe() for claim in composition.false_claims)))
+        on_page(Page(sources.html, false_claims))
     outputs, notes = make_outputs(experiments, sources, engine)
     composer.keep_formulas(composition.materials)
     about = experiments.record() | {"engine": engine.name}
     pdf = ledger.publish(draft, outputs, experiments.data(), about)
 
     for note in (*composition.notes, *notes, *experiments.notes()):
-        console.warn(f"note: {note}")
-    for claim in composition.false_claims:
-        console.warn(claim.describe())
+        console.warn(f"note: {manuscript.relocate(note)}")
+    for claim in false_claims:
+        console.warn(claim)
     totals = _totals(tally.ran, tally.reused, time.monotonic() - start)
     result = f"{document.stamp}\nDraft: " if draft else "Wrote "
     return int(bool(composition.false_claims) and not options.quick), f"{totals}\n{result}{project.snapshot.name(pdf)}"

@@ -127,7 +127,7 @@ def _warm_up(options: Options, pipe: Connection) -> None:
     from hwlab.build.manuscript import Manuscript
     from hwlab.engines.choice import choose_engine
 
-    project = read_project(options.root)
+    project = read_project(options.root, options.file)
     choose_engine(project, options.engine)  # which loads it
     for prose in Manuscript(project, options).prose.values():
         prose.compile()

@@ -5,12 +5,16 @@ from hwlab.build.experiments import Experiments
 from hwlab.pipeline import values
 from hwlab.pipeline.compare import same
 from hwlab.pipeline.plan import Plan
+from hwlab.pipeline.script import Script
 from hwlab.pipeline.shelf import Result
 from hwlab.pipeline.store import Store
 
 
-def _agree(stored: Result, fresh: Result) -> bool:
-    return stored.about["digest"] == fresh.about["digest"] or same(values.load(stored.entry), values.load(fresh.entry))
+def _agree(stored: Result, fresh: Result, script: Script | None) -> bool:
+    if stored.about["digest"] == fresh.about["digest"]:
+        return True
+    before, after = values.load(stored.entry), values.load(fresh.entry)
+    return same(script.shown(before), script.shown(after)) if script else same(before, after)
 
 
 def _lend(stored: Plan, fresh: Plan, names: list[str]) -> None:
@@ -43,7 +47,7 @@ def verify(experiments: Experiments, console: Console) -> int:
     for old, new in zip(experiments.plans, plans, strict=True):
         for name in chosen:
             before, after = kept[old, name], new.result(name)
-            if not (before and after and _agree(before, after)):
+            if not (before and after and _agree(before, after, graph.steps[name].script)):
                 step, seed = graph.steps[name], "" if old is experiments.plan else f" under seed {old.seed}"
                 console.warn(f"{step.where}: the value of the step {name!r} differs from the stored one{seed}")
                 differing.append(step.section)

@@ -32,6 +32,7 @@ class Document:
     front: list[Block]  # before the table of contents
     body: list[Block]
     questions: list[Question] = field(default_factory=list)
+    wants_contents: bool | None = None  # if the author has said
 
     @property
     def author(self) -> str:
@@ -50,5 +51,7 @@ class Document:
         entries = [
             node for node in self.body if isinstance(node, Part) or (isinstance(node, Heading) and node.level <= 2)
         ]
+        if self.wants_contents is not None:
+            return entries if self.wants_contents else []
         has_parts = any(isinstance(node, Part) for node in entries)
         return entries if has_parts or len(entries) >= _HEADINGS_FOR_CONTENTS else []

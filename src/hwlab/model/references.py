@@ -11,6 +11,8 @@ _PLURALS = {"Appendix": "Appendices", "Corollary": "Corollaries"}
 
 def broken(reference: Reference, labels: Collection[str]) -> list[str]:
     """A message for each of its labels that nothing has."""
+    if reference.optional:
+        return []
     if reference.typed and not any(label.startswith("sec-") for label in labels):
         return []  # in a report that labels no section, @sec-name may be meant as text
     offered = [label for label in labels if label.isprintable()]
@@ -36,6 +38,8 @@ def resolve_references(nodes: Iterable[Node], labels: Labels, elsewhere: Collect
         elif messages := broken(reference, known):
             for message in messages:
                 findings.fault(message, reference.where)
+        elif reference.children:
+            findings.note(f"nothing is labelled {reference.labels[0]!r}, so this link leads nowhere", reference.where)
         else:
             reference.children = [Text(reference.typed, where=reference.where, marked=reference.marked)]
             findings.note(f"nothing has this label, so {reference.typed} is printed as it is", reference.where)

@@ -16,6 +16,8 @@ BODY_SIZE = 11  # points
 TEXT_WIDTH = 453.6  # points, on either paper
 
 Align = Literal["left", "center", "right"]
+Style = Literal["underline", "strike", "sub", "super", "colour"]
+Tone = Literal["note", "tip", "warning", "caution", "important"]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -107,6 +109,12 @@ class Strong(Phrase):
 
 
 @dataclass(eq=False)
+class Styled(Phrase):
+    style: Style
+    colour: str = ""  # as RRGGBB
+
+
+@dataclass(eq=False)
 class Link(Phrase):
     url: str
 
@@ -133,6 +141,7 @@ class Reference(Phrase):
     wording: Wording = Wording.FULL
     through: bool = False  # the two labels are the ends of a range
     typed: str = ""  # what to print if nothing has the label, for syntax that may be meant as text
+    optional: bool = False  # whether a missing label gets only a note
 
 
 @dataclass(frozen=True)
@@ -227,6 +236,20 @@ class Quote(Container):
 
 
 @dataclass(eq=False)
+class Centred(Container):
+    pass
+
+
+@dataclass(eq=False)
+class Callout(Container):
+    tone: Tone
+    title: list[Inline]
+
+    def inside(self) -> Iterable[Node]:
+        return (*self.title, *self.blocks)
+
+
+@dataclass(eq=False)
 class Abstract(Container):
     pass
 
@@ -268,6 +291,7 @@ class Algorithm(Node):
 class Listing(Node):
     text: str
     language: str = ""
+    printed: bool = False  # what code gave, and not code
 
 
 @dataclass(eq=False)
@@ -282,7 +306,7 @@ class PageBreak(Node):
 
 @dataclass(eq=False)
 class Gap(Node):
-    """Stands for a section that a draft leaves out."""
+    """Stands for what cannot be shown, such as a section that a draft leaves out."""
 
     text: str
 
@@ -362,6 +386,7 @@ Inline = (
     | Image
     | Emphasis
     | Strong
+    | Styled
     | Link
     | Jump
     | Reference
@@ -376,6 +401,8 @@ Block = (
     | Display
     | List
     | Quote
+    | Centred
+    | Callout
     | Abstract
     | Proof
     | Theorem

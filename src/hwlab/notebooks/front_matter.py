@@ -6,7 +6,9 @@ from typing import Any
 
 from hwlab.errors import BuildError
 
-_BLOCK = re.compile(r"(\s*---[ \t]*\n)(?![ \t]*\n\s*[^\s:]*(?:\s|\Z))(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_BLOCK = re.compile(
+    r"(\s*---[ \t]*\n)(?![ \t]*\n\s*[^\s:]*(?:\s|\Z))(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE
+)
 _KEY = re.compile(r"""(?m)^["']?[\w.-]+["']?[ \t]*:(\s|$)""")
 _FORMATS = ("html", "pdf", "typst")  # the options of a later one count for more
 

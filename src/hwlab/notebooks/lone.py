@@ -23,6 +23,7 @@ class Lone:
     notebook: Notebook  # a .md file is one without cells
     settings: dict[str, Any] = field(default_factory=dict)
     contents: bool | None = None  # whether there is a table of contents, if the file says
+    titled: bool = False  # whether the front matter has a title
     notes: list[str] = field(default_factory=list)
 
     def where(self, word: str) -> str:
@@ -41,7 +42,7 @@ def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
     """`known` are the keys of report.toml."""
     if path.suffix.lower() == ".md":
         front, text = split_front_matter(snapshot.text(path), snapshot.name(path))
-        lone = Lone(Notebook(path, snapshot.name(path), front, text.split("\n")))
+        lone = Lone(Notebook(path, snapshot.name(path), front=front, lines=text.split("\n")))
     else:
         lone = Lone(read_notebook(snapshot, path))
     front, used = lone.notebook.front, []
@@ -58,6 +59,8 @@ def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
         used.append(typed)
     if unused := unused_keys(front, used):
         lone.notes.append(f"{lone.where(unused[0])}: not supported in the front matter, so unused: {', '.join(unused)}")
+    lone.titled = bool(lone.settings.get("title"))
+    lone.settings["title"] = lone.settings.get("title") or path.stem
     lone.settings = {"engine": "typst", "citation_style": "author-year", **lone.settings}
     return lone
 

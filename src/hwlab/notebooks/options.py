@@ -11,6 +11,7 @@ from hwlab.notebooks.front_matter import Keys
 _INCHES = {"": 1, "in": 1, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72, "px": 1 / 96}
 # These ask for what hwlab does in any case.
 _GRANTED = {"fig-align": "center", "fig-pos": "H", "cache": True, "freeze": "auto", "code-fold": False}
+_GRANTED |= {"message": False}  # which only R has
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class Kept:
     cell: int  # among those that ran, from 0
     pickle: bytes | None
     problem: str = ""
+    passed_over: bool = False  # it is large, and another run could give it
 
 
 @dataclass

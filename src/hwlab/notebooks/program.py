@@ -1,41 +1,45 @@
 """What a notebook runs: its cells and its inline code, in the order of the page."""
 
 import ast
+import pickle
 import symtable
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from hwlab.files import digest
 from hwlab.notebooks.magics import parse
+from hwlab.notebooks.outputs import Transcript
+from hwlab.notebooks.piece import Piece
 
-
-@dataclass(frozen=True)
-class Piece:
-    """`name` and `line` serve messages only, and no result depends on them."""
-
-    code: str
-    name: str
-    line: int
-    inline: bool = False
-    may_fail: bool = False
-    size: tuple[float | None, float | None] = (None, None)  # of its figures, in inches
+# The modules that shape what a run leaves.
+_MACHINERY = ("backend", "capture", "display", "libraries", "outputs", "running", "variables")
 
 
 @dataclass
 class Program:
+    """To the pipeline it is a `Script`, and so one step."""
+
     path: Path
     file: str  # as messages name it
+    folder: str  # from the report's
     pieces: list[Piece]
     size: tuple[float, float]  # of figures, in inches, unless a cell says otherwise
     wanted: frozenset[str] = frozenset()  # variables that the prose names, which are kept whatever their size
 
     @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
     def digest(self) -> str:
         pieces = [(piece.code, piece.inline, piece.may_fail, piece.size) for piece in self.pieces]
-        return digest([self.path.name, self.size, pieces])
+        machinery = [digest(Path(__file__).with_stem(module).read_bytes()) for module in _MACHINERY]
+        return digest([self.folder, self.size, pieces, machinery])
 
     @cached_property
     def source(self) -> str:
@@ -60,3 +64,22 @@ class Program:
                     bound = (symbol for symbol in scope.get_symbols() if symbol.is_assigned() or symbol.is_imported())
                     names |= {symbol.get_name() for symbol in bound if scope is top or symbol.is_declared_global()}
         return names
+
+    def run(self, progress: Callable[[float, float], None]) -> Transcript:
+        from hwlab.notebooks.running import Run
+        from hwlab.notebooks.variables import Keeper
+
+        return Run(self.path, self.file, self.pieces, self.size).transcript(
+            Keeper(self.variables, self.wanted), progress
+        )
+
+    def wants(self, variable: str) -> bool:
+        return variable in self.wanted
+
+    def left_out(self, value: Transcript) -> list[str]:
+        return [name for name, history in value.variables.items() if any(kept.passed_over for kept in history)]
+
+    def shown(self, value: Transcript) -> object:
+        named = (kept.pickle for name in sorted(self.wanted) for kept in value.variables.get(name, []))
+        variables: list[Any] = [pickle.loads(data) for data in named if data]
+        return value.outputs, variables

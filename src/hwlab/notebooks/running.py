@@ -16,15 +16,13 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from hwlab.errors import BuildError
-from hwlab.notebooks import variables
 from hwlab.notebooks.capture import Capture, capturing
 from hwlab.notebooks.display import drawn, inline_output, is_part_of_a_figure, output_of, output_of_forms
 from hwlab.notebooks.libraries import when_imported
 from hwlab.notebooks.outputs import Printed, Transcript
-from hwlab.notebooks.program import Piece, Program
+from hwlab.notebooks.piece import Piece, Size
+from hwlab.notebooks.variables import Keeper
 from hwlab.pipeline.picture import is_figure
-
-Size = tuple[float | None, float | None]
 
 _BACKEND = "module://hwlab.notebooks.backend"
 _UNSEEN = (tokenize.COMMENT, tokenize.NL, tokenize.NEWLINE, tokenize.DEDENT, tokenize.ENDMARKER)
@@ -61,6 +59,8 @@ class _Page:
             module.publish_display_data = lambda data, *_, **__: self.display(data, raw=True)
 
         def set_up_matplotlib(matplotlib: Any) -> None:
+            if Path("matplotlibrc").is_file():  # matplotlib may have been loaded from another folder
+                matplotlib.rc_file("matplotlibrc")
             matplotlib.use(_BACKEND)
             if matplotlib.rcParams["figure.figsize"] == matplotlib.rcParamsDefault["figure.figsize"]:
                 matplotlib.rcParams["figure.figsize"] = self._usual
@@ -70,7 +70,9 @@ class _Page:
         when_imported(
             {
                 "matplotlib": set_up_matplotlib,
-                "hwlab.notebooks.backend": lambda backend: setattr(backend.FigureManager, "show_all", self.show_figures),
+                "hwlab.notebooks.backend": lambda backend: setattr(
+                    backend.FigureManager, "show_all", self.show_figures
+                ),
                 "IPython.core.display_functions": set_up_ipython,
                 "plotly.io": lambda module: setattr(module, "show", lambda figure, *_, **__: self.display(figure)),
             }
@@ -127,11 +129,35 @@ def _summary(error: BaseException) -> str:
     return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}".removesuffix(": ")
 
 
-class _Run:
-    def __init__(self, program: Program, capture: Capture) -> None:
-        self.program, self.capture, self.page = program, capture, _Page(capture, program.size)
-        self.pieces = {f"{program.path}#{at}": piece for at, piece in enumerate(program.pieces, 1)}  # by file name
+class Run:
+    def __init__(self, path: Path, file: str, pieces: list[Piece], size: tuple[float, float]) -> None:
+        self.path, self.file, self.size = path, file, size
+        self.pieces = {f"{path}#{at}": piece for at, piece in enumerate(pieces, 1)}  # by file name
         self.main = ModuleType("__main__")
+
+    def transcript(self, keeper: Keeper, progress: Callable[[float, float], None]) -> Transcript:
+        self.check_syntax()
+        os.chdir(self.path.parent)
+        sys.path.insert(0, str(self.path.parent))
+        sys.argv = [self.path.name]
+        warnings.showwarning = _show_warning
+        outputs = []
+        with capturing() as self.capture:
+            self.page = _Page(self.capture, self.size)
+            self.page.serve_libraries()
+            builtins.display = self.page.display  # type: ignore[attr-defined]
+            ours = sys.modules["__main__"]
+            sys.modules["__main__"] = self.main  # where pickle looks for the cells' classes
+            try:
+                for filename, piece in self.pieces.items():
+                    self.run(filename, piece)
+                    if not piece.inline:
+                        keeper.after_cell(vars(self.main))
+                    outputs.append(self.capture.take())
+                    progress(len(outputs), len(self.pieces))
+            finally:
+                sys.modules["__main__"] = ours
+        return Transcript(outputs, keeper.histories)
 
     def check_syntax(self) -> None:
         """Before anything slow has run."""
@@ -168,8 +194,9 @@ class _Run:
 
     def failure(self, error: BaseException, piece: Piece) -> BuildError:
         """With the author's frames, and none of hwlab's or a library's."""
-        file, folder = self.program.file, self.program.path.parent
-        where, lines = f"{file}:{piece.line}", []
+        file, folder = self.file, self.path.parent
+        where = f"{file}:{piece.line}"
+        lines: list[str] = []
         if isinstance(error, SyntaxError) and error.filename in self.pieces:
             where = f"{file}:{piece.line + (error.lineno or 1) - 1}"
         for frame in traceback.extract_tb(error.__traceback__):
@@ -183,28 +210,3 @@ class _Run:
                 continue
             lines.append(f"  {place}{'' if frame.name == '<module>' else f', in {frame.name}'}: {frame.line}")
         return BuildError("\n".join([f"{piece.name} failed: {_summary(error)}", *lines[-12:]]), where)
-
-
-def run_cells(program: Program, progress: Callable[[float, float], None]) -> Transcript:
-    transcript, cells = Transcript(), 0
-    os.chdir(program.path.parent)
-    sys.path.insert(0, str(program.path.parent))
-    sys.argv = [program.path.name]
-    warnings.showwarning = _show_warning
-    with capturing() as capture:
-        run = _Run(program, capture)
-        run.check_syntax()
-        run.page.serve_libraries()
-        builtins.display = run.page.display  # type: ignore[attr-defined]
-        ours, sys.modules["__main__"] = sys.modules["__main__"], run.main  # where pickle looks for the cells' classes
-        try:
-            for filename, piece in run.pieces.items():
-                run.run(filename, piece)
-                transcript.outputs.append(capture.take())
-                if not piece.inline:
-                    variables.keep(transcript, cells, vars(run.main), program.variables, program.wanted)
-                    cells += 1
-                progress(len(transcript.outputs), len(program.pieces))
-        finally:
-            sys.modules["__main__"] = ours
-    return transcript

@@ -54,6 +54,7 @@ class Cell:
 class Notebook:
     path: Path
     file: str  # as messages name it
+    folder: str = "."  # from the report's
     front: Keys = field(default_factory=Keys)
     lines: list[str] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
@@ -93,7 +94,7 @@ def is_in_notebook(where: str) -> bool:
 
 
 def read_notebook(snapshot: Snapshot, path: Path) -> Notebook:
-    notebook = Notebook(path, snapshot.name(path))
+    notebook = Notebook(path, snapshot.name(path), path.parent.relative_to(snapshot.root).as_posix())
     reader = _Reader(notebook)
     with relocating([notebook]):
         if path.suffix.lower() == ".ipynb":
@@ -127,7 +128,8 @@ class _Reader:
         execute = front.values.pop("execute", None) or {}
         if not isinstance(execute, dict):
             raise BuildError("execute holds options, such as echo: false", f"{self.file}:{front.line('execute')}")
-        execute.pop("enabled", None)  # a notebook's saved outputs are never used
+        if execute.pop("enabled", None) is False and self.notebook.path.suffix.lower() == ".qmd":
+            execute["eval"] = False  # for an .ipynb it would ask for the saved outputs, which are never used
         shared = {key: front.values.pop(key) for key in FOR_ALL_CELLS if key in front.values}
         self.defaults = self._options(self.defaults, replace(front, values=shared | execute))
         self.notebook.front = front
@@ -143,8 +145,7 @@ class _Reader:
             if fence and header:
                 if end == len(lines):
                     raise BuildError(f"this cell is never closed by {fence['sign']}", f"{self.file}:{at + 1}")
-                margin = re.compile(rf"[ \t>]{{0,{len(fence['margin'])}}}")
-                body = [margin.sub("", line, count=1) for line in lines[at + 1 : end]]
+                body = _without_margin(lines[at + 1 : end], fence["margin"])
                 options = self._options(self.defaults, Keys(_header_options(header["options"] or ""), "", at + 1))
                 name = f"cell {len(self.notebook.cells) + 1}"
                 self._add_cell(name, header["language"].lower(), body, options, fence["margin"])
@@ -205,6 +206,15 @@ class _Reader:
             text = f"~~~~~~~~\n{text}\n~~~~~~~~"
         if tagged.get("include", True):
             notebook.lines += _closed(text.split("\n"))
+
+
+def _without_margin(lines: list[str], margin: str) -> list[str]:
+    """In a list, some lines may have tabs where the fence has spaces."""
+    if not margin:
+        return lines
+    width = len(margin.expandtabs(4))
+    spaced = [re.sub(r"^[ \t>]+", lambda lead: lead[0].expandtabs(4), line) for line in lines]
+    return [re.sub(rf"^[ >]{{0,{width}}}", "", line) for line in spaced]
 
 
 def _closed(lines: list[str]) -> list[str]:

@@ -17,7 +17,6 @@ from hwlab.notebooks.outputs import Kept, Transcript
 from hwlab.pipeline.picture import draw, is_figure
 
 _SMALL = 1 << 18  # bytes
-_PASSED_OVER = "it is large, and was not kept"
 
 
 class _TooLargeError(Exception):
@@ -46,22 +45,25 @@ def _kept(cell: int, value: object, wanted: bool) -> Kept:
         _SmallPickler(buffer := _SmallBuffer()).dump(value)
         return Kept(cell, buffer.getvalue())
     except Exception as error:
-        return Kept(cell, None, f"a {type(value).__name__} cannot be stored ({error})" if wanted else _PASSED_OVER)
+        if wanted:
+            return Kept(cell, None, f"a {type(value).__name__} cannot be stored ({error})")
+        return Kept(cell, None, "it is large, and was not kept", passed_over=True)
 
 
-def keep(transcript: Transcript, cell: int, namespace: dict[str, Any], names: set[str], wanted: Collection[str]) -> None:
-    """Note what has become of these names in this cell."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for name in sorted(names & namespace.keys()):
-            now, history = _kept(cell, namespace[name], name in wanted), transcript.variables.setdefault(name, [])
-            if not history or (history[-1].pickle, history[-1].problem) != (now.pickle, now.problem):
-                history.append(now)
+class Keeper:
+    def __init__(self, names: set[str], wanted: Collection[str]) -> None:
+        self._names, self._wanted, self._cells = names, wanted, 0
+        self.histories: dict[str, list[Kept]] = {}
 
-
-def passed_over(transcript: Transcript) -> list[str]:
-    """The variables that only another run can give."""
-    return [name for name, history in transcript.variables.items() if any(k.problem == _PASSED_OVER for k in history)]
+    def after_cell(self, namespace: dict[str, Any]) -> None:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            for name in sorted(self._names & namespace.keys()):
+                now = _kept(self._cells, namespace[name], name in self._wanted)
+                history = self.histories.setdefault(name, [])
+                if not history or (history[-1].pickle, history[-1].problem) != (now.pickle, now.problem):
+                    history.append(now)
+        self._cells += 1
 
 
 def value_of(transcript: Transcript, name: str, cells_above: int) -> Any:

@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,7 @@ def call(job: Job, importer: Importer, watch: Watch | None, progress: Callable[.
         arguments[str(step.each)] = codec.decode(job.item)
     if "progress" in step.parameters:
         arguments["progress"] = progress
-    function = getattr(importer.load(step.module), step.name)
+    function = partial(step.script.run, progress) if step.script else getattr(importer.load(step.module), step.name)
 
     def asked(name: str) -> Any:
         if name not in job.entries and name not in job.unstored:
@@ -85,6 +86,8 @@ def call(job: Job, importer: Importer, watch: Watch | None, progress: Callable[.
         try:
             return function(**arguments)
         except (Exception, SystemExit) as error:
+            if step.script and isinstance(error, BuildError):  # it knows its own lines
+                raise
             raise BuildError(importer.describe(error, f"the step {job.label or step.name!r} failed")) from None
 
 
@@ -103,7 +106,9 @@ def _keep(value: object, job: Job, path: Path, workplace: Workplace) -> tuple[di
     except Exception as error:
         raise BuildError(f"the result of the step {job.label!r}: {error}", job.step.where) from None
     kind = "Picture" if is_figure(value) else type(value).__name__
-    implied = ["drawing", "matplotlibrc"] if contents.drawn else []
+    implied = ["drawing", "matplotlibrc"] if contents.drawn or job.step.script else []
+    if script := job.step.script:
+        implied += [f"unwanted {name} of {script.name}" for name in script.left_out(value)]
     places = (str(workplace.root.parent), *map(str, job.all_files().values()))
     if any(text.startswith(places) for text in contents.paths):
         implied.append("place")

@@ -16,6 +16,7 @@ from hwlab.pipeline.effects import Effect, effects_in
 from hwlab.pipeline.import_log import ImportLog
 from hwlab.pipeline.inputs import Inputs
 from hwlab.pipeline.reach import Code, Reach, is_ours
+from hwlab.pipeline.script import Script
 from hwlab.pipeline.syntax import EVERYTHING, Chain, Statement
 from hwlab.pipeline.versions import versions
 
@@ -29,12 +30,17 @@ class Fingerprint:
     asked: list[str]  # the names in calls of `hwlab.results`
 
 
+def script_statements(script: Script) -> list[Statement]:
+    return [Statement(node, "") for node in ast.parse(script.source).body]
+
+
 class Fingerprints:
     """Use it only once the sections are imported."""
 
     def __init__(self, code: Code, log: ImportLog) -> None:
         self._code, self._log, self._world = code, log, log.world
         self._known: dict[tuple[Chain, ...], Fingerprint] = {}
+        self._of_cells: dict[str, Fingerprint] = {}
         self._inputs: dict[Statement, Inputs] = {}
 
     def of(self, module: str, name: str) -> Fingerprint:
@@ -42,6 +48,24 @@ class Fingerprints:
 
     def of_script(self, path: Path) -> Fingerprint:
         return self.of_all(self._code.script_imports(path))
+
+    def of_cells(self, script: Script) -> Fingerprint:
+        """A module of the author's that they import counts whole."""
+        if script.name not in self._of_cells:
+            code, statements = self._code, script_statements(script)
+            imports = [found for statement in statements for found in statement.imports]
+            chains = [run or (EVERYTHING,) for _, _, run in imports]
+            modules = code.imported_by(name for chain in chains for name in code.prefixes(chain) if not is_ours(name))
+            found = self.of_all([*chains, *((*name.split("."), EVERYTHING) for name in modules)])
+            asked = [
+                argument
+                for statement in statements
+                for chain, argument in statement.calls_with_a_name
+                if any(bound == chain[0] and target + chain[1:] == ("hwlab", "results") for bound, target, _ in imports)
+            ]
+            parts = found.parts | {"cells": script.digest}
+            self._of_cells[script.name] = Fingerprint(parts, found.modules, [*found.asked, *asked])
+        return self._of_cells[script.name]
 
     def of_all(self, chains: Iterable[Chain]) -> Fingerprint:
         """Of these absolute dotted names."""

@@ -12,6 +12,7 @@ from hwlab.errors import BuildError, raise_all, suggestion
 from hwlab.pipeline.fingerprint import Fingerprint, Fingerprints
 from hwlab.pipeline.import_log import ImportLog
 from hwlab.pipeline.reach import Code
+from hwlab.pipeline.script import Script
 from hwlab.pipeline.steps import EACH, MARK
 
 
@@ -25,6 +26,7 @@ class Step:
     parameters: tuple[str, ...]  # those that hwlab supplies
     upstream: tuple[str, ...]  # the steps among those, and any that it gets from `hwlab.results`
     each: str | None  # the parameter that it sweeps
+    script: Script | None = None  # what it runs, if it has no module
 
 
 def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
@@ -36,7 +38,7 @@ def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]
 
 
 class Graph:
-    """`modules` are the sections' own, by section, and are imported. `reserved` are the names that no step may take."""
+    """`modules` and `scripts` are by section, and the modules are imported. No step may take a `reserved` name."""
 
     def __init__(
         self,
@@ -46,6 +48,7 @@ class Graph:
         settings: Collection[str],
         files: Collection[str],
         reserved: Collection[str],
+        scripts: Mapping[str, Script],
     ) -> None:
         self.code, self.log, self.importer, self.modules = code, log, code.importer, modules
         self.fingerprints = Fingerprints(code, log)
@@ -82,6 +85,8 @@ class Graph:
                 )
             self.steps[name] = Step(name, section, function.__module__, where, stored, supplied, upstream, each)
         raise_all(problems)
+        for section, script in scripts.items():
+            self.steps[script.name] = Step(script.name, section, "", script.file, True, (), (), None, script)
         try:
             graphlib.TopologicalSorter({name: step.upstream for name, step in self.steps.items()}).prepare()
         except graphlib.CycleError as error:
@@ -91,6 +96,8 @@ class Graph:
             self._add_what_it_asks_for(name)
 
     def fingerprint(self, name: str) -> Fingerprint:
+        if script := self.steps[name].script:
+            return self.fingerprints.of_cells(script)
         return self.fingerprints.of(self.steps[name].module, name)
 
     def _add_what_it_asks_for(self, name: str) -> None:

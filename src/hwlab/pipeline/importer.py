@@ -26,7 +26,9 @@ from hwlab.resources import PACKAGE
 
 _ALIAS = "_section_"
 # No result depends on these, so Python imports them in its own, faster way.
-_MACHINERY = tuple(f"hwlab.{name}" for name in ("build", "engines", "maths", "model", "pipeline", "prose", "writers"))
+_MACHINERY = tuple(
+    f"hwlab.{name}" for name in ("build", "engines", "maths", "model", "notebooks", "pipeline", "prose", "writers")
+)
 
 
 @cache

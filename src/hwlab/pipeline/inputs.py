@@ -39,6 +39,8 @@ _REASONS = {
     "script": "code that {} imports changed",
     "class": "the code of {} changed",
     "code": "the code of {} changed",
+    "cells": "the cells changed",
+    "unwanted": "the prose now names a large variable, {}",
     "order": "the order of top-level statements changed",
     "library": "the version of {} changed",
     "python": "the version of Python changed",

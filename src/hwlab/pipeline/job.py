@@ -77,6 +77,8 @@ def read_outcome(job: Job, journal: Journal, messages: list[list[Any]], status: 
     outcome = Outcome()
     events = (event for event in journal.events() if not is_listed(event.kind, event.subject))
     outcome.inputs, outcome.outputs = world.summarise(events)
+    if job.step.script and outcome.inputs.pop("cwd", None) is not None:  # it runs in its own folder
+        outcome.inputs["place"] = str(world.state("place"))
     endings = [message for message in messages if message[0] in ("done", "failed")]
     if not endings:
         outcome.error = f"{job.step.where}: the step {job.label!r} failed: {describe_end(status)}"

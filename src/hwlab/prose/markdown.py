@@ -31,6 +31,10 @@ class _Parser(MarkdownIt):
 
 @cache
 def parser() -> MarkdownIt:
+    return new_parser()
+
+
+def new_parser() -> MarkdownIt:
     options = {"html": False, "typographer": True, "maxNesting": 100, "inline_definitions": True, "store_labels": True}
     markdown = _Parser("commonmark", options).enable(["table", "smartquotes"])
     markdown.use(footnote_plugin, always_match_refs=True, move_to_end=False)

@@ -19,10 +19,10 @@ class Pictures:
     """Each method raises ValueError or BuildError for a file that cannot be shown."""
 
     def __init__(self, read_file: Callable[[str], bytes], fonts: Fonts, memo: Memo) -> None:
-        self._read_file, self._fonts, self._memo = read_file, fonts, memo
+        self.read_file, self._fonts, self._memo = read_file, fonts, memo
 
     def of_file(self, path: str, alt: str = "") -> Picture:
-        return self.of_bytes(path, self._read_file(path), alt)
+        return self.of_bytes(path, self.read_file(path), alt)
 
     def of_figure(self, name: str, figure: Any, alt: str) -> Picture:
         picture = self.of_bytes(name, figure.png, alt)

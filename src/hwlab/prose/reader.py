@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any, cast
 
+from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
@@ -44,8 +45,11 @@ class SectionReader(PhraseReader):
         self._footnotes_used: set[str] = set()
         self._open_footnotes: list[str] = []
 
+    def _parser(self) -> MarkdownIt:
+        return parser()
+
     def read(self) -> list[Block]:
-        tokens = parser().parse("\n".join(self._rows), self._environment)
+        tokens = self._parser().parse("\n".join(self._rows), self._environment)
         root = SyntaxTreeNode(tokens)
         if self._environment.get("footnotes", {}).get("refs"):
             self._gather_footnotes(root)

@@ -16,11 +16,14 @@ from hwlab.prose import marks
 from hwlab.prose.environment import ENVIRONMENT
 from hwlab.prose.expansion import Claim, Expansion, describe
 from hwlab.prose.flow import names_behind
+from hwlab.prose.inserts import Inserts
 from hwlab.prose.outline import sketch
 from hwlab.prose.reader import SectionReader
 from hwlab.prose.surroundings import Surroundings
 from hwlab.prose.tables import Shown
 from hwlab.prose.tags import EXPANSION, Guard, ReadCalls, method_of
+
+Rewrite = Callable[[nodes.Template], nodes.Template]  # equal ones must do the same
 
 _JINJAS_OWN = {"loop", "caller", "varargs", "kwargs", EXPANSION}
 _EXPRESSION = re.compile(r"\{\{-? .*?(?:\}\}|$)")
@@ -37,9 +40,9 @@ class Reading:
     tables: list[tuple[Shown, set[str]]] = field(default_factory=list)  # each with the names behind it
 
 
-def _parse(file: str, text: str) -> nodes.Template:
+def _parse(file: str, text: str, rewrite: Rewrite | None) -> nodes.Template:
     tree: nodes.Template = ReadCalls(ENVIRONMENT.filters).visit(ENVIRONMENT.parse(text, file, file))
-    return tree
+    return rewrite(tree) if rewrite else tree
 
 
 def _compile(file: str, tree: nodes.Template) -> jinja2.Template:
@@ -50,8 +53,8 @@ def _compile(file: str, tree: nodes.Template) -> jinja2.Template:
 class _Parsed:
     """All that follows from a file's text alone. It is shared, so its tree must not be changed."""
 
-    def __init__(self, file: str, text: str) -> None:
-        self._file, self.tree = file, _parse(file, text)
+    def __init__(self, file: str, text: str, rewrite: Rewrite | None) -> None:
+        self._file, self.tree = file, _parse(file, text, rewrite)
         self.names = list(self.tree.find_all(nodes.Name))
 
     @cached_property
@@ -65,8 +68,10 @@ _parsed = lru_cache(maxsize=256)(_Parsed)
 class Prose:
     """`text` starts at `first_line` of `file`. Faults of its syntax go to `findings`, and the rest is read on."""
 
-    def __init__(self, file: str, text: str, findings: Findings, first_line: int = 1) -> None:
-        self.file, self._text = file, "\n" * (first_line - 1) + text
+    def __init__(
+        self, file: str, text: str, findings: Findings, first_line: int = 1, rewrite: Rewrite | None = None
+    ) -> None:
+        self.file, self._text, self._rewrite = file, "\n" * (first_line - 1) + text, rewrite
         self.whole = True  # whether all of its tags could be read
         for found in marks.FORBIDDEN.finditer(self._text):
             where = f"{file}:{self._text.count(chr(10), 0, found.start()) + 1}"
@@ -80,7 +85,7 @@ class Prose:
         """After a fault, go on without the expressions of its line or, if that is not enough, without any tag."""
         while True:
             try:
-                return _parsed(self.file, self._text)
+                return _parsed(self.file, self._text, self._rewrite)
             except TemplateSyntaxError as error:
                 findings.fault(f"malformed tag: {error.message}{self._hint(error)}", f"{self.file}:{error.lineno}")
                 lines = self._text.split("\n")
@@ -127,6 +132,9 @@ class Prose:
         """Any later `Prose` with this file and text finds the work done."""
         return self._parsed.template
 
+    def _reader(self, text: str, inserts: Inserts, surroundings: Surroundings, findings: Findings) -> SectionReader:
+        return SectionReader(self.file, text, inserts, surroundings, findings)
+
     def read(self, values: Mapping[str, Any], surroundings: Surroundings, findings: Findings) -> Reading:
         expansion = Expansion(self.file, surroundings, findings)
         try:
@@ -134,12 +142,12 @@ class Prose:
         except Exception:  # only now is it worth guarding each expression, to find every fault and not just the first
             expansion = Expansion(self.file, surroundings, findings)
             text = self._expand_guarded(values, expansion)
-        reader = SectionReader(self.file, text, expansion.inserts, surroundings, findings)
+        reader = self._reader(text, expansion.inserts, surroundings, findings)
         return Reading(reader.read(), reader.macros, expansion.claims, expansion.tables)
 
     def _expand_guarded(self, values: Mapping[str, Any], expansion: Expansion) -> str:
         try:
-            guarded = Guard().visit(_parse(self.file, self._text))
+            guarded = Guard().visit(_parse(self.file, self._text, self._rewrite))
             return _compile(self.file, guarded).render({**values, EXPANSION: expansion})
         except TemplateSyntaxError as error:
             expansion.findings.fault(f"malformed tag: {error.message}", f"{self.file}:{error.lineno}")
@@ -151,7 +159,7 @@ class Prose:
     def outline(self, surroundings: Surroundings, findings: Findings) -> Reading:
         """The prose with every branch taken once, and a stand-in for each value."""
         expansion = Expansion(self.file, surroundings, findings)
-        reader = SectionReader(self.file, sketch(self._tree, expansion), expansion.inserts, surroundings, findings)
+        reader = self._reader(sketch(self._tree, expansion), expansion.inserts, surroundings, findings)
         for tag in _ANY_TAG.finditer(self._text):
             reader.unsure_lines.add(self._text.count("\n", 0, tag.start()) + 1)
         return Reading(reader.read(), reader.macros)

@@ -101,7 +101,7 @@ def grid_of(shown: Shown) -> Grid:
         _write(column, shown, pairs.get(column))
     columns = [column for column in columns if column not in pairs.values()]
     for column in columns:
-        _align(column.cells, "±" if column in pairs else ".")
+        align_signs(column.cells, "±" if column in pairs else ".")
     _embolden(shown, columns)
 
     rows = [list(row) for row in zip(*(column.cells for column in columns), strict=True)]
@@ -185,7 +185,7 @@ def _text(text: str, where: str) -> Number | Text:
     return Number(text, where=where) if isinstance(text, Formatted) else Text(text, where=where)
 
 
-def _align(cells: list[Cell], sign: str) -> None:
+def align_signs(cells: list[Cell], sign: str) -> None:
     """Pad the cells on the right, so that their decimal points, or their ± signs, stand above one another."""
     tails = {}
     for cell in cells:

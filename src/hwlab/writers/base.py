@@ -57,6 +57,8 @@ class Writer(ABC):
                 return self.emphasis(node)
             case tree.Strong():
                 return self.strong(node)
+            case tree.Styled():
+                return self.styled(node)
             case tree.Link():
                 return self.link(node)
             case tree.Jump():
@@ -89,6 +91,10 @@ class Writer(ABC):
                 return self.item_list(node)
             case tree.Quote():
                 return self.quote(node)
+            case tree.Centred():
+                return self.centred(node)
+            case tree.Callout():
+                return self.callout(node)
             case tree.Abstract():
                 return self.abstract(node)
             case tree.Proof():
@@ -210,6 +216,9 @@ class Writer(ABC):
     def strong(self, node: tree.Strong) -> str: ...
 
     @abstractmethod
+    def styled(self, node: tree.Styled) -> str: ...
+
+    @abstractmethod
     def link(self, node: tree.Link) -> str: ...
 
     @abstractmethod
@@ -235,6 +244,12 @@ class Writer(ABC):
 
     @abstractmethod
     def quote(self, node: tree.Quote) -> str: ...
+
+    @abstractmethod
+    def centred(self, node: tree.Centred) -> str: ...
+
+    @abstractmethod
+    def callout(self, node: tree.Callout) -> str: ...
 
     @abstractmethod
     def abstract(self, node: tree.Abstract) -> str: ...

@@ -20,6 +20,7 @@ from hwlab.writers.templates import Templates
 from hwlab.writers.views import document_view
 
 _OPENING, _CLOSING = re.compile(r"[(\[“‘]+\Z"), re.compile(r"[.,;:!?)\]”’]+")
+_ELEMENTS = {"underline": "u", "strike": "s", "sub": "sub", "super": "sup"}
 
 
 class HtmlWriter(Writer):
@@ -110,6 +111,12 @@ class HtmlWriter(Writer):
 
     def strong(self, node: tree.Strong) -> str:
         return f"<strong>{self.inline(node.children)}</strong>"
+
+    def styled(self, node: tree.Styled) -> str:
+        words = self.inline(node.children)
+        if node.style == "colour":
+            return f'<span style="color:#{node.colour}">{words}</span>'
+        return f"<{_ELEMENTS[node.style]}>{words}</{_ELEMENTS[node.style]}>"
 
     def link(self, node: tree.Link) -> str:
         return f'<a href="{escape(address(node))}">{self.inline(node.children)}</a>'
@@ -204,6 +211,13 @@ class HtmlWriter(Writer):
     def quote(self, node: tree.Quote) -> str:
         return f"<blockquote>{self.blocks(node.blocks)}</blockquote>\n"
 
+    def centred(self, node: tree.Centred) -> str:
+        return f'<div class="centred">{self.blocks(node.blocks)}</div>\n'
+
+    def callout(self, node: tree.Callout) -> str:
+        title = f'<p class="name">{self.inline(node.title)}</p>' if node.title else ""
+        return f'<div class="callout {node.tone}">{title}{self.blocks(node.blocks)}</div>\n'
+
     def abstract(self, node: tree.Abstract) -> str:
         return f'<div class="abstract"><p class="name">Abstract</p>{self.blocks(node.blocks)}</div>\n'
 
@@ -232,7 +246,8 @@ class HtmlWriter(Writer):
     def listing(self, node: tree.Listing) -> str:
         pieces = ((kind, escape(text, quote=False)) for kind, text in highlighted(node.text, node.language))
         code = "".join(f'<span class="{kind}">{text}</span>' if kind else text for kind, text in pieces)
-        return f"<pre><code>{code}</code></pre>\n"
+        opening = '<pre class="printed">' if node.printed else "<pre>"
+        return f"{opening}<code>{code}</code></pre>\n"
 
     def rule(self, node: tree.Rule) -> str:
         return "<hr>\n"

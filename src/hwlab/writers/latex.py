@@ -24,6 +24,7 @@ from hwlab.writers.views import document_view
 SOURCE_MARK = "%% from "
 _SECTIONS = ("section", "subsection", "subsubsection", "paragraph")
 _PREFIXES = {"table": "tab", "figure": "fig", "display": "eq", "tagged": "eq"}
+_STYLES = {"underline": "uline", "strike": "sout", "sub": "textsubscript", "super": "textsuperscript"}
 _CODE_COLUMNS = 92
 _DEEPEST_LIST = 4
 _UNBROKEN_ALGORITHM = 25  # lines
@@ -145,6 +146,12 @@ class LatexWriter(Writer):
     def strong(self, node: tree.Strong) -> str:
         return rf"\textbf{{{self.inline(node.children)}}}"
 
+    def styled(self, node: tree.Styled) -> str:
+        words = self.inline(node.children)
+        if node.style == "colour":
+            return rf"\textcolor[HTML]{{{node.colour}}}{{{words}}}"
+        return rf"\{_STYLES[node.style]}{{{words}}}"
+
     def link(self, node: tree.Link) -> str:
         address = re.sub("[%#&]", r"\\\g<0>", quote(node.url, safe="%/:?#@!&()*+,;=").replace("~", "%7E"))
         return rf"\href{{{address}}}{{{self.inline(node.children)}}}"
@@ -233,6 +240,13 @@ class LatexWriter(Writer):
             return _environment("markedlist", f"\\item[] {self._after_opening(node)}")
         return _environment("quote", self._after_opening(node))
 
+    def centred(self, node: tree.Centred) -> str:
+        return f"{{\\centering\n{self.blocks(node.blocks).strip()}\\par}}\n\n"
+
+    def callout(self, node: tree.Callout) -> str:
+        title = f"\\callouttitle{{{node.tone}}}{{{self.inline(node.title)}}}\n" if node.title else ""
+        return _environment("markedlist", f"\\item[\\calloutmark{{{node.tone}}}] {title}{self._after_opening(node)}")
+
     def abstract(self, node: tree.Abstract) -> str:
         return _environment("reportabstract", self._after_opening(node))
 
@@ -271,7 +285,8 @@ class LatexWriter(Writer):
                     safe = re.sub(r"[\\{}'`]|[^ -~]", lambda found: self._verbatim(found[0], node.where), part)
                     lines[-1] += rf"\textcolor{{code{kind}}}{{{safe}}}" if kind else safe
                     column += len(part)
-        return "\\begin{listing}\n" + "\n".join(lines) + "\n\\end{listing}\n\n"
+        name = "printed" if node.printed else "listing"
+        return f"\\begin{{{name}}}\n" + "\n".join(lines) + f"\n\\end{{{name}}}\n\n"
 
     def _verbatim(self, char: str, where: str) -> str:
         escaped = self._escape(char, where).replace("{}^", r"\sp").replace("{}_", r"\sb")

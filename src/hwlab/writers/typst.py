@@ -94,6 +94,10 @@ class TypstWriter(Writer):
     def strong(self, node: tree.Strong) -> str:
         return f"#strong[{self.inline(node.children)}];"
 
+    def styled(self, node: tree.Styled) -> str:
+        function = f'text(fill: rgb("#{node.colour}"))' if node.style == "colour" else node.style
+        return f"#{function}[{self.inline(node.children)}];"
+
     def link(self, node: tree.Link) -> str:
         return f"#link({typst_string(address(node))})[{self.inline(node.children)}];"
 
@@ -157,6 +161,13 @@ class TypstWriter(Writer):
     def quote(self, node: tree.Quote) -> str:
         return f"#quotation[{self.blocks(node.blocks)}];"
 
+    def centred(self, node: tree.Centred) -> str:
+        return f"#centred[{self.blocks(node.blocks)}];"
+
+    def callout(self, node: tree.Callout) -> str:
+        title = f"[{self.inline(node.title)}]" if node.title else "none"
+        return f'#callout("{node.tone}", {title})[{self.blocks(node.blocks)}];'
+
     def abstract(self, node: tree.Abstract) -> str:
         return f"#abstract[{self.blocks(node.blocks)}];"
 
@@ -182,7 +193,7 @@ class TypstWriter(Writer):
             for piece in _cut_long_words(text):
                 lines = ", ".join(map(typst_string, piece.split("\n")))
                 pieces.append(f'("{kind}", {lines}),')
-        return f"#listing({''.join(pieces)});"
+        return f"#{'printed' if node.printed else 'listing'}({''.join(pieces)});"
 
     def rule(self, node: tree.Rule) -> str:
         return "#rule();"

@@ -1,0 +1,128 @@
+"""The blocks of a notebook to the tree."""
+
+import re
+from collections.abc import Mapping
+
+from markdown_it.tree import SyntaxTreeNode
+
+from hwlab.errors import Findings
+from hwlab.model import tree
+from hwlab.model.tree import Block, Inline
+from hwlab.notebooks.outputs import Output
+from hwlab.notebooks.source import CELL, Notebook
+from hwlab.prose.inserts import Inserts
+from hwlab.prose.notebook import divs, html, tex
+from hwlab.prose.notebook.attributes import read_attributes
+from hwlab.prose.notebook.cells import CellOnPage
+from hwlab.prose.notebook.phrases import NotebookPhrases, trimmed
+from hwlab.prose.surroundings import Surroundings
+
+
+class NotebookReader(NotebookPhrases):
+    """`outputs` are by the index of the cell, or None before the cells have run."""
+
+    def __init__(
+        self,
+        notebook: Notebook,
+        outputs: Mapping[int, list[Output]] | None,
+        text: str,
+        inserts: Inserts,
+        surroundings: Surroundings,
+        findings: Findings,
+    ) -> None:
+        super().__init__(notebook, text, inserts, surroundings, findings)
+        self._outputs, self.before_cells = outputs, outputs is None
+
+    def read(self) -> list[Block]:
+        blocks = super().read()
+        self._link_to_headings(blocks)
+        return blocks
+
+    def _block(self, token: SyntaxTreeNode) -> list[Block]:
+        match token.type:
+            case "paragraph":
+                return [tidy for block in super()._block(token) for tidy in self._paragraph(block)]
+            case "heading":
+                headings = tree.find(tree.Heading, super()._block(token))
+                for heading in headings:
+                    heading.children = trimmed(heading.children)
+                return [heading for heading in headings if heading.children]
+            case "fence":
+                return self._fence(token)
+            case "div":
+                return divs.div(self, token)
+            case "html" | "environment":
+                return self._stretch(token)
+            case "grid_table":
+                self.note("a grid table is not supported, so its source is shown; write it with | and ---")
+                return [self.placed(tree.Listing(self.literal(token.content), printed=True))]
+        return super()._block(token)
+
+    def _stretch(self, token: SyntaxTreeNode) -> list[Block]:
+        meta, first = token.meta, self.row
+        row = first + meta["opening"].count("\n")
+        if token.type == "html":
+            attributes = read_attributes(meta["opening"][len(meta["name"]) + 1 : -1].removesuffix("/"))
+            blocks = html.element(self, meta["name"], attributes, token.content, row)
+        else:
+            blocks = tex.environment(self, meta["name"], token.content, meta["typed"], row)
+        if meta["rest"].strip():
+            blocks += self.blocks_of(meta["rest"], first + meta["typed"].count("\n"))
+        return blocks
+
+    def _fence(self, token: SyntaxTreeNode) -> list[Block]:
+        info = token.info.strip()
+        if info == CELL:
+            return []
+        if info.startswith(CELL):
+            _, index, *captions = info.split(CELL)
+            outputs = None if self._outputs is None else self._outputs.get(int(index), [])
+            return CellOnPage(self, self.notebook.cells[int(index)], captions, outputs).blocks()
+        if raw := re.fullmatch(r"\{=(\w+)\}", info):
+            if raw[1] in ("html", "latex", "tex"):
+                return self.blocks_of(token.content, self.row + 1)
+            self.note(f"raw {raw[1]} is not supported, so its source is shown")
+        language = re.match(r"[\W]*([\w+#-]*)", self.literal(info))
+        return [self.placed(tree.Listing(self.literal(token.content).strip("\n"), language[1] if language else ""))]
+
+    def _paragraph(self, block: Block) -> list[Block]:
+        """Images that stand alone become figures, or are centred."""
+        if not isinstance(block, tree.Paragraph):
+            return [block]
+        block.children = trimmed(block.children)
+        filled = [node for node in block.children if trimmed([node])]
+        if filled and all(node in self.images for node in filled):
+            if not all(isinstance(node, tree.Image) and not self._is_figure(node) for node in filled):
+                return [part for node in filled for part in self._alone(node)]
+            return [tree.Centred([block], where=block.where)]
+        if self.centred.intersection(tree.walk(filled)):
+            return [tree.Centred([block], where=block.where)]
+        return [block] if filled else []
+
+    def _is_figure(self, node: Inline) -> bool:
+        return bool(self.images[node].caption or self.images[node].attributes.label.startswith("fig-"))
+
+    def _alone(self, node: Inline) -> list[Block]:
+        shown, where = self.images[node], node.where
+        pictures = [node.picture] if isinstance(node, tree.Image) else []
+        gap: list[Block] = [] if pictures else [tree.Gap(tree.plain([node])[1:-1], where=where)]
+        if not self._is_figure(node):
+            return gap or divs.side_by_side(pictures, 1, where)
+        return [*gap, tree.Figure(pictures, shown.caption, [shown.attributes.label], columns=len(gap), where=where)]
+
+    def _link_to_headings(self, blocks: list[Block]) -> None:
+        """`[words](#Some-Title)` goes to the heading of that title, or to the one at or after that anchor."""
+        headings = tree.find(tree.Heading, blocks)
+        named = {_slug(tree.plain(heading.children)): heading for heading in headings[::-1]}
+        for name, line in self.anchors:
+            later = (heading for heading in headings if int(heading.where.rpartition(":")[2]) >= line)
+            if heading := next(later, None):
+                named[_slug(name)] = heading
+        for link in tree.find(tree.Reference, blocks):
+            if link.children and (heading := named.get(_slug(link.labels[0]))):
+                heading.label = heading.label or f"{self.notebook.path.name}#{headings.index(heading)}"
+                link.labels = (heading.label,)
+
+
+def _slug(title: str) -> str:
+    return re.sub(r"[\W_]", "", title).lower()
