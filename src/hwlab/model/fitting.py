@@ -93,7 +93,8 @@ def _cut(cell: Cell, room: float, measure: Measure) -> list[Cell]:
     cells, used = [Cell([])], 0.0
     for node in cell.nodes:
         words = re.split("(?<= )", node.text) if isinstance(node, Text) else []
-        for piece in [Text(word, where=node.where, marked=node.marked) for word in words] or [node]:
+        pieces: list[Inline] = [Text(word, where=node.where, marked=node.marked) for word in words]
+        for piece in pieces or [node]:
             cells[-1].nodes.append(piece)
             used += sum(measure([piece]))
             if used > room and isinstance(piece, Text) and piece.text.endswith(" "):

@@ -85,6 +85,8 @@ def output_of(value: Any) -> Output:
         return _as_text(value)
     if "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame) and value.empty:
         return _as_text(value)
+    if any(kind.__name__ == "IFrame" for kind in type(value).__mro__):  # a video's class would fetch its thumbnail
+        return Unprintable(type(value).__name__)
     if type(value).__module__.startswith("plotly."):
         return Unprintable(f"plotly {type(value).__name__}")
     if isinstance(value, list | tuple) and value and all(type(item).__module__.startswith("sympy.") for item in value):
