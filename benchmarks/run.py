@@ -12,6 +12,7 @@ BENCHMARKS = {
     "edits": ("edits", "main"),
     "steps": ("steps", "main"),
     "builds": ("builds", "main"),
+    "quarto": ("quarto", "main"),
     "preview": ("previewing", "main"),
 }
 

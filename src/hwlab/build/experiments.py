@@ -173,7 +173,6 @@ class Experiments:
     def used(self) -> set[str]:
         """The steps, settings and files that the document depends on."""
         named = set().union(*self.mentions.values())
-        named |= set(self.files if self.scripts else ())  # cells open files by their paths
         return self.graph.inputs_behind(named | set(self.steps_for(self.sections)))
 
     def state(self, section: Section) -> tuple[str, list[str]]:

@@ -71,9 +71,9 @@ class Cluster:
         return True
 
     def submit(self, job: Job) -> None:
-        if job.step.stored:
+        if job.step.stored and not job.step.script:
             self._waiting.append(job)
-        else:  # the build itself needs the value
+        else:  # the build itself needs the value, or cells need their folder
             self._home.local.submit(job)
 
     def collect(self) -> list[tuple[Job, Outcome]]:

@@ -10,7 +10,6 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +69,9 @@ def call(job: Job, importer: Importer, watch: Watch | None, progress: Callable[.
         arguments[str(step.each)] = codec.decode(job.item)
     if "progress" in step.parameters:
         arguments["progress"] = progress
-    function = partial(step.script.run, progress) if step.script else getattr(importer.load(step.module), step.name)
+    if step.script:
+        arguments = {"progress": progress}
+    function = step.script.run if step.script else getattr(importer.load(step.module), step.name)
 
     def asked(name: str) -> Any:
         if name not in job.entries and name not in job.unstored:

@@ -85,8 +85,8 @@ class Graph:
                 )
             self.steps[name] = Step(name, section, function.__module__, where, stored, supplied, upstream, each)
         raise_all(problems)
-        for section, script in scripts.items():
-            self.steps[script.name] = Step(script.name, section, "", script.file, True, (), (), None, script)
+        for section, script in scripts.items():  # cells open files by their paths, so any of those listed may be meant
+            self.steps[script.name] = Step(script.name, section, "", script.file, True, tuple(files), (), None, script)
         try:
             graphlib.TopologicalSorter({name: step.upstream for name, step in self.steps.items()}).prepare()
         except graphlib.CycleError as error:
