@@ -81,13 +81,14 @@ def against_a_script(what: str, root: Path) -> None:
     report(what, f"in a step {ours:.3f} s; in a script {theirs:.3f} s; ratio {ours / theirs:.2f}")
 
 
-def trivial_steps(scratch: Path) -> None:
-    steps = "".join(f"@step\ndef s{n}():\n    return {n}\n" for n in range(500))
-    root, released = make(scratch / "trivial", f"from hwlab import step\n{steps}"), released_python(scratch)
+def many_steps(what: str, scratch: Path, value: str) -> None:
+    steps = "".join(f"@step\ndef s{n}():\n    return {value.format(n)}\n" for n in range(500))
+    root = make(scratch / what, f"import math\nfrom hwlab import step\n{steps}")
+    released = released_python(scratch)
     times, outs = race({"now": lambda: build(root), "release": lambda: build(root, python=released)}, 3)
-    agree(all(hwlab.results("s499", out) == 499 for out in outs.values()), "500 trivial steps")
+    agree(all(hwlab.results("s499", out) == 499 for out in outs.values()), what)
     now, then = times["now"], times["release"]
-    report("a build of 500 trivial steps", f"now {now:.2f} s; release 1.0 {then:.2f} s; ratio {now / then:.2f}")
+    report(what, f"now {now:.2f} s; release 1.0 {then:.2f} s; ratio {now / then:.2f}")
 
 
 def sweep(scratch: Path) -> None:
@@ -106,7 +107,8 @@ def main() -> None:
         scratch = Path(folder)
         against_a_script("a pure-Python loop, watched", make(scratch / "loop", LOOP))
         against_a_script("a matrix product", make(scratch / "product", PRODUCT))
-        trivial_steps(scratch)
+        many_steps("500 trivial steps", scratch, "{}")
+        many_steps("500 steps that need a process", scratch, "math.floor({})")
         sweep(scratch)
 
 

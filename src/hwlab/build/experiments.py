@@ -125,7 +125,7 @@ class Experiments:
         importer.load_all(code.sections)
         self.snapshot.listed |= {Path(folder).resolve() for folder in sys.path if folder not in self._first_path}
         self.world = replace(self._first_world, cwd=Path.cwd(), environment=dict(os.environ))
-        self.local = stack.enter_context(closing(Local(importer, self.world, origin)))
+        self.local = stack.enter_context(closing(Local(code, self.world, origin)))
 
         self.graph = Graph(code, log, modules, self.settings, self.files, RESERVED, self.scripts)
         fingerprints = self.graph.fingerprints

@@ -119,6 +119,7 @@ class Contents:
     """What a payload refers to."""
 
     classes: set[tuple[str, str]] = dataclasses.field(default_factory=set)  # and functions, by module and name
+    pickled: bool = False
     holds_code: bool = False
     drawn: bool = False
     paths: list[str] = dataclasses.field(default_factory=list)  # texts that look like absolute paths
@@ -150,6 +151,7 @@ class _Encoder:
             raise TypeError(f"pickle cannot read this {type(value).__name__} back ({error!r})") from None
         if type(back).__qualname__ != type(value).__qualname__:
             raise TypeError(f"pickle would give this {type(value).__name__} back as a {type(back).__name__}")
+        self.contents.pickled = True
         self.contents.holds_code |= holds_code
         return ["pickle", self.blob(data)]
 

@@ -113,16 +113,18 @@ def _keep(value: object, job: Job, path: Path, workplace: Workplace) -> tuple[di
     places = (str(workplace.root.parent), *map(str, job.all_files().values()))
     if any(text.startswith(places) for text in contents.paths):
         implied.append("place")
-    return {"kind": kind, "classes": sorted(contents.classes), "holds_code": contents.holds_code}, implied
+    about = {"kind": kind, "classes": sorted(contents.classes)}
+    return about | {"pickled": contents.pickled, "holds_code": contents.holds_code}, implied
 
 
 def flush_open_files(importer: Importer) -> None:
     """Those that the author's modules hold. A forked process ends without closing them."""
     for module in filter(None, map(sys.modules.get, importer.loaded)):
-        for value in list(vars(module).values()):
-            if issubclass(type(value), io.BufferedIOBase | io.TextIOBase):
-                with suppress(OSError, ValueError):
-                    value.flush()
+        held = list(vars(module).values())
+        kinds = {kind for kind in set(map(type, held)) if issubclass(kind, io.BufferedIOBase | io.TextIOBase)}
+        for file in (value for value in held if type(value) in kinds):
+            with suppress(OSError, ValueError):
+                file.flush()
 
 
 def _pass_the_watch_on(folder: Path) -> None:
@@ -153,6 +155,19 @@ def perform(job: Job, folder: Path, importer: Importer, workplace: Workplace) ->
         about["seconds"] = time.perf_counter() - start
         journal.send("done", about, implied, list(sys.modules)[before:])
     flush_open_files(importer)
+
+
+def perform_here(job: Job, folder: Path, importer: Importer, workplace: Workplace) -> None:
+    """Like `perform`, in the build's own process, for a step that `is_trivial`."""
+    start, generators = time.perf_counter(), (random.getstate(), np.random.get_state())
+    try:
+        about, implied = _keep(call(job, importer, None), job, folder / VALUE, workplace)
+    except BuildError as error:
+        Journal(folder).send("failed", str(error))
+    else:
+        Journal(folder).send("done", about | {"seconds": time.perf_counter() - start}, implied, [])
+    random.setstate(generators[0])
+    np.random.set_state(generators[1])
 
 
 def serve(place: str, parent: int) -> None:
