@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+import pandas as pd
 import pytest
 
 from conftest import ROOT
@@ -170,6 +171,46 @@ def test_sqlite_and_the_files_and_variables_in_a_command_are_watched(steps, monk
     assert steps.write("a.txt", "4\n").build() == {"printed"}
     monkeypatch.setenv("RATE", "5")
     assert steps.build() == {"printed"} and steps["printed"] == [b"4", b"5"]
+
+
+def test_a_file_whose_path_is_prepared_for_c_code_is_watched(steps):
+    steps.make("@step\ndef value():\n    os.fsencode(HERE / 'a.bin')").write("a.bin", "1").build()
+    assert steps.write("a.bin", "2").reasons() == ["the file a.bin changed (value)"]
+
+
+def test_files_that_the_c_code_of_pyarrow_and_h5py_opens_are_watched(steps):
+    pytest.importorskip("pyarrow")
+    h5py = pytest.importorskip("h5py")
+    code = """
+    import pyarrow.csv
+    @step
+    def parquet():
+        return pd.read_parquet(HERE / "one.parquet").x.tolist()
+    @step
+    def folder():
+        return pd.read_parquet(f"{HERE}/many").x.tolist()
+    @step
+    def text():
+        return pyarrow.csv.read_csv(f"{HERE}/one.csv")["x"].to_pylist()
+    @step
+    def hdf():
+        import h5py
+        return h5py.File(f"{HERE}/one.h5")["x"][:].tolist()
+    @step
+    def writes():
+        pd.DataFrame({"x": [0]}).to_parquet(HERE / "out.parquet")
+    """
+    (steps.make(code).root / "many").mkdir()
+    for number in (1, 2):
+        frame = pd.DataFrame({"x": [number]})
+        frame.to_parquet(steps.root / "one.parquet")
+        frame.to_parquet(steps.root / "many/part.parquet")
+        frame.to_csv(steps.root / "one.csv")
+        with h5py.File(steps.root / "one.h5", "w") as file:
+            file["x"] = [number]
+        assert ("writes" in steps.build()) == (number == 1)
+        assert [steps[name] for name in ("parquet", "folder", "text", "hdf")] == [[number]] * 4
+    assert steps.edit("demo.py", "HERE = ", "# a comment\nHERE = ").build() == set()
 
 
 def test_code_edited_during_the_build_is_not_taken_for_what_ran(steps):

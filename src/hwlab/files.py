@@ -25,7 +25,7 @@ def files_in(path: Path) -> dict[str, Path]:
     """A folder's files by relative name, less hidden ones and litter. A file is its own listing, under ""."""
     if not path.is_dir():
         return {"": path} if path.exists() else {}
-    found = {}
+    found: dict[str, Path] = {}
     for folder, folders, names in os.walk(path, followlinks=True):
         folders[:] = [name for name in folders if name[0] != "." and name not in _LITTER]
         place = Path(folder)

@@ -165,10 +165,17 @@ class World:
                 (written if kind == "wrote" else altered).add(subject)
             elif subject in written or prefix(subject).startswith(tuple(made)):
                 continue  # the run's own work
-            elif kind in ("read", "listing"):
+            elif kind in ("read", "listing", "prepared"):
                 taken.setdefault((kind, subject), detail)
             else:
                 taken[kind, subject] = detail  # a run that waits for a file goes by its last look
+
+        for subject in [subject for kind, subject in taken if kind == "prepared"]:
+            before = taken.pop(("prepared", subject))
+            if not (subject in written or subject in altered or ("read", subject) in taken):  # so C code opened it
+                taken["named", subject] = ""
+                if before != signature(subject):
+                    altered.add(subject)
 
         inputs: Inputs = {}
         for (kind, subject), detail in taken.items():

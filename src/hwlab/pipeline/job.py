@@ -69,7 +69,7 @@ def read_outcome(job: Job, journal: Journal, messages: list[list[Any]], status: 
     listed = {str(file) for path in job.all_files().values() for file in files_in(path).values()}
 
     def is_listed(kind: str, subject: str) -> bool:
-        if kind not in (*PATH_KINDS, "read", "named"):
+        if kind not in (*PATH_KINDS, "read", "named", "prepared"):
             return False
         inside = (subject[len(str(folder)) :] for folder in folders if prefix(subject).startswith(prefix(folder)))
         return subject in listed or any(not any(part[0] == "." for part in Path(rest).parts) for rest in inside)

@@ -16,6 +16,7 @@ from hwlab.pipeline.events import MODULE_EVENT, STATEMENT_EVENT, Event, Watch, k
 from hwlab.pipeline.locations import installed_folders, is_foreign, prefix
 
 _READERS_OF_VARIABLES = frozenset({"decouple", "dotenv", "environs", "omegaconf", "pydantic_settings"})
+_NATIVE_READERS = frozenset({"h5py", "pandas", "polars", "pyarrow", "tables", "xarray"})
 _EXISTENCE = frozenset({"exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink"})
 _SYSTEM = ("/proc/", "/sys/", "/dev/null", "/dev/tty", "/dev/urandom", "/dev/random", "/dev/std", "/dev/fd/")
 _WRITING = os.O_WRONLY | os.O_RDWR
@@ -85,6 +86,24 @@ def _handed_over(watch: Watch, frame: FrameType, given: object) -> None:
         path = path.removeprefix("file:").partition("?")[0]
         for name in (path, f"{path}-wal"):  # SQLite keeps the latest changes in the second
             caller.tell_path("named", name)
+
+
+def prepared(watch: Watch, frame: FrameType, given: object) -> None:
+    """A library expands or encodes a path just before its C code opens it. Compiled code has no frame of its own."""
+    by_reader = str(frame.f_globals.get("__name__")).partition(".")[0] in _NATIVE_READERS
+    if not (by_reader or is_authors(frame.f_code.co_filename, watch.root)):
+        return
+    if (path := _text(watch, given)) is None or "://" in path:
+        return
+    caller, path = Caller(watch, frame), str(Path(path).expanduser())
+    if not (caller.counts and (by_reader or Path(path).is_file())):
+        return
+    if not Path(path).is_dir():
+        caller.tell_path("prepared", path, signature)
+    for folder, _, names in os.walk(path):  # a table in many files
+        caller.tell_path("listing", folder, lambda folder: listing_of(folder, watch.unlisted))
+        for name in names:
+            caller.tell_path("prepared", str(Path(folder, name)), signature)
 
 
 def _loaded_library(watch: Watch, frame: FrameType, given: object) -> None:

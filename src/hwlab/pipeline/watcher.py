@@ -1,7 +1,7 @@
 """Notices what running code takes from outside: files, folder listings and environment variables.
 
 Python's audit events tell of most of it. They are silent on whether a file exists and on the environment, so those
-calls are wrapped. What a C library opens on its own goes unseen.
+calls are wrapped. What a C library opens goes unseen, unless it first has Python prepare the path.
 """
 
 import os
@@ -16,7 +16,15 @@ from typing import Any
 from hwlab.pipeline.caller import whole_stack
 from hwlab.pipeline.events import Watch
 from hwlab.pipeline.locations import installed_folders
-from hwlab.pipeline.observations import HANDLERS, Handler, StaleBytecodeError, asked, inspected, loaded_on_demand
+from hwlab.pipeline.observations import (
+    HANDLERS,
+    Handler,
+    StaleBytecodeError,
+    asked,
+    inspected,
+    loaded_on_demand,
+    prepared,
+)
 
 _watch: Watch | None = None
 _busy = threading.local()
@@ -93,6 +101,17 @@ def _wrap_inspection(owner: Any, name: str, only_existence: bool) -> None:
     setattr(owner, name, inspect)
 
 
+def _wrap_preparation(owner: Any, name: str) -> None:
+    original = getattr(owner, name)
+
+    @wraps(original)
+    def prepare(*arguments: Any, **options: Any) -> Any:
+        _handle(prepared, *arguments, *options.values())
+        return original(*arguments, **options)
+
+    setattr(owner, name, prepare)
+
+
 class _WatchedEnvironment(type(os.environ)):  # type: ignore[misc]
     def __getitem__(self, name: Any) -> Any:
         if isinstance(name, str | bytes):
@@ -114,6 +133,8 @@ def _install() -> None:
         _wrap_inspection(os, name, name == "access")
     for name in ("exists", "lexists", "isfile", "isdir") if os.name == "nt" else ():  # there they skip `stat`
         _wrap_inspection(os.path, name, True)
+    _wrap_preparation(os.path, "expanduser")
+    _wrap_preparation(os, "fsencode")
     os.environ.__class__ = _WatchedEnvironment
     if os.supports_bytes_environ:
         os.environb.__class__ = _WatchedEnvironment
