@@ -18,7 +18,7 @@
 })
 
 #let false-claim(body) = highlight(fill: rgb("#ffd9d4"), text(fill: alert, body))
-#let gap(body) = block(width: 100%, inset: 0.7em, stroke: (paint: alert, thickness: 0.8pt, dash: "dashed"), text(fill: alert, body))
+#let gap(body) = block(width: 100%, inset: 0.7em, stroke: (paint: alert, thickness: 0.8pt, dash: "dashed"), par(justify: false, text(fill: alert, body)))
 #let code(words) = text(font: mono, size: 0.82em, style: "normal", hyphenate: false, words)
 #let rule() = block(spacing: 1.2em, line(length: 100%, stroke: 0.5pt + gray))
 #let quotation(body) = pad(x: 1.7em, body)

@@ -93,6 +93,8 @@
 }
 ((* if contents[0][0].kind == "part" *))
 #pagebreak()
+((* else *))
+#v(1.2em, weak: true)
 ((* endif *))
 ((* endif *))
 ((* endblock *))

@@ -192,8 +192,14 @@ class Experiments:
                 steps.setdefault(reason, []).append(name)
         return "out of date", [f"{reason} ({', '.join(names)})" for reason, names in steps.items()]
 
-    def run(self, sections: list[Section], before_work: Callable[[], None], console: Console) -> Tally:
-        """Bring these sections up to date. `before_work` is called first, if any step has to run.
+    def run(
+        self,
+        sections: list[Section],
+        before_work: Callable[[], None],
+        console: Console,
+        meanwhile: Callable[[], None] | None = None,
+    ) -> Tally:
+        """Bring these sections up to date. `before_work` is called if any step has to run, and then `meanwhile`.
 
         The tally goes on to count the steps that are not stored, and that `values` runs for the prose.
         """
@@ -203,6 +209,7 @@ class Experiments:
         if work:
             before_work()
         runner = self._runner = self.new_runner(self.plans, console)
+        runner.meanwhile = meanwhile
         try:
             self.run_steps(runner, names, forced, console, work=work)
         finally:
@@ -367,7 +374,8 @@ class Experiments:
         for name, result in self._results(self.plan).items():
             for file in paths_in(key for key, state in result.about["inputs"].items() if state == UNSTEADY):
                 notes.append(f"{file} changed while the step {name!r} read it, so the next build runs that step again")
-        notes += [f"requirements.txt lists {name}, which is not installed" for name in missing_requirements(project)]
+        missing = [] if project.lone else missing_requirements(project)  # beside a lone file, it may serve many others
+        notes += [f"requirements.txt lists {name}, which is not installed" for name in missing]
         if not (project.author or project.lone):
             notes.append(f'the report names no author; set author = "..." in {project.where("author")}')
         return notes

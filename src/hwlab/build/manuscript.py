@@ -73,7 +73,7 @@ class Manuscript:
             where = f"{notebook.file}:{notebook.front.line(unused[0])}"
             self.findings.note(f"report.toml speaks for a section, so these are unused: {', '.join(unused)}", where)
         known = len(self.findings.faults)
-        self.prose[section.name] = prose = NotebookProse(notebook, self.findings)
+        self.prose[section.name] = prose = NotebookProse(notebook, self.findings, lone=bool(project.lone))
         if prose.program.pieces:
             self.programs[section.name] = prose.program
         if len(self.findings.faults) > known:

@@ -2,24 +2,23 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import pandas as pd
-
 from hwlab.build.archive import make_archive
 from hwlab.build.experiments import Experiments
-from hwlab.build.spreadsheet import to_csv
+from hwlab.build.spreadsheet import rows_to_csv, to_csv
 from hwlab.engines.protocol import Engine, Printed
 from hwlab.errors import BuildError
 from hwlab.model.document import Document
+from hwlab.pipeline.picture import Picture
 from hwlab.writers.sources import Sources
 
 
 def _tables_and_figures(experiments: Experiments) -> dict[str, bytes]:
     files = {}
     for name, value in experiments.exhibits().items():
-        if isinstance(value, pd.DataFrame):
-            files[f"tables/{name}.csv"] = to_csv(value)
-        else:
+        if isinstance(value, Picture):
             files[f"figures/{name}.png"] = value.png
+        else:
+            files[f"tables/{name}.csv"] = to_csv(value)
     return files
 
 
@@ -31,7 +30,7 @@ def _pages_of_questions(document: Document, printed: Printed) -> bytes:
         first = printed.starts[question.serials[0]]
         last = max(printed.ends.get(serial, printed.starts.get(serial, first)) for serial in question.serials)
         rows.append((question.part, question.number, first, max(first, last)))
-    return to_csv(pd.DataFrame(rows, columns=["part", "question", "first_page", "last_page"]))
+    return rows_to_csv([("part", "question", "first_page", "last_page"), *rows])
 
 
 def make_outputs(experiments: Experiments, sources: Sources, engine: Engine) -> tuple[dict[str, bytes], list[str]]:

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import pandas as pd
-
 from hwlab.model.numbers import is_number
 from hwlab.model.tree import Block, Cell, Grid, Heading, Inline, Paragraph, Reference, Table, Text
 from hwlab.prose.columns import formatter, has_labels, is_missing
@@ -28,6 +26,8 @@ class Repeats:
 
 def _aligned(frames: list[Any]) -> list[Any] | None:
     """The frames with their rows in one order, or None if they do not have the same rows and columns."""
+    import pandas as pd
+
     first = frames[0]
     if any(len(frame) != len(first) or not frame.columns.equals(first.columns) for frame in frames):
         return None

@@ -76,6 +76,14 @@ def _call(value: object, method: str, **options: Any) -> tuple[Any, dict[str, An
     return (form[0], form[1] or {}) if isinstance(form, tuple) else (form, {})
 
 
+def _holds_only_sympy(value: object, depth: int = 0) -> bool:
+    """As the lists and dicts that `solve` gives do."""
+    if not isinstance(value, list | tuple | dict):
+        return str(type(value).__module__).startswith("sympy.")
+    items = list(value.values() if isinstance(value, dict) else value)
+    return bool(items) and depth < 3 and all(_holds_only_sympy(item, depth + 1) for item in items)
+
+
 def output_of(value: Any) -> Output:
     if is_figure(value):
         return drawn(value)
@@ -89,7 +97,7 @@ def output_of(value: Any) -> Output:
         return Unprintable(type(value).__name__)
     if type(value).__module__.startswith("plotly."):
         return Unprintable(f"plotly {type(value).__name__}")
-    if isinstance(value, list | tuple) and value and all(type(item).__module__.startswith("sympy.") for item in value):
+    if isinstance(value, list | tuple | dict) and _holds_only_sympy(value):
         return Marked(f"${sys.modules['sympy'].latex(value)}$", "latex")
     bundle, about = _call(value, "_repr_mimebundle_", include=None, exclude=None)
     return output_of_forms(value, bundle or {}, about)
@@ -121,7 +129,7 @@ def output_of_forms(value: object, bundle: dict[str, Any], about: dict[str, Any]
             return Marked(form, "html")
     text = Printed(str(bundle["text/plain"]), "value") if "text/plain" in bundle else _as_text(value)
     if interactive and "\n" not in text.text:
-        return Unprintable(type(value).__name__)
+        return Unprintable("output" if value is None else type(value).__name__)
     return fallback or text
 
 

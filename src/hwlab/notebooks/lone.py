@@ -22,7 +22,7 @@ _TEXTS = ("title", "subtitle", "abstract", "date", "acknowledgements")
 class Lone:
     notebook: Notebook  # a .md file is one without cells
     settings: dict[str, Any] = field(default_factory=dict)
-    contents: bool | None = None  # whether there is a table of contents, if the file says
+    contents: bool = False  # whether there is a table of contents
     titled: bool = False  # whether the front matter has a title
     notes: list[str] = field(default_factory=list)
 

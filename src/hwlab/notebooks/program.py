@@ -4,7 +4,7 @@ import ast
 import pickle
 import symtable
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +20,21 @@ from hwlab.notebooks.piece import Piece
 _MACHINERY = ("backend", "capture", "display", "libraries", "outputs", "running", "variables")
 
 
+def variables_of(pieces: Iterable[Piece]) -> frozenset[str]:
+    """The names that they bind."""
+    names = set()
+    for piece in pieces:
+        with suppress(SyntaxError, ValueError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            top = symtable.symtable(piece.code, piece.name, "exec")
+            scopes = [top]
+            for scope in scopes:
+                scopes += scope.get_children()
+                bound = (symbol for symbol in scope.get_symbols() if symbol.is_assigned() or symbol.is_imported())
+                names |= {symbol.get_name() for symbol in bound if scope is top or symbol.is_declared_global()}
+    return frozenset(names)
+
+
 @dataclass
 class Program:
     """To the pipeline it is a `Script`, and so one step."""
@@ -29,7 +44,8 @@ class Program:
     folder: str  # from the report's
     pieces: list[Piece]
     size: tuple[float, float]  # of figures, in inches, unless a cell says otherwise
-    wanted: frozenset[str] = frozenset()  # variables that the prose names, which are kept whatever their size
+    variables: frozenset[str]
+    wanted: frozenset[str]  # those that the prose names, which are kept whatever their size
 
     @property
     def name(self) -> str:
@@ -49,21 +65,6 @@ class Program:
             with suppress(SyntaxError, ValueError):
                 sound.append(ast.unparse(parse(piece.code)))
         return "\n".join(sound)
-
-    @cached_property
-    def variables(self) -> set[str]:
-        """The names that the cells bind."""
-        names = set()
-        for piece in self.pieces:
-            with suppress(SyntaxError, ValueError), warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                top = symtable.symtable(piece.code, self.file, "exec")
-                scopes = [top]
-                for scope in scopes:
-                    scopes += scope.get_children()
-                    bound = (symbol for symbol in scope.get_symbols() if symbol.is_assigned() or symbol.is_imported())
-                    names |= {symbol.get_name() for symbol in bound if scope is top or symbol.is_declared_global()}
-        return names
 
     def run(self, progress: Callable[[float, float], None]) -> Transcript:
         from hwlab.notebooks.running import Run

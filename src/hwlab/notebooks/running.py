@@ -67,8 +67,13 @@ class _Page:
             self._usual = tuple(matplotlib.rcParams["figure.figsize"])
             self._resize()
 
+        def set_up_pandas(pandas: Any) -> None:
+            if pandas.get_option("display.max_columns") == 0:  # which asks the terminal; Jupyter has 20
+                pandas.set_option("display.max_columns", 20)
+
         when_imported(
             {
+                "pandas": set_up_pandas,
                 "matplotlib": set_up_matplotlib,
                 "hwlab.notebooks.backend": lambda backend: setattr(
                     backend.FigureManager, "show_all", self.show_figures

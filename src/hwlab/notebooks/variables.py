@@ -51,7 +51,7 @@ def _kept(cell: int, value: object, wanted: bool) -> Kept:
 
 
 class Keeper:
-    def __init__(self, names: set[str], wanted: Collection[str]) -> None:
+    def __init__(self, names: frozenset[str], wanted: Collection[str]) -> None:
         self._names, self._wanted, self._cells = names, wanted, 0
         self.histories: dict[str, list[Kept]] = {}
 

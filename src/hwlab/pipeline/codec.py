@@ -17,13 +17,14 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from hwlab.pipeline import frames, pickles
+from hwlab.pipeline import pickles
 from hwlab.pipeline.picture import Picture, draw, is_figure
 
 FindClass = Callable[[str, str, list[str]], Any]
@@ -80,13 +81,21 @@ _SIMPLE: list[tuple[str, Any, Callable[[Any], list[Any] | None], Callable[..., A
     ("picture", Picture, lambda v: [v.png, v.svg, v.pdf] if v.svg else [v.png], Picture),
     ("masked", np.ma.MaskedArray, lambda v: [v.data, np.ma.getmask(v), v.fill_value, bool(v.hardmask)], _masked),
     ("random", np.random.Generator, _generator_parts, _generator),
-    *frames.TYPES,
 ]
-_PARTS = {kind: (tag, parts) for tag, kind, parts, _ in _SIMPLE}
-_MAKERS = {tag: make for tag, _, _, make in _SIMPLE}
 _CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 _MAPPINGS: dict[str, Any] = {"counter": Counter, "ordered": OrderedDict, "dict": dict}
 _TAGS = {kind: tag for tag, kind in (_CONTAINERS | _MAPPINGS).items()}
+
+
+@cache
+def _simple(with_pandas: bool) -> tuple[dict[Any, Any], dict[str, Callable[..., Any]]]:
+    """Tag and parts by type, and makers by tag. A build that meets no pandas object does not wait for the library."""
+    types = _SIMPLE
+    if with_pandas:
+        from hwlab.pipeline import frames
+
+        types = [*types, *frames.TYPES]
+    return {kind: (tag, parts) for tag, kind, parts, _ in types}, {tag: make for tag, _, _, make in types}
 
 
 def _is_record(kind: type) -> bool:
@@ -176,8 +185,8 @@ class _Encoder:
             if isinstance(value, dict):
                 return [_TAGS[kind], *([self(key), self(item)] for key, item in value.items())]
             return [_TAGS[kind], *map(self, sorted(value, key=repr) if isinstance(value, set | frozenset) else value)]
-        if kind in _PARTS:
-            tag, take_apart = _PARTS[kind]
+        if found := _simple("pandas" in sys.modules)[0].get(kind):
+            tag, take_apart = found
             parts = take_apart(value)
             return None if parts is None else [tag, *map(self, parts)]
         if isinstance(value, np.generic) and kind is np.dtype(value.dtype.str).type:
@@ -258,8 +267,8 @@ def decode(payload: bytes | IO[bytes], find_class: FindClass = import_class) -> 
         if not isinstance(node, list):
             return node
         tag, *parts = node
-        if tag in _MAKERS:
-            return _MAKERS[tag](*map(read, parts))
+        if make := _simple(False)[1].get(tag):
+            return make(*map(read, parts))
         if tag in _CONTAINERS:
             return _CONTAINERS[tag](map(read, parts))
         if tag in _MAPPINGS:
@@ -274,6 +283,8 @@ def decode(payload: bytes | IO[bytes], find_class: FindClass = import_class) -> 
             return np.fromiter(map(read, parts[1]), object, len(parts[1])).reshape(parts[0])
         if tag == "pickle":
             return pickles.load(io.BytesIO(archive.read(str(parts[0]))), lambda module, name: None)
+        if tag not in ("enum", "namedtuple", "record"):
+            return _simple(True)[1][tag](*map(read, parts))
         fields = {name: read(item) for name, item in parts[2]}
         return _remake(tag, find_class(parts[0], parts[1], list(fields)), fields)
 

@@ -160,6 +160,8 @@ def serve(place: str, parent: int) -> None:
     end_with(parent)
     folder = Path(place)
     with suppress(KeyboardInterrupt):  # the build answers it
+        import pandas  # noqa: F401  # while there is time
+
         while not (folder / "job").exists():
             time.sleep(0.005)
         workplace, job = Workplace.load(folder.parent), pickle.loads((folder / "job").read_bytes())

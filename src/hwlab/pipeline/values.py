@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from hwlab.pipeline import codec
 from hwlab.pipeline.store import open_entry
@@ -23,6 +22,8 @@ def load(entry: Path, find_class: codec.FindClass = codec.import_class) -> Any:
 
 def split(swept: object) -> tuple[list[Any] | None, list[Any]]:
     """The keys, if it is a dict, and the items."""
+    import pandas as pd
+
     if isinstance(swept, dict):
         return list(swept), list(swept.values())
     if isinstance(swept, list | tuple | range | pd.Index) or (isinstance(swept, np.ndarray) and swept.ndim):

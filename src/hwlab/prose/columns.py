@@ -7,8 +7,6 @@ from collections.abc import Callable, Mapping
 from numbers import Integral
 from typing import Any
 
-import pandas as pd
-
 from hwlab.model.numbers import as_text, finite, is_number, num, pct, signed
 
 Format = Callable[[Any], str]
@@ -16,10 +14,14 @@ Format = Callable[[Any], str]
 
 def has_labels(index: Any) -> bool:
     """Unnamed whole numbers are positions, left over from sorting or filtering, and say nothing to a reader."""
+    import pandas as pd
+
     return any(name is not None for name in index.names) or not pd.api.types.is_integer_dtype(index.dtype)
 
 
 def is_missing(value: object) -> bool:
+    import pandas as pd
+
     return bool(pd.api.types.is_scalar(value) and pd.isna(value))
 
 

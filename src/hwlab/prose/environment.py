@@ -1,9 +1,9 @@
 """The Jinja environment of prose: its filters, its functions, and its care for values."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
-import pandas as pd
 from jinja2 import Environment, StrictUndefined, pass_context
 from jinja2.filters import FILTERS
 from jinja2.runtime import Context
@@ -22,8 +22,14 @@ class _Environment(Environment):
     def getattr(self, obj: Any, attribute: str) -> Any:
         """`table.size` would be the count of cells, even where there is a column of that name."""
         value = super().getattr(obj, attribute)
-        is_column = isinstance(obj, pd.DataFrame) and attribute in obj
-        if is_column and hasattr(pd.DataFrame, attribute) and not callable(value):
+        pandas = sys.modules.get("pandas")
+        if (
+            pandas
+            and isinstance(obj, pandas.DataFrame)
+            and attribute in obj
+            and hasattr(pandas.DataFrame, attribute)
+            and not callable(value)
+        ):
             raise ValueError(f'.{attribute} is both a column and an attribute of DataFrames; write ["{attribute}"]')
         return value
 

@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-import pandas as pd
-
 from hwlab.errors import suggestion
 from hwlab.maths import Value, read_formula
 from hwlab.model.numbers import Formatted, as_text, is_number
@@ -63,6 +61,8 @@ class _Column:
 
 
 def as_frame(value: Any) -> Any:
+    import pandas as pd
+
     if isinstance(value, dict | list | pd.Series):
         flat = isinstance(value, dict) and not any(map(pd.api.types.is_list_like, value.values()))
         value = pd.Series(value, dtype=object) if flat else value
@@ -117,6 +117,8 @@ def grid_of(shown: Shown) -> Grid:
 
 
 def _listed(names: str | Sequence[Any]) -> list[Any]:
+    import pandas as pd
+
     return list(names) if pd.api.types.is_list_like(names) else [names]
 
 

@@ -55,11 +55,12 @@ def picture_of(name: str, data: bytes, alt: str, pictures: Pictures) -> Picture:
 
 def sized(picture: Picture, attributes: Attributes) -> Picture:
     width, height = points(attributes.get("width", "max-width")), points(attributes.get("height"))
-    if height and not width and "svg" not in picture.formats:
+    if not width and "svg" not in picture.formats:
         from PIL import Image
 
         with Image.open(io.BytesIO(next(iter(picture.formats.values())))) as image:
-            width = height * image.width / image.height
+            # A browser goes by pixels, so an icon that claims few dots to the inch stays small.
+            width = height * image.width / image.height if height else min(picture.width, 0.75 * image.width)
     return replace(picture, width=min(width or picture.width, TEXT_WIDTH))
 
 

@@ -1,11 +1,12 @@
 """Readies a notebook's text for Jinja: inline code becomes a value, and braces that were meant as text are hidden."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
-from hwlab.notebooks.source import CELL, FENCE, fence_end
+from hwlab.notebooks.source import CELL, FENCE, Notebook, fence_end
 from hwlab.prose.constructs import CONSTRUCTS
 from hwlab.prose.spans import Kind, spans_in
 
@@ -29,6 +30,21 @@ _IN_MATHS = re.compile(
 class InlineCode:
     code: str
     line: int
+
+
+def is_written_for_hwlab(notebook: Notebook) -> bool:
+    ends = tuple(f"{{% end{tag} " for tag in ("claim", *CONSTRUCTS))
+    has_tag = any(end in line for line in notebook.lines for end in ends)
+    return has_tag or any("hwlab" in cell.code for cell in notebook.cells)
+
+
+def only_with_values(lines: list[str], variables: Collection[str]) -> list[str]:
+    """For a text that may be about templates: every tag is hidden, but for a value that starts with a variable."""
+
+    def brace(found: re.Match[str]) -> str:
+        return "{" if found[1] in variables else HIDDEN_BRACE
+
+    return [re.sub(r"\{(?!\{<)(?=\{ (\w+)[^{}]* \}\}|[{%#])", brace, line) for line in lines]
 
 
 def for_jinja(lines: list[str], *, jupyter: bool) -> tuple[str, list[InlineCode]]:
@@ -84,6 +100,7 @@ def _prose(text: str, first_line: int, found: list[InlineCode], jupyter: bool) -
         breaks = "\n" * span[0].count("\n")
         return f"{{{{ {CELLS}.inline({len(found) - 1}){breaks} }}}}"
 
+    text = text.replace("{{<", "{" + HIDDEN_BRACE + "<")  # a shortcode; Markdown's rules stop at a plain brace
     text = _FOREIGN_TAG.sub(HIDDEN_BRACE, _CODE.sub(code, _HTML_CODE.sub(lambda element: _hidden(element[0]), text)))
     for start, span in list(spans_in(text)):
         if span and span.kind in (Kind.INLINE, Kind.DISPLAY):  # equation editors write {{ x }^{ 2 }}

@@ -185,7 +185,7 @@ class NotebookPhrases(SectionReader):
         name, _, key = typed[3:-3].strip().partition(" ")
         if name == "meta" and isinstance(value := self.notebook.front.values.get(key.strip()), str | int | float):
             return str(value)
-        self.note(f"the shortcode {name} is not supported here, so it is printed as it is")
+        self.note(f"the shortcode {name} is not supported, so it is printed as it is")
         return typed
 
     def _check_words(self, text: str) -> None:
@@ -193,7 +193,7 @@ class NotebookPhrases(SectionReader):
             return
         if marks.BRACE in text:
             typed = marks.restore(text[text.index(marks.BRACE) :][:30])
-            self.note(f"{typed!r} is printed as it is; a tag of hwlab's has spaces, as in {{{{ name }}}}")
+            self.note(f"{typed!r} is printed as it is; a cell's variable is shown by {{{{ name }}}}, with the spaces")
         elif command := _TEX.search(text):
             self.note(f"{command[0]} is not supported outside maths, so it is printed as it is")
         elif text.startswith(":::"):

@@ -14,11 +14,11 @@ from hwlab.model.numbers import Formatted, signed
 from hwlab.notebooks.magics import without_magics
 from hwlab.notebooks.outputs import Marked, Output, Printed, Transcript
 from hwlab.notebooks.piece import Piece
-from hwlab.notebooks.program import Program
+from hwlab.notebooks.program import Program, variables_of
 from hwlab.notebooks.source import Notebook
 from hwlab.prose import marks
 from hwlab.prose.inserts import Inserts, Tex
-from hwlab.prose.notebook.literals import CELLS, HIDDEN_BRACE, for_jinja
+from hwlab.prose.notebook.literals import CELLS, HIDDEN_BRACE, for_jinja, is_written_for_hwlab, only_with_values
 from hwlab.prose.notebook.reader import NotebookReader
 from hwlab.prose.reader import SectionReader
 from hwlab.prose.source import Prose, Reading
@@ -92,22 +92,28 @@ def _variables_in(tree: nodes.Template) -> frozenset[str]:
 class NotebookProse(Prose):
     """The transcript of `program` comes among the values, under the program's name."""
 
-    def __init__(self, notebook: Notebook, findings: Findings) -> None:
+    def __init__(self, notebook: Notebook, findings: Findings, *, lone: bool) -> None:
         self.notebook = notebook
         findings.faults += notebook.findings.faults
         findings.notes += notebook.findings.notes
-        text, inline = for_jinja(notebook.lines, jupyter=bool(notebook.starts))
         self._silent: set[int] = set()
-        self._cells: dict[int, Piece] = {}  # those that run, by their index
+        self._cells = self._running_cells(findings)
+        variables = variables_of(self._cells.values())
+        jupyter, lines = bool(notebook.starts), notebook.lines
+        if lone and jupyter and not is_written_for_hwlab(notebook):
+            lines = only_with_values(lines, variables)
+        text, inline = for_jinja(lines, jupyter=jupyter)
         self._inline = [Piece(code.code, f"`{{python}} {code.code}`", code.line, inline=True) for code in inline]
-        self.program = self._program(findings)
         self._outputs: dict[int, list[Output]] | None = None
-        super().__init__(notebook.file, text, findings, rewrite=_WithVariables(frozenset(self.program.variables)))
-        self.program.wanted = _variables_in(self._tree)
+        super().__init__(notebook.file, text, findings, rewrite=_WithVariables(variables))
+        size = _JUPYTERS_SIZE if jupyter else _QUARTOS_SIZE
+        wanted = _variables_in(self._tree)
+        self.program = Program(notebook.path, notebook.file, notebook.folder, self._in_order(), size, variables, wanted)
         self.names = (self.names - {CELLS}) | ({self.program.name} if self.program.pieces else set())
 
-    def _program(self, findings: Findings) -> Program:
-        notebook = self.notebook
+    def _running_cells(self, findings: Findings) -> dict[int, Piece]:
+        """By their index."""
+        notebook, pieces = self.notebook, {}
         for index, cell in enumerate(notebook.cells):
             if not cell.runs or not cell.code.strip():
                 continue
@@ -116,13 +122,14 @@ class NotebookProse(Prose):
                 findings.note(message, f"{notebook.file}:{cell.line + below}")
             self._silent |= {index} if python.silent else set()
             size = options.fig_width, options.fig_height
-            self._cells[index] = Piece(python.code, cell.name, cell.line, may_fail=options.error, size=size)
-        # Inline code in a caption runs after its cell.
-        order = [(notebook.cells[index].start, 0, piece) for index, piece in self._cells.items()]
+            pieces[index] = Piece(python.code, cell.name, cell.line, may_fail=options.error, size=size)
+        return pieces
+
+    def _in_order(self) -> list[Piece]:
+        """Inline code in a caption runs after its cell."""
+        order = [(self.notebook.cells[index].start, 0, piece) for index, piece in self._cells.items()]
         order += [(piece.line, 1, piece) for piece in self._inline]
-        pieces = [piece for *_, piece in sorted(order, key=lambda entry: entry[:2])]
-        usual = _JUPYTERS_SIZE if notebook.starts else _QUARTOS_SIZE
-        return Program(notebook.path, notebook.file, notebook.folder, pieces, usual)
+        return [piece for *_, piece in sorted(order, key=lambda entry: entry[:2])]
 
     def check_names(self, known: Collection[str], unmarked: Callable[[], Collection[str]], findings: Findings) -> None:
         super().check_names({*known, *self.program.variables}, unmarked, findings)
