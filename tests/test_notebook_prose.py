@@ -106,6 +106,13 @@ def test_front_matter(report):
         assert found.notes == f"{file}:7: not supported in the front matter, so unused: fontsize"
 
 
+def test_the_macros_of_a_preamble_are_defined(report):
+    front = "header-includes:\n  - \\usepackage{bm}\n  - \\newcommand{\\RR}{\\mathbb{R}}\n  - \\pagestyle{empty}"
+    found = composed(report, "a.qmd", f"---\n{front}\n---\n$\\RR$")
+    assert found.document.macros == {"RR": r"\mathbb{R}"}
+    assert found.notes == r"a.qmd:2: only the macros of header-includes are read, so \pagestyle{empty} has no effect"
+
+
 @pytest.mark.parametrize(
     ("text", "title", "body"),
     [

@@ -227,6 +227,18 @@ def test_build_py_opens_the_browser_and_ctrl_c_leaves_nothing_running(report, tm
         assert "Traceback" not in preview.log()
 
 
+def test_a_lone_file_is_followed_and_its_prose_reruns_nothing(report):
+    report.write("a.qmd", "First.\n\n```{python}\nprint(open('data.txt').read())\n```\n")
+    report.write("data.txt", "older data")
+    with running(report, "preview", report.root / "a.qmd", "--no-browser") as preview:
+        preview.shows("older data")
+        report.edit("a.qmd", "First.", "A saved sentence.")
+        preview.shows("A saved sentence.")
+        assert preview.log().count("ran a.qmd") == 1
+        report.write("data.txt", "newer data")
+        preview.shows("newer data")
+
+
 def test_a_port_that_is_taken_is_named(report):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

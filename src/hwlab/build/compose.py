@@ -211,7 +211,10 @@ class Composer:
             body.append(tree.Part([Text("Sources and methods")]))
         if replicated:
             repeats = [self._repeats(section.name, readings[section.name]) for section in replicated]
-            appendices += replication.appendix(repeats, [plan.seed for plan in self.experiments.plans])
+            appendix = replication.appendix(repeats, [plan.seed for plan in self.experiments.plans])
+            for text in tree.find(Text, appendix):  # it says where each claim is
+                text.text = self.manuscript.relocate(text.text)
+            appendices += appendix
         front: list[Block] = [tree.Abstract(shown[ABSTRACT])] if ABSTRACT in shown else []
         front += self._collaboration(findings)
         colophon: list[Block] = []

@@ -205,17 +205,17 @@ class NotebookPhrases(SectionReader):
             return [self.placed(tree.Code(self.literal(typed)))]
         if span.kind in (Kind.INLINE, Kind.DISPLAY) and not span.content.strip():
             return []
-        with self._faults_as_notes() as faults:
+        with self._faults_as_notes("its source is shown") as faults:
             nodes = super()._span(span, typed)
         return [self.placed(tree.Code(self.literal(typed)))] if faults else nodes
 
     @contextmanager
-    def _faults_as_notes(self) -> Iterator[list[str]]:
+    def _faults_as_notes(self, outcome: str) -> Iterator[list[str]]:
         findings, own = self.findings, Findings()
         self.findings = own
         yield own.faults
         self.findings = findings
-        findings.notes += [*own.notes, *(f"{fault}; its source is shown" for fault in own.faults)]
+        findings.notes += [*own.notes, *(f"{fault}; {outcome}" for fault in own.faults)]
 
     def _only_defines(self, tex: str) -> bool:
         """Jupyter takes `\\require` for a call to load more commands."""

@@ -11,7 +11,7 @@ from hwlab.model.tree import Block, Inline
 from hwlab.notebooks.outputs import Output
 from hwlab.notebooks.source import CELL, Notebook
 from hwlab.prose.inserts import Inserts
-from hwlab.prose.notebook import divs, html, tex
+from hwlab.prose.notebook import divs, html, preamble, tex
 from hwlab.prose.notebook.attributes import read_attributes
 from hwlab.prose.notebook.cells import CellOnPage
 from hwlab.prose.notebook.phrases import NotebookPhrases, trimmed
@@ -34,9 +34,19 @@ class NotebookReader(NotebookPhrases):
         self._outputs, self.before_cells = outputs, outputs is None
 
     def read(self) -> list[Block]:
+        self._define_preamble()
         blocks = super().read()
         self._link_to_headings(blocks)
         return blocks
+
+    def _define_preamble(self) -> None:
+        for key in preamble.KEYS:
+            definitions, others = preamble.read_preamble(self.notebook.front, key)
+            with self.output_of(self.notebook.front.line(key)), self._faults_as_notes("it is not defined"):
+                for definition in definitions:
+                    self.define(definition)
+                if others:
+                    self.note(f"only the macros of {key} are read, so {others[0][:60]} has no effect")
 
     def _block(self, token: SyntaxTreeNode) -> list[Block]:
         match token.type:
