@@ -2,6 +2,7 @@ import io
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import textwrap
@@ -28,6 +29,8 @@ settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=
 settings.load_profile("seeded")
 
 os.environ["HWLAB_DEBUG"] = "1"  # a fault of hwlab's own must not pass for an error message
+# A shell starts background jobs with Ctrl-C ignored, and the builds that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 ROOT = Path(__file__).resolve().parents[1]
 IMPORTS = "import numpy as np\nimport pandas as pd\nfrom hwlab import step\n"

@@ -208,11 +208,7 @@ def start_held(report):
 
 def start(report):
     command = [sys.executable, "-m", "hwlab", "build", report.root]
-    # A shell starts background jobs with Ctrl-C ignored, and they would pass that on.
-    restore = (lambda: signal.signal(signal.SIGINT, signal.default_int_handler)) if os.name == "posix" else None
-    return subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", preexec_fn=restore
-    )
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")

@@ -222,7 +222,7 @@ def test_build_py_opens_the_browser_and_ctrl_c_leaves_nothing_running(report, tm
             child for child in psutil.Process(preview.process.pid).children() if "spawn_main" in str(child.cmdline())
         ]
         preview.process.send_signal(signal.SIGINT)
-        assert preview.process.wait() == 0
+        assert preview.process.wait(120) == 0
         assert builders and not any(builder.is_running() for builder in builders)
         assert "Traceback" not in preview.log()
 
@@ -288,16 +288,17 @@ def test_a_build_that_dies_is_a_fault_and_the_next_save_mends_it(report):
 
 
 def test_watch_sees_each_save_of_a_file_outside_and_opens_no_port(report, tmp_path):
-    data, page = tmp_path / "data.txt", report.out / "report.html"
-    data.write_text("first")
-    code = "@step\ndef word(data):\n    return data.read_text()"
-    report.make("Saved {{ word }}.", code, TYPST + '[files]\ndata = "../data.txt"')
+    listed, unlisted, page = tmp_path / "listed.txt", tmp_path / "unlisted.txt", report.out / "report.html"
+    listed.write_text("first")
+    unlisted.write_text("")
+    code = "@step\ndef word(data):\n    return data.read_text() + data.with_stem('unlisted').read_text()"
+    report.make("Saved {{ word }}.", code, TYPST + '[files]\ndata = "../listed.txt"')
     with running(report, "build", report.root, "--watch") as watch:
         watch.settle()
         assert watch.listening() == []
-        for word in ("second", "third"):
-            save_by_renaming(data, word)
-            watch.until(lambda word=word: f"Saved {word}." in page.read_text("utf-8"))
+        for path, word in ((listed, "second"), (listed, "third"), (unlisted, "fourth")):
+            save_by_renaming(path, word)
+            watch.until(lambda word=word: f"{word}.</p>" in page.read_text("utf-8"))
 
 
 @pytest.mark.parametrize("place", ["../outside/runs.csv", ".hidden/runs.csv", "build/runs.csv", "link/runs.csv"])
