@@ -190,9 +190,14 @@ def first():
 @step
 def second(first):
     here = pathlib.Path(__file__).parent
-    (here / "started").touch()
-    while (here / "hold").exists():
-        time.sleep(0.02)
+    try:
+        (here / "started").touch()
+        while (here / "hold").exists():
+            time.sleep(0.02)
+    except KeyboardInterrupt:
+        time.sleep(0.1)
+        (here / "tidied").touch()
+        raise
     return 2
 """
 

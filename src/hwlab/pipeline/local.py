@@ -4,6 +4,7 @@ import importlib
 import itertools
 import multiprocessing
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
@@ -27,6 +28,7 @@ _SAFE_TO_SHARE = frozenset(
     {"hwlab", "numpy", "pandas", "scipy", "sklearn", "sympy", "matplotlib", "mpl_toolkits", "PIL", "numba", "llvmlite"}
 )
 _WAKE_EVERY = 0.1  # seconds
+_TIME_TO_END = 2
 
 
 class Listener(Protocol):
@@ -114,7 +116,12 @@ class Local:
         return ended
 
     def close(self) -> None:
+        """Ctrl-C reaches the steps too, so they get a moment for their `finally` blocks."""
         self._waiting.clear()
+        deadline = time.monotonic() + _TIME_TO_END
+        with suppress(KeyboardInterrupt):
+            while time.monotonic() < deadline and any(running.process.status() is None for running in self._running):
+                time.sleep(0.01)
         while self._running:
             self._running.pop().process.stop()
         if self._spare:

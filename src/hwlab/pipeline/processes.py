@@ -107,7 +107,8 @@ def _live(work: Callable[[], None], parent: int) -> NoReturn:
     try:
         end_with(parent)
         atexit._clear()
-        work()
+        with suppress(KeyboardInterrupt):  # the build answers it
+            work()
         threading._shutdown()  # type: ignore[attr-defined]
         atexit._run_exitfuncs()
         if "multiprocessing.util" in sys.modules:
