@@ -190,9 +190,14 @@ def first():
 @step
 def second(first):
     here = pathlib.Path(__file__).parent
-    (here / "started").touch()
-    while (here / "hold").exists():
-        time.sleep(0.02)
+    try:
+        (here / "started").touch()
+        while (here / "hold").exists():
+            time.sleep(0.02)
+    except KeyboardInterrupt:
+        time.sleep(0.1)
+        (here / "tidied").touch()
+        raise
     return 2
 """
 
@@ -208,11 +213,7 @@ def start_held(report):
 
 def start(report):
     command = [sys.executable, "-m", "hwlab", "build", report.root]
-    # A shell starts background jobs with Ctrl-C ignored, and they would pass that on.
-    restore = (lambda: signal.signal(signal.SIGINT, signal.default_int_handler)) if os.name == "posix" else None
-    return subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", preexec_fn=restore
-    )
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")

@@ -185,7 +185,7 @@ class NotebookPhrases(SectionReader):
         name, _, key = typed[3:-3].strip().partition(" ")
         if name == "meta" and isinstance(value := self.notebook.front.values.get(key.strip()), str | int | float):
             return str(value)
-        self.note(f"the shortcode {name} is not supported here, so it is printed as it is")
+        self.note(f"the shortcode {name} is not supported, so it is printed as it is")
         return typed
 
     def _check_words(self, text: str) -> None:
@@ -193,7 +193,7 @@ class NotebookPhrases(SectionReader):
             return
         if marks.BRACE in text:
             typed = marks.restore(text[text.index(marks.BRACE) :][:30])
-            self.note(f"{typed!r} is printed as it is; a tag of hwlab's has spaces, as in {{{{ name }}}}")
+            self.note(f"{typed!r} is printed as it is; a cell's variable is shown by {{{{ name }}}}, with the spaces")
         elif command := _TEX.search(text):
             self.note(f"{command[0]} is not supported outside maths, so it is printed as it is")
         elif text.startswith(":::"):
@@ -205,17 +205,17 @@ class NotebookPhrases(SectionReader):
             return [self.placed(tree.Code(self.literal(typed)))]
         if span.kind in (Kind.INLINE, Kind.DISPLAY) and not span.content.strip():
             return []
-        with self._faults_as_notes() as faults:
+        with self._faults_as_notes("its source is shown") as faults:
             nodes = super()._span(span, typed)
         return [self.placed(tree.Code(self.literal(typed)))] if faults else nodes
 
     @contextmanager
-    def _faults_as_notes(self) -> Iterator[list[str]]:
+    def _faults_as_notes(self, outcome: str) -> Iterator[list[str]]:
         findings, own = self.findings, Findings()
         self.findings = own
         yield own.faults
         self.findings = findings
-        findings.notes += [*own.notes, *(f"{fault}; its source is shown" for fault in own.faults)]
+        findings.notes += [*own.notes, *(f"{fault}; {outcome}" for fault in own.faults)]
 
     def _only_defines(self, tex: str) -> bool:
         """Jupyter takes `\\require` for a call to load more commands."""
