@@ -100,9 +100,9 @@ def convergence_bound(convergence: dict[str, Any]) -> pd.Series:
 
 @step
 def convergence_law(convergence_medians: pd.DataFrame) -> dict[str, float]:
-    """The least-squares fit of W = c ln(n/m) to Winnow's median mistakes, and its largest relative misfit."""
+    """The least-squares fit of W = c ln(n/2l) to Winnow's median mistakes, and its largest relative misfit."""
     counts = convergence_medians.loc["Winnow"]
-    logs = np.log(counts.index.to_numpy() / M)
+    logs = np.log(counts.index.to_numpy() / (2 * L))
     factor = logs @ counts / (logs @ logs)
     return {"factor": factor, "misfit": abs(factor * logs / counts - 1).max()}
 
