@@ -1,9 +1,10 @@
-"""The shipped report at its quick sizes, through both engines."""
+"""The shipped report at its quick sizes, through WeasyPrint and LaTeX."""
 
 import importlib
 import re
 import shutil
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -82,6 +83,15 @@ def test_deskewing_stands_a_stroke_upright_and_keeps_its_ink(section):
     expected[0, 4:24, 13:15] = 0.5
     assert distortions.deskew(images.reshape(2, -1)) == pytest.approx(expected.reshape(2, -1))
     assert np.array_equal(distortions.shift(images, 1, -1), np.roll(images, (1, -1), (1, 2)))
+
+
+def test_the_pilots_are_scored_on_training_images_that_they_were_not_fitted_on(section):
+    images = np.random.default_rng(0).random((120, 784), np.float32)
+    without_a_test_set = SimpleNamespace(x_train=images, y_train=np.arange(120))
+    for sets in section("cse546.deskewing").deskewing_pilot_sets(without_a_test_set, 3, 0).values():
+        (copies, used), (points, held_out) = sets["used"], sets["held_out"]
+        assert sorted([*used, *held_out]) == list(range(120))
+        assert (copies.shape, points.shape) == ((5, 20, 3), (100, 3))
 
 
 def test_a_trial_that_ends_above_its_starting_loss_has_diverged(section):

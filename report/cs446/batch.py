@@ -94,7 +94,7 @@ def batch_means(batch_summary: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 @step
 def batch_seeds_plot(batch_seeds: pd.DataFrame, batch: dict[str, Any]) -> Figure:
-    figure, panels = plots.subplots(1, len(batch["m"]), height=2.5, sharey=True, squeeze=False)
+    figure, panels = plots.subplots(1, len(batch["m"]), height=2.25, sharey=True, squeeze=False)
     for axes, (m, runs) in zip(panels[0], batch_seeds.groupby("m"), strict=True):
         for at, algorithm in enumerate(ALGORITHMS):
             own, colour = runs[runs["algorithm"] == algorithm], line(algorithm)["color"]
@@ -187,7 +187,7 @@ def batch_trace(examples: int, batch: dict[str, Any], passes: int, seed: int) ->
 
 @step
 def batch_trace_plot(batch_trace: pd.DataFrame) -> Figure:
-    figure, (left, right) = plots.subplots(1, 2, height=2.1, sharey=True, width_ratios=(2, 1))
+    figure, (left, right) = plots.subplots(1, 2, height=1.85, sharey=True, width_ratios=(2, 1))
     colour = line("Perceptron")["color"]
     left.plot(batch_trace["seen"], 100 * batch_trace["last"], color=colour, linewidth=0.8, label="Last weights")
     left.plot(batch_trace["seen"], 100 * batch_trace["averaged"], "k--", label="Averaged weights")

@@ -88,9 +88,7 @@ def pca_error_from_two(pca_eigenvalues: pd.DataFrame) -> Figure:
 @step
 def pca_directions(pca_model: hwlab.PCA) -> Figure:
     titles = [f"$u_{{{k}}}$" for k in range(1, 11)]
-    return plots.images(
-        pca_model.components_[:10].reshape(-1, 28, 28), columns=5, titles=titles, width=0.66, signed=True
-    )
+    return plots.images(pca_model.components_[:10].reshape(-1, 28, 28), columns=10, titles=titles, signed=True)
 
 
 @step
