@@ -61,6 +61,14 @@ def test_what_is_not_supported_is_kept_with_one_note(report):
             assert found.notes.startswith(place) and note in found.notes and "\n" not in found.notes
 
 
+def test_pandocs_own_lists_and_tables_keep_their_lines(report):
+    found = composed(report, "a.qmd", "Term\n:   Meaning\n\nA.  One\nB.  Two\n\n a   b\n--- ---\n 1   2\n")
+    assert found.sketch == (
+        "Paragraph(TermLineBreak():   Meaning)Paragraph(A.  OneLineBreak()B.  Two)Listing( a   b\n--- ---\n 1   2)"
+    )
+    assert [note.partition(": ")[0] for note in found.notes.split("\n")] == ["a.qmd:2", "a.qmd:4", "a.qmd:7"]
+
+
 def test_a_notebook_about_templates_is_printed_as_it_is(report):
     text = "{{ user.name }} {% if a %} {# c #} and {{ x }}"
     found = composed(report, "a.ipynb", ipynb(">>> x = 3", text))

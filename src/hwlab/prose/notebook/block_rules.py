@@ -18,6 +18,7 @@ _PAGE_BREAK = re.compile(r"\{\{<\s*pagebreak\s*>\}\}\s*")
 _UNSPACED_HEADING = re.compile(r"(#{1,6})([^\W_].*?)#*\s*")
 _TEX_HEADING = re.compile(r"\\((?:sub){0,2})section(\*?)\{(.*?)\}\s*(?:\\label\{(.*)\})?\s*")
 _GRID_RULE = re.compile(r"\+(?:[-=:]{2,}\+)+\s*")
+_BROKEN_RULE = re.compile(r"-{3,}(?: +-{3,})+\s*")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 
 
@@ -143,14 +144,17 @@ def environment(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     return True
 
 
-def grid_table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    if state.is_code_block(line) or not _GRID_RULE.fullmatch(text_of(state, line)):
+def drawn_table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Pandoc's tables that are laid out by hand: in a grid, or in columns over a broken rule."""
+    in_columns = line + 1 < end and not state.env["jupyter"] and _BROKEN_RULE.fullmatch(text_of(state, line + 1))
+    in_columns = in_columns and not FENCE.fullmatch(text_of(state, line)) and not text_of(state, line).startswith("#")
+    if not (in_columns or (_GRID_RULE.fullmatch(text_of(state, line)) and not state.is_code_block(line))):
         return False
     last = line + 1
-    while last < end and text_of(state, last).startswith(("+", "|")):
+    while last < end and _filled(state, last) and (in_columns or text_of(state, last).startswith(("+", "|"))):
         last += 1
-    token = state.push("grid_table", "", 0)
-    token.content, token.map = state.getLines(line, last, state.sCount[line], False), [line, last]
+    token = state.push("drawn_table", "", 0)
+    token.content, token.map = state.getLines(line, last, state.blkIndent, False), [line, last]
     state.line = last
     return True
 

@@ -56,8 +56,8 @@ def div(reader: NotebookPhrases, token: SyntaxTreeNode) -> list[Block]:
         return blocks
     if prefix == "fig" or attributes.get("layout-ncol", "layout-nrow"):
         return _figure(reader, attributes, blocks)
-    if attributes.label == "refs" or {"content-visible", "content-hidden"} & set(classes):
-        return blocks
+    if attributes.label == "refs" or {"content-visible", "content-hidden", "column"} & set(classes):
+        return blocks  # the block around a column gets the note
     if not elements.is_centred("div", attributes) and (classes or attributes.get("layout")):
         reader.note(f"the block {classes[0] if classes else 'layout'} is not supported, so its content is set plainly")
     return html.dressed("div", attributes, blocks)

@@ -13,7 +13,7 @@ _BLOCK_RULES = [
     (block_rules.div, "table", _ANY_BLOCK),
     (block_rules.html, "table", _ANY_BLOCK),
     (block_rules.environment, "table", _ANY_BLOCK),
-    (block_rules.grid_table, "table", []),
+    (block_rules.drawn_table, "table", []),
     (block_rules.page_break, "fence", _ANY_BLOCK),
     (block_rules.heading, "fence", _ANY_BLOCK),
 ]

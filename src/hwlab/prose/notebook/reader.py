@@ -17,6 +17,8 @@ from hwlab.prose.notebook.cells import CellOnPage
 from hwlab.prose.notebook.phrases import NotebookPhrases, trimmed
 from hwlab.prose.surroundings import Surroundings
 
+_PANDOC_MARKER = re.compile(r"(?:[:|]|#\.|\(@\w*\)|\(?[A-Z]\)|[A-Z]\. )\s")
+
 
 class NotebookReader(NotebookPhrases):
     """`outputs` are by the index of the cell, or None before the cells have run."""
@@ -63,8 +65,8 @@ class NotebookReader(NotebookPhrases):
                 return divs.div(self, token)
             case "html" | "environment":
                 return self._stretch(token)
-            case "grid_table":
-                self.note("a grid table is not supported, so its source is shown; write it with | and ---")
+            case "drawn_table":
+                self.note("this form of table is not supported, so its source is shown; write it with | and ---")
                 return [self.placed(tree.Listing(self.literal(token.content), printed=True))]
         return super()._block(token)
 
@@ -100,6 +102,8 @@ class NotebookReader(NotebookPhrases):
         if not isinstance(block, tree.Paragraph):
             return [block]
         block.children = trimmed(block.children)
+        if not self.notebook.starts:
+            self._keep_lines(block)
         filled = [node for node in block.children if trimmed([node])]
         if filled and all(node in self.images for node in filled):
             if not all(isinstance(node, tree.Image) and not self._is_figure(node) for node in filled):
@@ -108,6 +112,19 @@ class NotebookReader(NotebookPhrases):
         if self.centred.intersection(tree.walk(filled)):
             return [tree.Centred([block], where=block.where)]
         return [block] if filled else []
+
+    def _keep_lines(self, paragraph: tree.Paragraph) -> None:
+        """Pandoc's other lists, and its line blocks, must not run together."""
+        nodes, marked = paragraph.children, []
+        for at, node in enumerate(nodes):
+            follows_break = at > 0 and isinstance(before := nodes[at - 1], tree.Text) and before.text == "\n"
+            if (follows_break or not at) and isinstance(node, tree.Text) and _PANDOC_MARKER.match(node.text):
+                marked.append(node)
+                if follows_break:
+                    nodes[at - 1] = tree.LineBreak(where=node.where)
+        if marked:
+            sign = marked[0].text.split()[0]
+            self.findings.note(f"lines that start with {sign} are not supported, and are set as typed", marked[0].where)
 
     def _is_figure(self, node: Inline) -> bool:
         return bool(self.images[node].caption or self.images[node].attributes.label.startswith("fig-"))
