@@ -213,7 +213,9 @@ def start_held(report):
 
 def start(report):
     command = [sys.executable, "-m", "hwlab", "build", report.root]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8")
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", start_new_session=True
+    )
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -223,11 +225,17 @@ def test_an_interrupted_build_carries_on(report, name):
     pdf = (report.out / "report.pdf").read_bytes()
     report.edit("demo.py", "return 1", "return 3")
     process = start_held(report)
-    process.send_signal(getattr(signal, name))
+    (os.killpg if name == "SIGINT" else os.kill)(process.pid, getattr(signal, name))  # a terminal signals the group
     assert "Traceback" not in process.communicate()[0] and process.returncode
+    assert (report.root / "tidied").exists() == (name == "SIGINT")
     assert (report.out / "report.pdf").read_bytes() == pdf
     (report.root / "hold").unlink()
     assert report.build().ran == {"second"}
+
+
+def test_the_authors_logging_shows_nothing_of_hwlabs_libraries(report):
+    code = "import logging\nlogging.basicConfig(level=logging.DEBUG)\n@step\ndef one():\n    logging.info('mine')"
+    assert run_hwlab("build", report.make("Some *text*.", code).root).stderr == "INFO:root:mine\n"
 
 
 def test_two_builds_take_turns(report):

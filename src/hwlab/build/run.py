@@ -3,6 +3,7 @@
 The heavy modules are imported inside the functions, after the ledger has had its chance to say that nothing changed.
 """
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,6 +23,9 @@ from hwlab.notebooks.source import relocating
 if TYPE_CHECKING:
     from hwlab.build.experiments import Experiments
     from hwlab.build.manuscript import Manuscript
+
+# These log each detail of their work, which a section's `logging.basicConfig` would print.
+_TALKATIVE = ("filelock", "fontTools", "markdown_it", "pikepdf", "PIL", "weasyprint")
 
 
 @contextmanager
@@ -45,6 +49,8 @@ def _loaded(project: Project, options: Options, *, writing: bool) -> Iterator[tu
     from hwlab.build.experiments import open_experiments
     from hwlab.build.manuscript import Manuscript
 
+    for library in _TALKATIVE:
+        logging.getLogger(library).setLevel(logging.WARNING)
     manuscript = Manuscript(project, options)
     with (
         relocating(manuscript.notebooks),
