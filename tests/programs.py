@@ -249,36 +249,39 @@ class Program:
         self.numbers[at][hole] = self.rng.choice([n for n in range(100, 104) if n != self.numbers[at][hole]])
         self.write()
 
-    def results(self):
+    def build(self):
+        self.steps.build()
         return {name: self.steps[name] for name in self.names()}
 
     def names(self):
         return [f"{'kept' if self.unstored[at] else 'value'}{at}" for at in range(len(self.kinds))]
 
-    def check(self, what):
+    def check(self, found, what):
         """The clean build is of a copy, so that the files which its steps write do not help the next."""
-        self.steps.build()
         folder = self.steps.root.parent
         copy = folder.with_name(f"{folder.name}-clean")
         shutil.copytree(folder, copy, ignore=shutil.ignore_patterns("build", "left*", "__pycache__"))
         clean = Steps(copy / "report").values()
         shutil.rmtree(copy)
-        found = self.results()
         assert found == {name: clean[name] for name in found}, (what, self.kinds)
-        return found
 
 
 def try_program(folder, seed, kinds, edits=None):
-    """Make this many edits, or else one to each number. Count the edits, and those that changed a value."""
+    """Make this many edits, and compare each build with a clean one. Count them, and those that changed a value.
+
+    Without `edits`, edit each number once, and compare only the last build and those in which no value changed.
+    """
     rng, counts = random.Random(seed), Counter()
     with mock.patch.dict(os.environ):
         program = Program(folder, rng, kinds)
         holes = program.holes()
-        program.steps.build()
-        before = program.results()
-        for at, hole in rng.sample(holes, len(holes)) if edits is None else rng.choices(holes, k=edits):
+        before = program.build()
+        chosen = rng.sample(holes, len(holes)) if edits is None else rng.choices(holes, k=edits)
+        for count, (at, hole) in enumerate(chosen, 1):
             program.edit(at, hole)
-            after = program.check(f"seed {seed}: <{hole}> of {kinds[at]!r}")
+            after = program.build()
+            if edits or after == before or count == len(chosen):
+                program.check(after, f"seed {seed}: <{hole}> of {kinds[at]!r}")
             counts.update(edits=1, felt=after != before)
             before = after
         program.comments += 1

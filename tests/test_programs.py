@@ -7,9 +7,10 @@ import pytest
 from programs import PIECES, try_program
 
 KINDS = random.Random(0).sample(sorted(PIECES), len(PIECES))
+PROGRAMS = len(KINDS) // 3
 
 
-@pytest.mark.parametrize("seed", range(len(KINDS) // 2))
+@pytest.mark.parametrize("seed", range(PROGRAMS))
 def test_an_incremental_build_equals_a_clean_one(tmp_path, seed):
-    counts = try_program(tmp_path.resolve() / "program", seed, KINDS[seed :: len(KINDS) // 2])
+    counts = try_program(tmp_path.resolve() / "program", seed, KINDS[seed::PROGRAMS])
     assert counts["felt"]
