@@ -173,9 +173,13 @@ def test_sqlite_and_the_files_and_variables_in_a_command_are_watched(steps, monk
     assert steps.build() == {"printed"} and steps["printed"] == [b"4", b"5"]
 
 
-def test_a_file_whose_path_is_prepared_for_c_code_is_watched(steps):
-    steps.make("@step\ndef value():\n    os.fsencode(HERE / 'a.bin')").write("a.bin", "1").build()
+def test_a_path_that_is_prepared_for_c_code_is_watched(steps, monkeypatch):
+    home = "USERPROFILE" if os.name == "nt" else "HOME"
+    monkeypatch.setenv(home, str(steps.root))
+    steps.make("@step\ndef value():\n    os.path.expanduser('~/a.bin')").write("a.bin", "1").build()
     assert steps.write("a.bin", "2").reasons() == ["the file a.bin changed (value)"]
+    monkeypatch.setenv(home, str(steps.root / "other"))
+    assert f"the environment variable {home} changed (value)" in steps.reasons()
 
 
 def test_files_that_the_c_code_of_pyarrow_and_h5py_opens_are_watched(steps):

@@ -28,7 +28,7 @@ class Caller:
     def __init__(self, watch: Watch, frame: FrameType) -> None:
         self.watch, self.frames = watch, list(_outwards(frame))
         modules = [str(frame.f_globals.get("__name__")) for frame in self.frames]
-        near = next((at for at, name in enumerate(modules) if name.partition(".")[0] not in _GO_BETWEENS), 0)
+        near = next((at for at, name in enumerate(modules) if not _only_passes_on(name)), 0)
         author = next((at for at, frame in enumerate(self.frames) if self._is_authors(frame)), len(modules))
         self.module, self.direct = modules[near], near == author
         self.by_author = all(name.partition(".")[0] in sys.stdlib_module_names for name in modules[:author])
@@ -59,6 +59,10 @@ class Caller:
             self.tell("cwd", str(Path.cwd()))
         path = absolute(path)
         self.tell(kind, path, look(path))
+
+
+def _only_passes_on(module: str) -> bool:
+    return module.partition(".")[0] in _GO_BETWEENS or module == "hwlab.pipeline.watcher"  # by its wrappers
 
 
 @cache
