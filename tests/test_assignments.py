@@ -119,8 +119,9 @@ def summary(pdf):
     text = " ".join(pdf_pages(pdf)).replace("\xa0", " ")
     return {
         "headings": [title for title in titles(pypdf.PdfReader(pdf).outline) if title != "Contents"],
-        "numbering": re.findall(r"(Table|Figure|Equation) ?\(?(\d+)", text),
-        "percentages": re.findall(r"\d+\.\d+ ?%", text),
+        # Sorted, since LaTeX lets figures and tables float.
+        "numbering": sorted(re.findall(r"(Table|Figure|Equation) ?\(?(\d+)", text)),
+        "percentages": sorted(re.findall(r"\d+\.\d+ ?%", text)),
         "counts": sorted(set(re.findall(r"(?<![\d,])\d{1,2},\d{3}(?![\d,])", text))),
     }
 
