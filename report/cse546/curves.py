@@ -16,7 +16,7 @@ NAMES = {"last": "$w_t$", "average": r"$\overline{w}_\tau$"}
 
 def four_curves(history: pd.DataFrame, column: str, label: str) -> tuple[Figure, Any]:
     """Colour and marker tell the set, and dashes the weights."""
-    figure, axes = plots.subplots(width=0.49, height=2.45)
+    figure, axes = plots.subplots(width=0.49, height=2.15)
     for at, split in enumerate(("train", "test")):
         for weights, name in NAMES.items():
             rows = history[(history["set"] == split) & (history["weights"] == weights)]
