@@ -89,6 +89,27 @@ def test_a_cell_in_a_list_may_mix_tabs_and_spaces(report):
     assert found.sketch == "List(Item(Paragraph(Item)Listing(if True:\n    x = 2\nx)Listing(2)))"
 
 
+def test_a_cell_is_shown_however_it_is_indented(report):
+    found = composed(report, "a.qmd", "Text:\n      ```{python}\n      1 + 1\n      ```\n\nEnd.")
+    assert found.sketch == "Paragraph(Text:)Listing(1 + 1)Listing(2)Paragraph(End.)"
+
+
+def test_an_untidy_fence_ends_with_its_cell(report):
+    found = composed(report, "a.ipynb", ipynb("> ```python\nx\n```", "```\nopen", "Text."))
+    assert found.sketch == "Quote(Listing(x))Listing(open)Paragraph(Text.)"
+
+
+def test_a_macro_may_be_defined_inside_a_formula(report):
+    found = composed(report, "a.ipynb", ipynb(r"$a \newcommand{\f}[1]{{#1}^2} \f{b}$ $\def\g{c}$"))
+    assert (found.sketch, found.notes) == (r"Paragraph(Math(a \f{b}))", "")
+    assert found.document.macros == {"f": "{#1}^2", "g": "c"}
+
+
+def test_a_formula_that_no_writer_can_set_stops_none(report):
+    found = composed(report, "a.ipynb", ipynb(r"$a \newcommand{\f}{$"))
+    assert "newcommand" in found.latex.text and "newcommand" in found.typst.text and "source is shown" in found.notes
+
+
 def test_front_matter(report):
     report.write("a.bib", "@book{k, author={Ann Lee}, title={Book}, year=2001}")
     front = """\

@@ -88,7 +88,8 @@ def with_options(options: CellOptions, keys: Keys, file: str, findings: Findings
             try:
                 changes[key.replace("-", "_")] = _READERS[key](value)
             except ValueError as error:
-                findings.fault(f"{typed} must be {error}, got {value!r}", where)
+                report = findings.note if _READERS[key] is _inches else findings.fault  # a size changes no content
+                report(f"{typed} must be {error}, got {value!r}", where)
         elif key not in noted and (key, value) not in _GRANTED.items():
             noted.add(key)
             findings.note(f"the cell option {typed} is not supported, and has no effect", where)

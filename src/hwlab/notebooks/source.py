@@ -166,8 +166,10 @@ class _Reader:
         # The captions stay in the text, so that they can hold values.
         captions = "".join(CELL + text for text in (*options.fig_cap, *options.fig_subcap, *options.tbl_cap))
         below = re.sub(r"[^>\t]", " ", margin)
-        self.notebook.lines += [f"{margin}~~~{CELL}{len(self.notebook.cells)}{captions}", *[below] * len(body)]
-        self.notebook.lines.append(f"{below}~~~")
+        opening, blank = [f"{margin}~~~{CELL}{len(self.notebook.cells)}{captions}"], [below] * len(body)
+        if margin == below and len(margin.expandtabs(4)) >= 4 and blank:  # it would go on with the paragraph above
+            opening.insert(0, blank.pop())
+        self.notebook.lines += [*opening, *blank, f"{below}~~~"]
         self.notebook.cells.append(Cell(name, language, code, start, start + 1 + first, options))
 
     def read_ipynb(self, text: str) -> None:
@@ -218,13 +220,17 @@ def _without_margin(lines: list[str], margin: str) -> list[str]:
 
 
 def _closed(lines: list[str]) -> list[str]:
-    """A fence ends with its cell."""
-    at = 0
+    """A fence ends with its cell, and one that opens in a quotation or a list stays in it."""
+    at, lines = 0, list(lines)
     while at < len(lines):
         if fence := FENCE.fullmatch(lines[at]):
-            at = fence_end(lines, at, fence["sign"])
-            if at == len(lines):
-                return [*lines, re.sub(r"[^>\t]", " ", fence["margin"]) + fence["sign"]]
+            below = re.sub(r"[^>\t]", " ", fence["margin"])
+            end = fence_end(lines, at, fence["sign"])
+            lines += [below + fence["sign"]] if end == len(lines) else []
+            inside = lines[at + 1 : end + 1]
+            if not all(line.startswith(below) or not line.strip(" \t>") for line in inside):
+                lines[at + 1 : end + 1] = (below + line for line in _without_margin(inside, below))
+            at = end
         at += 1
     return lines
 

@@ -146,9 +146,10 @@ def environment(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 def drawn_table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """Pandoc's tables that are laid out by hand: in a grid, or in columns over a broken rule."""
-    in_columns = line + 1 < end and not state.env["jupyter"] and _BROKEN_RULE.fullmatch(text_of(state, line + 1))
-    in_columns = in_columns and not FENCE.fullmatch(text_of(state, line)) and not text_of(state, line).startswith("#")
-    if not (in_columns or (_GRID_RULE.fullmatch(text_of(state, line)) and not state.is_code_block(line))):
+    text, below = text_of(state, line), text_of(state, line + 1) if line + 1 < end else ""
+    may_be_a_head = not (state.env["jupyter"] or FENCE.fullmatch(text) or text.startswith("#"))
+    in_columns = may_be_a_head and _BROKEN_RULE.fullmatch(below)
+    if not (in_columns or (_GRID_RULE.fullmatch(text) and not state.is_code_block(line))):
         return False
     last = line + 1
     while last < end and _filled(state, last) and (in_columns or text_of(state, last).startswith(("+", "|"))):

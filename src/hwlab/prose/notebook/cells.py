@@ -25,7 +25,7 @@ class CellOnPage:
 
     def __init__(self, reader: NotebookPhrases, cell: Cell, captions: list[str], outputs: list[Output] | None) -> None:
         self.reader, self.cell, self.options, self.outputs = reader, cell, cell.options, outputs
-        self.where = reader.where
+        self.where = f"{reader.file}:{cell.start}"
         words = iter([reader.words_of(caption, reader.row) for caption in captions])
         typed = (cell.options.fig_cap, cell.options.fig_subcap, cell.options.tbl_cap)
         self.fig_cap, self.fig_subcap, self.tbl_cap = ([next(words, []) for _ in group] for group in typed)

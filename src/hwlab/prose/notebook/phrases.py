@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from hwlab import maths
 from hwlab.errors import Findings
 from hwlab.model import tree
 from hwlab.model.tree import Block, Inline, Text
@@ -20,6 +21,7 @@ from hwlab.prose.notebook import elements
 from hwlab.prose.notebook.attributes import Attributes
 from hwlab.prose.notebook.images import picture_at, sized
 from hwlab.prose.notebook.markdown import notebook_parser
+from hwlab.prose.notebook.preamble import split_definitions
 from hwlab.prose.reader import SectionReader
 from hwlab.prose.rules.tables import protect_bars
 from hwlab.prose.spans import Kind, Span
@@ -203,8 +205,10 @@ class NotebookPhrases(SectionReader):
         if span.kind is Kind.ENVIRONMENT:
             self.note(f"\\begin{{{span.content}}} is not supported in a line, so its source is shown")
             return [self.placed(tree.Code(self.literal(typed)))]
-        if span.kind in (Kind.INLINE, Kind.DISPLAY) and not span.content.strip():
-            return []
+        if span.kind in (Kind.INLINE, Kind.DISPLAY):
+            span = replace(span, content=self._without_definitions(span.content))
+            if not span.content.strip():
+                return []
         with self._faults_as_notes("its source is shown") as faults:
             nodes = super()._span(span, typed)
         return [self.placed(tree.Code(self.literal(typed)))] if faults else nodes
@@ -217,9 +221,16 @@ class NotebookPhrases(SectionReader):
         self.findings = findings
         findings.notes += [*own.notes, *(f"{fault}; {outcome}" for fault in own.faults)]
 
-    def _only_defines(self, tex: str) -> bool:
-        """Jupyter takes `\\require` for a call to load more commands."""
-        return bool(re.fullmatch(r"(\s*\\require\{\w+\})+\s*", tex)) or super()._only_defines(tex)
+    def _without_definitions(self, tex: str) -> str:
+        """Jupyter allows them in any formula, and takes `\\require` for a call to load more commands."""
+        tex = re.sub(r"\\require\{\w+\}", "", tex)
+        if not maths.DEFINITION.search(tex):
+            return tex
+        definitions, rest = split_definitions(tex.replace(marks.BRACE, "{"))
+        with self._faults_as_notes("it is not defined"):
+            for definition in definitions:
+                self.define(definition)
+        return rest
 
     def _citation(self, token: SyntaxTreeNode) -> list[Inline]:
         unknown = [work.key for work in token.meta["works"] if work.key not in self.surroundings.works]

@@ -1,4 +1,4 @@
-"""The macros that front matter defines for TeX's preamble."""
+"""The macros that a notebook defines in front matter, for TeX's preamble, and inside its formulas."""
 
 import re
 
@@ -7,6 +7,25 @@ from hwlab.notebooks.front_matter import Keys
 
 KEYS = ("header-includes", "include-in-header")
 _NOTHING = re.compile(r"\s*(\\usepackage\b.*|%.*|```.*)?")  # hwlab's maths has the usual packages' commands
+_HEAD = re.compile(
+    rf"{maths.DEFINITION.pattern}\*?\s*(?:\{{\s*\\\w+\s*\}}|\\[a-zA-Z]+)(?:\s*\[[^]]*\]|\s*#\d)*\s*(?=\{{)"
+)
+
+
+def split_definitions(tex: str) -> tuple[list[str], str]:
+    """The definitions in a formula, and the rest of it with the same lines."""
+    definitions = []
+    while head := _HEAD.search(tex):
+        depth = 0
+        for sign in re.compile(r"\\.|[{}]").finditer(tex, head.end()):
+            depth += {"{": 1, "}": -1}.get(sign[0], 0)
+            if not depth:
+                break
+        if depth:
+            break
+        definitions.append(tex[head.start() : sign.end()])
+        tex = tex[: head.start()] + "\n" * definitions[-1].count("\n") + tex[sign.end() :]
+    return definitions, tex
 
 
 def _lines(value: object) -> list[str]:

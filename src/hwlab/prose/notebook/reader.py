@@ -17,6 +17,7 @@ from hwlab.prose.notebook.cells import CellOnPage
 from hwlab.prose.notebook.phrases import NotebookPhrases, trimmed
 from hwlab.prose.surroundings import Surroundings
 
+_CELL_IN_CODE = re.compile(rf"(?m)^[ \t>]*[`~]{{3}}({CELL}.*)(?:[\s>]*[`~]{{3}}$)?")
 _PANDOC_MARKER = re.compile(r"(?:[:|]|#\.|\(@\w*\)|\(?[A-Z]\)|[A-Z]\. )\s")
 
 
@@ -59,6 +60,8 @@ class NotebookReader(NotebookPhrases):
                 for heading in headings:
                     heading.children = trimmed(heading.children)
                 return [heading for heading in headings if heading.children]
+            case "fence" | "code_block" if CELL in token.content:
+                return self._around_cells(token.content)
             case "fence":
                 return self._fence(token)
             case "div":
@@ -82,14 +85,27 @@ class NotebookReader(NotebookPhrases):
             blocks += self.blocks_of(meta["rest"], first + meta["typed"].count("\n"))
         return blocks
 
+    def _cell(self, info: str) -> list[Block]:
+        _, index, *captions = info.split(CELL)
+        if not index:  # a border between two cells
+            return []
+        outputs = None if self._outputs is None else self._outputs.get(int(index), [])
+        return CellOnPage(self, self.notebook.cells[int(index)], captions, outputs).blocks()
+
+    def _around_cells(self, code: str) -> list[Block]:
+        """A cell is shown even where it is indented so far that Markdown takes it for a listing."""
+        blocks: list[Block] = []
+        for at, piece in enumerate(_CELL_IN_CODE.split(code)):
+            if at % 2:
+                blocks += self._cell(piece)
+            elif piece.strip():
+                blocks.append(self.placed(tree.Listing(self.literal(piece).strip("\n"))))
+        return blocks
+
     def _fence(self, token: SyntaxTreeNode) -> list[Block]:
         info = token.info.strip()
-        if info == CELL:
-            return []
         if info.startswith(CELL):
-            _, index, *captions = info.split(CELL)
-            outputs = None if self._outputs is None else self._outputs.get(int(index), [])
-            return CellOnPage(self, self.notebook.cells[int(index)], captions, outputs).blocks()
+            return self._cell(info)
         if raw := re.fullmatch(r"\{=(\w+)\}", info):
             if raw[1] in ("html", "latex", "tex"):
                 return self.blocks_of(token.content, self.row + 1)
