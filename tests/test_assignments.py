@@ -1,9 +1,10 @@
-"""The shipped report at its quick sizes, through both engines."""
+"""The shipped report at its quick sizes, through WeasyPrint and LaTeX."""
 
 import importlib
 import re
 import shutil
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,15 @@ def test_deskewing_stands_a_stroke_upright_and_keeps_its_ink(section):
     assert np.array_equal(distortions.shift(images, 1, -1), np.roll(images, (1, -1), (1, 2)))
 
 
+def test_the_pilots_are_scored_on_training_images_that_they_were_not_fitted_on(section):
+    images = np.random.default_rng(0).random((120, 784), np.float32)
+    without_a_test_set = SimpleNamespace(x_train=images, y_train=np.arange(120))
+    for sets in section("cse546.deskewing").deskewing_pilot_sets(without_a_test_set, 3, 0).values():
+        (copies, used), (points, held_out) = sets["used"], sets["held_out"]
+        assert sorted([*used, *held_out]) == list(range(120))
+        assert (copies.shape, points.shape) == ((5, 20, 3), (100, 3))
+
+
 def test_a_trial_that_ends_above_its_starting_loss_has_diverged(section):
     rng = np.random.default_rng(0)
     y = np.arange(200) % 4
@@ -109,8 +119,9 @@ def summary(pdf):
     text = " ".join(pdf_pages(pdf)).replace("\xa0", " ")
     return {
         "headings": [title for title in titles(pypdf.PdfReader(pdf).outline) if title != "Contents"],
-        "numbering": re.findall(r"(Table|Figure|Equation) ?\(?(\d+)", text),
-        "percentages": re.findall(r"\d+\.\d+ ?%", text),
+        # Sorted, since LaTeX lets figures and tables float.
+        "numbering": sorted(re.findall(r"(Table|Figure|Equation) ?\(?(\d+)", text)),
+        "percentages": sorted(re.findall(r"\d+\.\d+ ?%", text)),
         "counts": sorted(set(re.findall(r"(?<![\d,])\d{1,2},\d{3}(?![\d,])", text))),
     }
 
