@@ -28,7 +28,7 @@ TOOLS = {
 
 def build(tool: str, folder: Path) -> tuple[float, float]:
     """The seconds that it took, on the clock and of the processor."""
-    environment = {"QUARTO_PYTHON": sys.executable, **os.environ}
+    environment = {"QUARTO_PYTHON": sys.executable, **os.environ, "PYTHONDONTWRITEBYTECODE": ""}  # as when installed
     before, start = os.times(), time.perf_counter()
     run = subprocess.run(TOOLS[tool][0], cwd=folder, env=environment, capture_output=True, text=True, check=False)
     seconds, after = time.perf_counter() - start, os.times()
