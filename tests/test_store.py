@@ -142,9 +142,9 @@ class Shifty:
         return dict, ()
 
 
-class Unreadable(Exception):
-    def __init__(self, first, second):
-        super().__init__(first)
+class Unreadable:
+    def __reduce__(self):
+        return int, ("no number",)
 
 
 def odd_values():
@@ -207,7 +207,7 @@ def test_values_that_differ_are_told_apart(first, second):
 
 @pytest.mark.parametrize(
     ("value", "message"),
-    [(threading.Lock(), "cannot be stored"), (Shifty(), "back as a dict"), (Unreadable(1, 2), "cannot read")],
+    [(threading.Lock(), "cannot be stored"), (Shifty(), "back as a dict"), (Unreadable(), "cannot read")],
 )
 def test_what_would_not_come_back_is_refused_when_it_is_stored(value, message):
     with pytest.raises(TypeError, match=message):
