@@ -279,3 +279,19 @@ def test_a_broken_image_is_named_at_its_line(report, name, content, message):
     report.make(f"First.\n![]({name})").write(name, content)
     faults = report.faults()
     assert "demo.md:2: " in faults and message in faults
+
+
+@needs_tex
+def test_a_macro_leaves_the_accents_of_latex_alone(report):
+    prose = (
+        r"\renewcommand{\v}{\mathbf{w}} \newcommand{\L}{\mathcal{Q}(\v)}"
+        + "\n\nDvořák, Łukasz: $\\L$, **{{ 1e-9 | num }}**."
+    )
+    report.make(prose).build("--engine", "latex")
+    assert "rák,Łukasz:Q(w)" in squeezed(report.text()) and r"\boldmath$1" in report.read("latex/report.tex")
+
+
+def test_in_typst_a_float_comes_before_a_later_table_that_cannot_float(report):
+    tables = "{% table [[1]] * 13 %}Short.{% endtable %}\n{% table [[2]] * 45 %}Long.{% endtable %}"
+    report.make("Filler.\n\n" * 24 + tables, toml="floats = true").build("--engine", "typst")
+    assert report.text().index("Table 1.") < report.text().index("Table 2.")

@@ -239,3 +239,58 @@ def test_subfigures_have_letters_and_labels(report):
     assert composed.sketch == r"Figure(For Math(\tau)OtherBoth.)Paragraph(Figure 1, Figure 1(a), Figure 1(b))"
     report.edit("demo.md", ', "Other"', "")
     assert "demo.md:2: subcaptions is a list of 2" in report.faults()
+
+
+@pytest.mark.parametrize("marker", ["(a)", "(i)", "a."])
+@pytest.mark.parametrize("indent", [" ", "  ", "   ", "    ", "\t"])
+def test_a_marker_stays_out_of_its_text_however_the_rest_is_indented(report, marker, indent):
+    composed = report.make(f"{marker} Show it.\n{indent}And more.").compose()
+    assert composed.sketch == f"List({marker}(Paragraph(Show it. And more.)))"
+
+
+@pytest.mark.parametrize(
+    ("prose", "numbers"),
+    [
+        ("(a) x\n\n(b) x\n\n(i) x\n\n(ii) x\n\n(c) x", "(a) (b) (b)(i) (b)(ii) (c)"),
+        ("(i) x\n\nWords.\n\n(ii) x", "(i) (ii)"),
+        ("(g) x\n(h) x\n\nWords.\n\n(i) x", "(g) (h) (i)"),
+        ("3. x\n\n(a) x\n\nWords.\n\n(b) x\n\n4. x\n\n(a) x", ".3(a) .3(b) .4(a)"),
+        ("1. A fact.\n2. Another.\n\n(a) x", "(a)"),
+        ("## Part (a)\n(i) x\n\n## (b) More", "(a) (a)(i) (b)"),
+    ],
+)
+def test_unindented_items_belong_where_their_markers_say(report, prose, numbers):
+    questions = report.make(f"# 8 Sums\n{prose}").compose().document.questions
+    assert [question.number for question in questions] == ["8", *(f"8{number}" for number in numbers.split())]
+
+
+def test_a_title_that_starts_with_a_count_does_not_renumber_the_rest(report):
+    prose = "# One\n## 10 fold validation\n## 7 Wonders\n## Next\n# Two"
+    composed = report.make(prose, toml="number_sections = true").compose()
+    assert [heading.number for heading in composed.find(tree.Heading)] == ["1", "1.1", "7", "1.2", "2"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "printed"),
+    [
+        ("[see, e.g., @lloyd, p. 3]", "(see, e.g., Lloyd, 1982, p. 3)"),
+        ("[e.g., @lloyd, @ma]", "(e.g., Lloyd, 1982; Ma and Belkin, 2017)"),
+        (r"\citep[see][Sec.~3]{lloyd}", "(see Lloyd, 1982, Sec. 3)"),
+        (r"\citep[see][]{lloyd,ma}", "(see Lloyd, 1982; Ma and Belkin, 2017)"),
+        (r"\textcite[7]{lloyd}", "Lloyd (1982, 7)"),
+    ],
+)
+def test_words_before_a_cited_work(report, typed, printed):
+    report.make(typed, toml='bibliography = "w.bib"\ncitation_style = "author-year"').write("w.bib", BIBLIOGRAPHY)
+    assert last_paragraph(report.compose()) == printed
+
+
+@pytest.mark.parametrize("typed", [r"Let \R be.", r"It is in \R.", "See Fig.~1.", "A ``word''.", r"So e.g.\ this."])
+def test_a_habit_of_tex_in_prose_gets_a_note(report, typed):
+    assert "demo.md:1: " in report.make(typed).compose().notes
+
+
+def test_a_proof_may_have_a_title(report):
+    composed = report.make('{% proof "Proof of $P$" %}So.{% endproof %}').compose()
+    assert ">Proof of " in composed.html.decode() and "#proof([Proof of " in composed.typst.text
+    assert r"\begin{proof}[{Proof of $P$}]" in composed.latex.text

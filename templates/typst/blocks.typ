@@ -79,8 +79,8 @@
   body
 })
 // `run-on` says whether the body ends in a paragraph, whose last line can take the closing sign.
-#let proof(run-on: true, body) = {
-  [#emph[Proof.] #body]
+#let proof(title, run-on: true, body) = {
+  [#emph[#title.] #body]
   if not run-on { parbreak() }
   [#box(width: 0.5em)#h(1fr)#sym.wj∎]
   parbreak()

@@ -20,8 +20,9 @@ from hwlab.maths import Typesetter
 from hwlab.model import tree
 from hwlab.model.citations import resolve_citations
 from hwlab.model.document import Document
-from hwlab.model.headings import find_questions, lift_headings, number_headings
+from hwlab.model.headings import lift_headings, number_headings
 from hwlab.model.numbering import number
+from hwlab.model.questions import find_questions
 from hwlab.model.references import broken, resolve_references
 from hwlab.model.tree import Block, Inline, Text
 from hwlab.pipeline.plan import Plan

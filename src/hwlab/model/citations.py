@@ -1,5 +1,6 @@
 """Words each citation, and lists the works that are cited."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from string import ascii_lowercase
@@ -66,7 +67,8 @@ def _years(works: dict[str, Work]) -> dict[str, str]:
 def _entry(work: Work, year: str) -> list[Inline]:
     if not year:
         return [Text(f"{work.byline}. " if work.byline else "", where=work.where), *work.details]
-    return [Text(f"{work.byline or work.authors} ({year}). ", where=work.where), *work.undated]
+    names = re.sub(r"\bet al$", "et al.", work.byline or work.authors)
+    return [Text(f"{names} ({year}). ", where=work.where), *work.undated]
 
 
 def _worded(citation: Citation, works: dict[str, Work], targets: dict[str, Target], numbered: bool) -> list[Inline]:

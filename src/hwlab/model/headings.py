@@ -1,17 +1,16 @@
-"""The levels and numbers of headings, and the questions that they answer."""
+"""The levels and numbers of headings."""
 
 import re
-from collections.abc import Iterator
 from string import ascii_uppercase
 
-from hwlab.model.document import Question
-from hwlab.model.tree import Block, Heading, Item, List, Part, Text, find, plain
+from hwlab.model.tree import Block, Heading, Part, Text, find, plain
 
 DEEPEST = 4
 OWN_NUMBER = re.compile(
     r"(?:(Question|Problem|Exercise|Task)\s+)?((?:[A-Z]\.?)?\d+(?:\.\w+)*(?:\(\w+\)|[a-z])?)[.:)]?(?:\s|$)"
 )
-_OWN_LETTER = re.compile(r"Appendix(?:\s+([A-Z])\b)?")
+_OWN_LETTER = re.compile(r"Appendix(?:\s+([A-Z])\b)?|([A-Z])[.:)]\s")
+_COUNTS_SOMETHING = re.compile(r"\d{4}\b(?!\.)|\d+ [a-z]{2}")  # as in "2019 in review" or "10 fold validation"
 
 
 def lift_headings(blocks: list[Block]) -> None:
@@ -33,9 +32,10 @@ def number_headings(blocks: list[Block], count_sections: bool) -> None:
         own = OWN_NUMBER.match(plain(heading.children))
         if heading.numbering == "appendix" and heading.level == 1:
             _letter(heading, counts["appendix"])
-        elif own and not (count_sections and re.fullmatch(r"\d{4}", own[0].strip())):  # as in "2019 in review"
+        elif own and not (count_sections and _COUNTS_SOMETHING.match(own.string)):
             heading.number = own[2]
-            if heading.numbering == "section" and re.fullmatch(r"\d+(\.\d+)*", own[2]):  # the count goes on from here
+            whole = re.fullmatch(r"\d+(\.\d+)*", own[2]) and own[2].count(".") + 1 >= heading.level
+            if heading.numbering == "section" and whole:  # the count goes on from here
                 counts["section"] = [*map(int, own[2].split(".")), *[0] * DEEPEST][:DEEPEST]
         elif count_sections and heading.numbering != "none" and heading.level < DEEPEST:
             first, *rest = _advance(counts[heading.numbering], heading.level)
@@ -59,54 +59,7 @@ def _lettered(count: int) -> str:
 def _letter(heading: Heading, counts: list[int]) -> None:
     heading.number = _lettered(_advance(counts, 1)[0])
     own = _OWN_LETTER.match(plain(heading.children))
-    if own and own[1]:
-        heading.number, counts[0] = own[1], ascii_uppercase.index(own[1]) + 1
+    if own and (letter := own[1] or own[2]):
+        heading.number, counts[0] = letter, ascii_uppercase.index(letter) + 1
     elif not own:
         heading.children.insert(0, Text(f"Appendix {heading.number}: ", where=heading.where))
-
-
-def find_questions(blocks: list[Block]) -> list[Question]:
-    """The rows of pages.csv: numbered headings, and the lettered items below them."""
-    headings = [node for node in blocks if isinstance(node, Part | Heading)]
-    questions: list[Question] = []
-    part = ""
-    numbered: list[Heading] = []  # those that the present block lies under
-    for node in blocks:
-        if isinstance(node, Part):
-            part, numbered = node.name, []
-        elif isinstance(node, Heading):
-            numbered = [heading for heading in numbered if heading.level < node.level]
-            if node.number:
-                numbered.append(node)
-                questions.append(Question(part, node.number, _serials_under(node, headings), node.where))
-        elif isinstance(node, List):
-            for number, item in _lettered_items(node, numbered[-1].number if numbered else ""):
-                item.serial = f"q{len(questions)}"
-                serials = [item.serial]
-                if node.lettered and item is node.items[-1]:
-                    node.sequel = f"r{len(questions)}"
-                    serials.append(node.sequel)
-                questions.append(Question(part, number, tuple(serials), item.where))
-    return questions
-
-
-def _serials_under(heading: Heading, headings: list[Part | Heading]) -> tuple[str, ...]:
-    serials = [heading.serial]
-    for later in headings[int(heading.serial) + 1 :]:
-        if isinstance(later, Part) or later.level <= heading.level:
-            break
-        serials.append(later.serial)
-    return tuple(serials)
-
-
-def _lettered_items(node: List, above: str) -> Iterator[tuple[str, Item]]:
-    for position, item in enumerate(node.items):
-        number = above
-        if node.lettered:
-            number = f"{above}({item.marker.strip('().')})"
-            yield number, item
-        elif node.start is not None:
-            number = f"{above}.{node.start + position}".lstrip(".")
-        for inner in item.blocks:
-            if isinstance(inner, List):
-                yield from _lettered_items(inner, number)

@@ -256,7 +256,14 @@ class Abstract(Container):
 
 @dataclass(eq=False)
 class Proof(Container):
-    pass
+    name: list[Inline] = field(default_factory=list)  # in place of "Proof"
+
+    @property
+    def title(self) -> list[Inline]:
+        return self.name or [Text("Proof")]
+
+    def inside(self) -> Iterable[Node]:
+        return (*self.name, *self.blocks)
 
 
 @dataclass(eq=False)

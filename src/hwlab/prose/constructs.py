@@ -64,7 +64,7 @@ def _label_of(expression: str, value: object = None) -> str:
 
 
 def _proof(call: Call) -> tree.Proof:
-    return tree.Proof([])
+    return tree.Proof([], call.prose(call.values[0]) if call.values else [])
 
 
 def _theorem(word: str, italic: bool, call: Call) -> tree.Theorem:
@@ -158,7 +158,7 @@ CONSTRUCTS = {
     "table": Construct(_table, "caption", "NAME", (1, 1), ("label", *tables.OPTIONS)),
     "figure": Construct(_figure, "caption", "NAME", (1, 99), ("label", "width", "alt", "subcaptions", "columns")),
     "algorithm": Construct(_algorithm, "lines", '"Caption" label="name"', (0, 1), ("label", "caption")),
-    "proof": Construct(_proof, "blocks", ""),
+    "proof": Construct(_proof, "blocks", '"Proof of the lemma"', (0, 1)),
     "theorem": _statement("Theorem", italic=True),
     "lemma": _statement("Lemma", italic=True),
     "proposition": _statement("Proposition", italic=True),

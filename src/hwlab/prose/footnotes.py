@@ -29,7 +29,7 @@ def _block(block: Block, findings: Findings) -> list[Inline]:
         case tree.Quote():
             return run_in(block.blocks, findings)
         case tree.Proof():
-            return [tree.Emphasis([Text("Proof.")]), Text(" "), *run_in(block.blocks, findings), Text("\xa0∎")]
+            return [tree.Emphasis([*block.title, Text(".")]), Text(" "), *run_in(block.blocks, findings), Text("\xa0∎")]
         case tree.Listing():
             lines = (line.expandtabs(4).replace("  ", "\xa0\xa0") for line in block.text.split("\n"))
             return _on_lines([[tree.Code(line, where=block.where)] for line in lines])

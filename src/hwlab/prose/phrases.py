@@ -19,7 +19,19 @@ from hwlab.prose.surroundings import Surroundings
 STAND_IN = "…"  # for a value, before the steps have run
 _PIECES = re.compile(f"(\ue000\\d+\ue001|[\ue005\ue006]\\d+\ue001|[{marks.FALSE_FROM}{marks.FALSE_TO}])")
 _TEX_WITH_ARGUMENT = re.compile(r"\$ ?\\[a-zA-Z]+|\\[a-zA-Z]+\{(?:\w+\*?\})?|\\(?:label|ref|cite)\b")
-_TEX_ALONE = re.compile(r"(?<![\w:.\\%])\\[a-z]{2,}(?![\w\\.])")
+_TEX_ALONE = re.compile(r"(?<![\w:.\\%])\\(?:[a-z]{2,}|[A-Z][a-zA-Z]*)(?![\w\\]|\.\w)")
+_TEX_HABIT = re.compile(r"[A-Za-z]\.?~\d|``\w|\.\\ ")
+_COMMANDS_IN_PLACE_OF = {
+    "textbf": "write **these words**",
+    "emph|textit": "write *these words*",
+    "texttt": "write `these words`",
+    "(sub)*section|paragraph": "write a heading as ## Title",
+    "footnote": "write ^[these words]",
+    "url|href": "write [these words](address)",
+    "includegraphics": 'write {% figure "file.png" %}The caption.{% endfigure %}',
+    "cite(author|year).*": "write @key for the authors with the year or number, or [-@key] for that alone",
+    "usepackage|documentclass": "leave it out, since amsmath, amssymb, bm and mathtools are always there",
+}
 _IN_PLACE_OF = {
     r"algorithm\w*": '{% algorithm "Caption" label="name" %}, a line for each step, and {% endalgorithm %}',
     r"theorem|lemma|proposition|corollary|definition|example|remark": '{% ENV "Name" label="name" %} ... {% endENV %}',
@@ -28,6 +40,7 @@ _IN_PLACE_OF = {
     r"figure": '{% figure "file.png" %}The caption.{% endfigure %}',
     r"table|tabular": "a Markdown table, or {% table NAME %}The caption.{% endtable %}",
     r"itemize|enumerate": "a Markdown list, marked with -, 1. or (a)",
+    r"subequations": r"align, with a \tag{1a} on each line",
     r"abstract": "abstract = '...' in report.toml",
 }
 
@@ -138,14 +151,12 @@ class PhraseReader:
             else:
                 hint = "a tag needs its spaces, as in {{ name }}; put literal braces in `code`"
             self.findings.fault(f"malformed tag {typed!r}: {hint}", self.where)
-        elif "\\" not in text:
-            return
         elif command := _TEX_WITH_ARGUMENT.search(text):
-            self.findings.fault(
-                f"{command[0]} stands outside maths: TeX works only between a pair of $ signs", self.where
-            )
+            self.findings.fault(f"{command[0]} stands outside maths: {_command_advice(command[0])}", self.where)
         elif command := _TEX_ALONE.search(text):
             self.findings.note(f"{command[0]} stands outside maths, so it is printed as it is", self.where)
+        elif habit := _TEX_HABIT.search(text):
+            self.findings.note(f"prose is not TeX, so {habit[0]!r} is printed as it is", self.where)
 
     def literal(self, text: str) -> str:
         """Code or an address, with its values as text."""
@@ -270,6 +281,11 @@ class PhraseReader:
         node = self.placed(tree.Citation([], works, token.meta["in_text"]))
         self.row += token.content.count("\n")
         return [] if unknown else [node]
+
+
+def _command_advice(command: str) -> str:
+    forms = (form for name, form in _COMMANDS_IN_PLACE_OF.items() if re.match(rf"\\({name})\{{", command))
+    return next(forms, "TeX works only between a pair of $ signs")
 
 
 def _environment_advice(name: str) -> str:

@@ -223,7 +223,8 @@ class HtmlWriter(Writer):
         return f'<div class="abstract"><p class="name">Abstract</p>{self.blocks(node.blocks)}</div>\n'
 
     def proof(self, node: tree.Proof) -> str:
-        text, end = self._run_in('<em class="opening">Proof.</em> ', node), '<span class="qed">∎</span>'
+        text = self._run_in(f'<em class="opening">{self.inline(node.title)}.</em> ', node)
+        end = '<span class="qed">∎</span>'
         text = text.removesuffix("</p>\n") + f"{end}</p>" if ends_in_paragraph(node) else f"{text}<p>\xa0{end}</p>"
         return f'<div class="proof">{text}</div>\n'
 

@@ -36,7 +36,8 @@ class LatexWriter(Writer):
         super().__init__(document, materials)
         self.templates = Templates(materials.snapshot, "latex", keep_trailing_newline=True, **ROUND_DELIMITERS)
         self.templates.environment.filters |= {"prose": self.inline, "text": partial(self._escape, where="report.toml")}
-        self._beyond: dict[tuple[str, str], None] = {}  # the place of each character that pdfLaTeX lacks
+        self._beyond: dict[str, str] = {}  # by place, a character that pdfLaTeX lacks
+        self._bold = 0  # how many Strong nodes the present words lie in
         self._numbered_lists = 0  # that the present block lies in
         self._held_notes: dict[int, str] | None = None  # footnotes that must wait for the end of the block
 
@@ -46,7 +47,7 @@ class LatexWriter(Writer):
             macros = maths.latex_macros(document.macros, partial(self._escape, where="report.toml"))
         except maths.MathsError as error:
             raise BuildError(str(error), "report.toml") from None
-        macros = [(name, count, self._in_ascii(body, "report.toml")) for name, count, body in macros]
+        macros = [(self._renamed(name), count, self._in_ascii(body, "report.toml")) for name, count, body in macros]
         front, body = self.stretches(document.front), self.stretches(document.body)
         source = self.templates.render(
             "report.tex", document=document_view(document), macros=macros, front=front, body=body
@@ -59,20 +60,26 @@ class LatexWriter(Writer):
     def complaints(self) -> list[str]:
         return [
             f"{where}: pdfLaTeX cannot set {char!r} (U+{ord(char):04X}, {unicodedata.name(char, 'unnamed')})"
-            for where, char in self._beyond
+            for where, char in self._beyond.items()
         ]
 
     def _noting(self, escape: Callable[[str, set[str]], str], text: str, where: str) -> str:
         beyond: set[str] = set()
         escaped = escape(text, beyond)
-        self._beyond.update(((where, char), None) for char in sorted(beyond))
+        if beyond:
+            self._beyond.setdefault(where, min(beyond, key=text.find))
         return escaped
 
     def _escape(self, text: str, where: str) -> str:
         return self._noting(latex_text.escape, text, where)
 
     def _in_ascii(self, tex: str, where: str) -> str:
+        tex = re.sub(r"\\([a-zA-Z]+|.)", lambda found: "\\" + self._renamed(found[1]), tex)
         return self._noting(latex_text.escape_maths, tex, where)
+
+    def _renamed(self, command: str) -> str:
+        """A macro such as \\v must not replace the command with which LaTeX sets an accent of the text."""
+        return f"{command}macro" if command in self.document.macros and command in latex_text.COMMANDS else command
 
     def blocks(self, nodes: Iterable[Block]) -> str:
         """Each block says where it came from: the file's own name, since its folders differ between checkouts."""
@@ -133,7 +140,9 @@ class LatexWriter(Writer):
         return self._words(node.text, node.where)
 
     def number(self, node: tree.Number) -> str:
-        return f"${number_as_tex(node.text)}$" if split_exponent(node.text)[1] else self._escape(node.text, node.where)
+        if not split_exponent(node.text)[1]:
+            return self._escape(node.text, node.where)
+        return rf"{{\boldmath${number_as_tex(node.text)}$}}" if self._bold else f"${number_as_tex(node.text)}$"
 
     def code(self, node: tree.Code) -> str:
         return rf"\texttt{{{self._words(node.text, node.where)}}}"
@@ -145,7 +154,10 @@ class LatexWriter(Writer):
         return rf"\emph{{{self.inline(node.children)}}}"
 
     def strong(self, node: tree.Strong) -> str:
-        return rf"\textbf{{{self.inline(node.children)}}}"
+        self._bold += 1
+        words = self.inline(node.children)
+        self._bold -= 1
+        return rf"\textbf{{{words}}}"
 
     def styled(self, node: tree.Styled) -> str:
         words = self.inline(node.children)
@@ -254,7 +266,8 @@ class LatexWriter(Writer):
         return _environment("reportabstract", self._after_opening(node))
 
     def proof(self, node: tree.Proof) -> str:
-        return _environment("proof", self._after_opening(node))
+        title = f"[{{{self.inline(node.name)}}}]" if node.name else ""
+        return _environment("proof", self._after_opening(node), title)
 
     def theorem(self, node: tree.Theorem) -> str:
         assert node.target

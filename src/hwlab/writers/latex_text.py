@@ -63,6 +63,8 @@ _ALSO_IN_MATHS = {
 }
 # What LaTeX's UTF-8 support knows in the T1 encoding.
 _NATIVE = {*map(chr, range(0xA1, 0x17F)), *"ȘșȚț‐–—‘’‚“”„†‡•…‰‹›€™"} - set("ĦħĸĿŀŉŦŧ")
+_LETTER_COMMANDS = "b c d H k r t u v i j l L o O P S aa AA ae AE oe OE ss SS dh DH dj DJ ng NG th TH"
+COMMANDS = frozenset(_LETTER_COMMANDS.split())  # with which it sets those
 _ACCENTS = dict(
     zip(
         "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327\u0328",

@@ -50,6 +50,9 @@ class TypstWriter(Writer):
         self.templates = Templates(materials.snapshot, "typst", keep_trailing_newline=True, **ROUND_DELIMITERS)
         self.templates.environment.filters |= {"prose": self.inline, "text": escape, "quoted": typst_string}
         self._called: set[int] = set()  # footnotes
+        self._titles_of_references = [
+            title for title, node in pairwise(document.body) if isinstance(node, tree.Bibliography)
+        ]
 
     def page(self) -> str:
         document, view = self.document, document_view(self.document)
@@ -61,7 +64,14 @@ class TypstWriter(Writer):
     def block(self, node: Block) -> str:
         """Each block says where it came from: the file's own name, since its folders differ between checkouts."""
         origin = f"{SOURCE_MARK}{node.where.rpartition('/')[2]}\n" if node.where and self.depth == 1 else ""
-        return f"{origin}{super().block(node)}\n\n"
+        flush = "#place.flush();\n\n" if self.document.floats and self._comes_after_floats(node) else ""
+        return f"{origin}{flush}{super().block(node)}\n\n"
+
+    def _comes_after_floats(self, node: Block) -> bool:
+        """So the numbers stay in order, and nothing floats into the next part or the references."""
+        if isinstance(node, tree.Table | tree.Figure):
+            return self.depth == 1 and bool(node.target) and not self.floats(node)
+        return isinstance(node, tree.Part) or node in self._titles_of_references
 
     def _body(self, node: tree.Container) -> str:
         return self.blocks(node.blocks).rstrip("\n")
@@ -172,7 +182,7 @@ class TypstWriter(Writer):
         return f"#abstract[{self.blocks(node.blocks)}];"
 
     def proof(self, node: tree.Proof) -> str:
-        return f"#proof(run-on: {_flag(ends_in_paragraph(node))})[{self._body(node)}];"
+        return f"#proof([{self.inline(node.title)}], run-on: {_flag(ends_in_paragraph(node))})[{self._body(node)}];"
 
     def theorem(self, node: tree.Theorem) -> str:
         assert node.target

@@ -1,6 +1,7 @@
 """Labels, and what points to them or to a work: `{#label}`, `@sec-name`, `\\ref{x}`, `[@key, p. 7]`."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 from markdown_it.rules_core import StateCore
@@ -12,11 +13,14 @@ _ATTRIBUTES = re.compile(
     r"\s*(?:\ue004#(?P<label>[^\s{}]+)(?P<after>\s+(?:-|\.unnumbered))?|\{(?P<alone>-|\.unnumbered))\}\s*$"
 )
 _KEY = r"@(?:\{(?P<braced>[^{}\s]+)\}|(?P<key>\w+(?:[-:./+&]+\w+)*))"
-_IN_TEXT = re.compile(rf"(?<![\w/@.\\\ue001-]){_KEY}(?: \[(?P<after>(?:pp?|ch|sec|Ch|Sec)[^][@]*)\](?![(\[]))?")
+_STARTS_A_WORD = r"(?:(?<![\w/@.\\\ue001-])|(?<=-)(?=@(?:sec|fig|tbl|eq|thm)-))"  # or ends a range
+_IN_TEXT = re.compile(rf"{_STARTS_A_WORD}{_KEY}(?: \[(?P<after>(?:pp?|ch|sec|Ch|Sec)[^][@]*)\](?![(\[]))?")
 _BRACKETED = re.compile(r"\[([^][]*@[^][]*)\](?!\(|\[(?![^][]*@))")
-_BETWEEN_WORKS = re.compile(r";|,(?=\s*-?@)")
+_ONE_WORK = re.compile(r"([^@;]*@[^;]*?|[^;]+?)(?:;|,(?=\s*-?@)|\Z)", re.DOTALL)
 _CITED = re.compile(rf"\s*(?:(?P<before>[^@]*?)\s+)?(?P<unnamed>-)?{_KEY},?\s*(?P<after>[^@]*?)\s*")
-_COMMAND = re.compile(r"~?(\$?)\\(eqref|ref|autoref|[cC]ref|cite[pt]?)(?:\[([^][]*)\])?\{([^{}]*)\}\1")
+_COMMAND = re.compile(
+    r"~?(\$?)\\(eqref|ref|autoref|[cC]ref|cite[pt]?|(?:paren|auto|text)cite)((?:\[[^][]*\]){0,2})\{([^{}]*)\}\1"
+)
 _WORDINGS = {"eqref": Wording.BRACKETED, "ref": Wording.NUMBER}
 _LABEL_PREFIXES = ("sec-", "fig-", "tbl-", "eq-", "thm-", "lem-", "prp-", "cor-", "def-", "exm-", "rem-", "alg-")
 
@@ -37,9 +41,12 @@ def command(state: StateInline, silent: bool) -> bool:
     if not silent:
         state.pending += "\xa0" if found[0].startswith("~") else ""
         names = [name.strip() for name in found[4].split(",")] if found[2] not in _WORDINGS else [found[4]]
-        if found[2].startswith("cite"):
-            works = [Cited(name, after=(found[3] or "") if name is names[-1] else "") for name in names]
-            state.push("citation", "", 0).meta = {"works": works, "in_text": found[2] == "citet"}
+        if "cite" in found[2]:
+            before, after = ["", *found[3][1:-1].split("][")][-2:]
+            works = [Cited(name) for name in names]
+            works[0] = replace(works[0], before=before)
+            works[-1] = replace(works[-1], after=after)
+            state.push("citation", "", 0).meta = {"works": works, "in_text": found[2] in ("citet", "textcite")}
         else:
             state.push("reference", "", 0).meta = {"labels": names, "wording": _WORDINGS.get(found[2], Wording.FULL)}
     state.pos = found.end()
@@ -58,7 +65,7 @@ def at_sign(state: StateInline, silent: bool) -> bool:
     found = (_IN_TEXT if in_text else _BRACKETED).match(state.src, state.pos, state.posMax)
     if found is None:
         return False
-    parts = [found] if in_text else [_CITED.fullmatch(part) for part in _BETWEEN_WORKS.split(found[1])]
+    parts = [found] if in_text else [_CITED.fullmatch(part) for part in _ONE_WORK.findall(found[1])]
     works = [_cited(part.groupdict("")) for part in parts if part]
     if len(works) < len(parts):
         return False

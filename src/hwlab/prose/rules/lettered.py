@@ -81,10 +81,10 @@ def _item(state: StateBlock, line: int, end: int, marker: tuple[str, str]) -> No
             indent = min(indent, state.sCount[later])
         elif not state.isEmpty(later) and (state.isEmpty(later - 1) or _marker(state, later)):
             break
-    kept = state.tShift[line], state.sCount[line]
+    kept = state.bMarks[line], state.tShift[line], state.sCount[line]
     with enclosed(state, "list_item", line) as token:
         token.meta["marker"] = marker[0].replace("*", marker[1])
-        state.tShift[line], state.sCount[line] = kept[0] + width, indent
+        state.bMarks[line], state.tShift[line], state.sCount[line] = kept[0] + kept[1] + width, 0, indent
         state.line, state.tight = line + 1, True
         parse_indented(state, line, end, indent)
-        state.tShift[line], state.sCount[line] = kept
+        state.bMarks[line], state.tShift[line], state.sCount[line] = kept
