@@ -9,6 +9,7 @@ import hwlab
 from hwlab.build.console import Console
 from hwlab.build.experiments import open_experiments
 from hwlab.build.ledger import Ledger
+from hwlab.build.notes import notes_on
 from hwlab.build.options import Options
 from hwlab.config import read_project
 
@@ -60,7 +61,7 @@ class Steps:
         with self.opened(project=project, **changes) as experiments:
             tally = experiments.run(experiments.sections, lambda: None, Console())
             ledger.publish(False, {"report.pdf": b""}, experiments.data(), experiments.record())
-            self.notes = experiments.notes()
+            self.notes = notes_on(experiments)
         ledger.tidy()
         return set(tally.ran)
 

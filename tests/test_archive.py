@@ -6,6 +6,7 @@ from importlib import metadata
 
 from hwlab.build.archive import make_archive
 from hwlab.build.console import Console
+from hwlab.build.notes import notes_on
 from steps_only import Steps
 
 CODE = """
@@ -24,7 +25,7 @@ def unpack(steps, folder):
     with steps.opened() as experiments:
         experiments.run(experiments.sections, lambda: None, Console())
         zipfile.ZipFile(io.BytesIO(make_archive(experiments)[0])).extractall(folder)
-        return experiments.notes()
+        return notes_on(experiments)
 
 
 def test_code_from_anywhere_goes_with_it(tmp_path):

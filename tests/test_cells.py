@@ -172,3 +172,32 @@ def test_repeat_follows_the_seed_through_a_cell(report):
     report.write("cells.qmd", fenced("import hwlab\nx = hwlab.results('draw')") + claim)
     report.build("--repeat", 2)
     assert "cells.qmd:6 Not negative 2 of 2" in report.text()
+
+
+@pytest.mark.parametrize(
+    "start",
+    ["from IPython.display import *\n", "from IPython import display as d\nMarkdown, Math = d.Markdown, d.Math\n"],
+)
+def test_ipythons_display_works_whether_or_not_it_is_installed(report, start):
+    found = composed(report, "a.qmd", QUIET + fenced(start + "display(Markdown('**bold**'), Math('x^2'))"))
+    assert "Strong(bold)" in found.sketch and "x^2" in found.sketch
+
+
+def test_a_cell_in_a_comment_gets_a_note_and_the_references_go_under_their_heading(report):
+    report.write("w.bib", "@book{key, author = {Name, A.}, title = {Title}, year = 2001}")
+    text = f"---\ntitle: T\nbibliography: w.bib\n---\n@key\n\n<!--\n{fenced('x = 1')}-->\n\n"
+    found = composed(report, "a.qmd", text + "# References\n\n::: {#refs}\n:::\n\n# Appendix\n\nEnd.")
+    assert "a.qmd:8: this cell stands in a comment, but runs" in found.notes
+    assert re.fullmatch(
+        r"Paragraph.*Heading\(References\)Bibliography.*Heading\(Appendix\)Paragraph\(End.\)", found.sketch
+    )
+
+
+def test_a_module_beside_a_notebook_serves_its_inline_code_and_is_refused_in_a_tag(report):
+    report.write("report.toml", 'title = "T"\nsections = ["one/a", "two/b"]')
+    for name, value in (("one/a", 1), ("two/b", 2)):
+        report.write(f"{name}.qmd", QUIET + fenced("import util") + "`{python} util.K`")
+        report.write(f"{name[:3]}/util.py", f"K = {value}")
+    assert composed(report).sketch == "Paragraph(1)Paragraph(2)"
+    report.edit("two/b.qmd", "`{python} util.K`", "{{ util.K }}")
+    assert "two/b.qmd:11: the prose cannot use 'util', which needs the module util" in failure(report, "", None)

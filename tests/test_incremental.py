@@ -12,6 +12,7 @@ import pytest
 from conftest import ROOT
 from hwlab import cli
 from hwlab.errors import BuildError
+from hwlab.model import tree
 from hwlab.pipeline import versions
 from steps_only import Steps, command
 
@@ -276,3 +277,61 @@ def test_an_edit_to_hwlab_reaches_only_the_steps_that_use_that_module(steps, tmp
     environment = os.environ | {"PYTHONPATH": str(copy / "src")}
     assert "demo: ran offset in" in subprocess.check_output(command(steps), env=environment, text=True)
     assert steps["offset"] == -7
+
+
+def test_a_link_that_the_code_resolves_and_a_pattern_in_a_command_are_watched(steps, monkeypatch):
+    code = """
+    TOP = (HERE / "latest").resolve()
+    @step
+    def at_the_top():
+        return (TOP / "x").read_text()
+    @step
+    def inside():
+        return (HERE / "latest" / "x").resolve().read_text()
+    @step
+    def by_pattern():
+        return os.popen("cat v*/x").read()
+    """
+    steps.make(code).write("v1/x", "1").write("v2/x", "2")
+    monkeypatch.chdir(steps.root)
+    (link := steps.root / "latest").symlink_to("v1")
+    steps.build()
+    link.unlink()
+    link.symlink_to("v2")
+    assert steps.build() == {"at_the_top", "inside"} and steps["at_the_top"] == steps["inside"] == "2"
+    assert steps.write("v1/x", "3").build() == {"by_pattern"} and steps["by_pattern"] == "32"
+    assert steps.write("v3/x", "4").build() == {"by_pattern"} and steps["by_pattern"] == "324"
+
+
+def test_a_step_that_reads_a_file_before_another_renews_it_runs_again(steps):
+    code = """
+    @step
+    def reader():
+        return (HERE / "clean.txt").read_text()
+    @step
+    def writer():
+        (HERE / "clean.txt").write_text((HERE / "raw.txt").read_text())
+    """
+    steps.make(code).write("clean.txt", "old").write("raw.txt", "old").build()
+    assert steps.write("raw.txt", "new").build() == {"reader", "writer"} and steps["reader"] == "new"
+    assert steps.build() == set()
+    steps.edit("demo.py", '(HERE / "raw.txt").read_text()', '(HERE / "clean.txt").read_text() + "!"')
+    with pytest.raises(BuildError, match=r"demo.py:\d+: the step 'reader' reads clean.txt before 'writer' writes it"):
+        steps.build()
+
+
+def test_a_picture_that_a_step_saves_is_shown_as_that_step_leaves_it(report):
+    code = """
+    from pathlib import Path
+    from PIL import Image
+    @step
+    def saved():
+        here = Path(__file__).parent
+        Image.new("L", (int((here / "width.txt").read_text()), 8)).save(here / "out.png")
+    """
+    report.make('{% figure "out.png" %}Saved.{% endfigure %}', code)
+    for width in (40, 80, 40):
+        report.write("width.txt", str(width))
+        assert report.compose().find(tree.Figure)[0].pictures[0].width == 0.75 * width
+    (report.root / "out.png").unlink()
+    assert report.compose().find(tree.Figure)[0].pictures[0].width == 30

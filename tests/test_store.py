@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 import hwlab
 from hwlab.pipeline import codec, store
-from hwlab.pipeline.compare import same
+from hwlab.pipeline.compare import difference
 
 
 def round_trip(value):
@@ -174,7 +174,7 @@ def odd_values():
 @pytest.mark.parametrize("value", odd_values(), ids=lambda value: type(value).__name__)
 def test_a_value_comes_back_as_the_same_type_with_the_same_contents(value):
     back = round_trip([value])[0]
-    assert type(back) is type(value) and same(back, value)
+    assert type(back) is type(value) and difference(back, value) is None
 
 
 def test_the_objects_of_other_libraries_come_back_working():
@@ -184,8 +184,8 @@ def test_the_objects_of_other_libraries_come_back_working():
     model = models.RidgeClassifier().fit(iris.data, iris.target)
     value = [iris, model, sparse.eye_array(3).tocsr(), stats.ttest_ind([1, 2, 4], [2, 3, 9])]
     back = round_trip(value)
-    assert list(map(type, back)) == list(map(type, value)) and same(back[1:], value[1:])
-    assert same(dict(back[0]), dict(iris))
+    assert list(map(type, back)) == list(map(type, value)) and difference(back[1:], value[1:]) is None
+    assert difference(dict(back[0]), dict(iris)) is None
     assert np.array_equal(back[1].predict(back[0].data), model.predict(iris.data))
     assert back[3].confidence_interval() == value[3].confidence_interval()
 
@@ -202,7 +202,7 @@ def test_a_generator_spawns_the_same_children_and_a_lambda_still_runs():
     [(1, 1.0), ([1], (1,)), (0.0, -0.0), (np.zeros(2), np.zeros((2, 1))), (Fit(1), Fit(2)), (deque([1]), deque([2]))],
 )
 def test_values_that_differ_are_told_apart(first, second):
-    assert not same([first], [second])
+    assert difference({"a": [first]}, {"a": [second]})[0] == "a"
 
 
 @pytest.mark.parametrize(

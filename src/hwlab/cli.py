@@ -52,7 +52,7 @@ def _parser(checkout: bool) -> argparse.ArgumentParser:
         add("--seed", type=_at_least(0), metavar="N", help="a draft with another seed")
         add("--data", action="append", default=[], metavar="[NAME=]PATH", help="a draft with another entry of [files]")
         add("--out", type=Path, metavar="DIR", help="the output folder (default: build)")
-        add("--jobs", type=_at_least(1), metavar="N", help="the number of threads (default: one for each core)")
+        add("--jobs", type=_at_least(1), metavar="N", help="the number of cores to use (default: all)")
         add("--engine", choices=ENGINES, default="", help="who makes the PDF: WeasyPrint, an installed TeX, or Typst")
         add("--part", default="", metavar="NAME", help="one part alone, as report-NAME.pdf and code-NAME.zip")
     add = preview.add_argument

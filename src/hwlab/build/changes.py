@@ -4,6 +4,7 @@ The system tells of changes in the report's folder. Sources that lie elsewhere, 
 since a system's watch on a single file ends when an editor saves it by renaming.
 """
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,6 +24,14 @@ _LOOK_EVERY = 0.2  # seconds, at least
 _SHARE_OF_TIME = 0.05  # that looking may take, where there are very many files
 _OUTPUT_FOLDERS = ("cache", "draft", "figures", "latex", "tables", "typst")
 _OUTPUT_SUFFIXES = (".pdf", ".html", ".zip", ".csv")
+
+
+def _is_log(path: Path) -> bool:
+    """Each build would start another, if what it prints counted as a change."""
+    with suppress(OSError):
+        if any(os.path.samestat(path.stat(), os.fstat(descriptor)) for descriptor in (1, 2)):
+            return True
+    return path.suffix in (".log", ".out")
 
 
 class Changes:
@@ -84,7 +93,7 @@ class Changes:
         inside = path.relative_to(root)
         hidden = any(part.startswith(".") for part in inside.parts)
         near = self._deep or len(inside.parts) == 1
-        return near and not hidden and self._usual(watchfiles.Change.modified, str(inside))
+        return near and not (hidden or _is_log(path)) and self._usual(watchfiles.Change.modified, str(inside))
 
     def _needs_looking_at(self, path: Path) -> bool:
         if self._is_output(path) and path not in self._data:

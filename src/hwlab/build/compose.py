@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from hwlab.build import replication
 from hwlab.build.checking import check_characters, check_formulas, gather_macros
 from hwlab.build.colophon import colophon_values
 from hwlab.build.experiments import Experiments
+from hwlab.build.listings import source_of
 from hwlab.build.manuscript import ABSTRACT, Manuscript
 from hwlab.build.title import take_title, without_markup
 from hwlab.config import Author, Section
@@ -18,7 +19,7 @@ from hwlab.files import digest
 from hwlab.fonts import Fonts
 from hwlab.maths import Typesetter
 from hwlab.model import tree
-from hwlab.model.citations import resolve_citations
+from hwlab.model.citations import resolve_citations, with_works
 from hwlab.model.document import Document
 from hwlab.model.headings import lift_headings, number_headings
 from hwlab.model.numbering import number
@@ -30,7 +31,7 @@ from hwlab.prose.constructs import ANY_LABEL
 from hwlab.prose.expansion import Claim
 from hwlab.prose.library import Library
 from hwlab.prose.phrases import STAND_IN
-from hwlab.prose.pictures import Pictures
+from hwlab.prose.pictures import EarlyPictures, Pictures
 from hwlab.prose.source import Prose, Reading
 from hwlab.prose.surroundings import Surroundings
 from hwlab.writers.highlighting import highlighted
@@ -54,13 +55,18 @@ class Composer:
         snapshot = project.snapshot
         self.fonts = Fonts(experiments.memo, {path: snapshot.read(path) or b"" for path in project.fonts})
         self.library = Library(snapshot, project.bibliography, project.references)
-        self.pictures = Pictures(lambda name: snapshot.read(snapshot.inside(name)) or b"", self.fonts, experiments.memo)
+        self.pictures = Pictures(self._picture_file, self.fonts, experiments.memo)
         self._outlined: list[tree.Node] = []
         self._formulas_key = digest(["formulas", experiments.options.part])
 
+    def _picture_file(self, name: str) -> bytes:
+        path = self.project.snapshot.inside(name)
+        self.experiments.shown(path)
+        return self.project.snapshot.read(path) or b""
+
     def _surroundings(self, section: str) -> Surroundings:
-        source_of = partial(self.experiments.source, section=section)
-        return Surroundings(self.pictures, source_of, self.library.keys, bool(self.project.bibliography))
+        listed = partial(source_of, self.experiments, section=section)
+        return Surroundings(self.pictures, listed, self.library.keys, bool(self.project.bibliography))
 
     def _outline(self, name: str, findings: Findings) -> Reading:
         return self.manuscript.prose[name].outline(self._surroundings(name), findings)
@@ -92,7 +98,11 @@ class Composer:
     def check(self) -> None:
         """Find what is wrong with the prose before any step runs."""
         findings = self.manuscript.findings.copy()
-        outlines = [self._outline(name, findings) for name in self.manuscript.prose]
+        pictures = EarlyPictures(self.project.snapshot, self.fonts, self.experiments.memo)
+        outlines = [
+            prose.outline(replace(self._surroundings(name), pictures=pictures), findings)
+            for name, prose in self.manuscript.prose.items()
+        ]
         nodes = self._outlined = list(tree.walk(block for outline in outlines for block in outline.blocks))
         check_characters([*self._configured_words(), *nodes], self.fonts, findings)
         macros = gather_macros(self.project.macros, outlines, Findings())
@@ -223,7 +233,7 @@ class Composer:
             colophon = self._packaged("colophon.md", colophon_values(self.experiments, self.engine), findings)
         numbered = project.citation_style == "numbered"
         works = resolve_citations([*front, *body, *appendices, *colophon], self.library.work, numbered, findings)
-        return front, [*body, *works, *appendices, *colophon]
+        return front, [*with_works(body, works), *appendices, *colophon]
 
     def _number(self, document: Document, left_out: list[Reading], findings: Findings) -> None:
         blocks = [*document.front, *document.body]

@@ -1,23 +1,18 @@
 """A report's steps, loaded: their state, their running and their values. Of the prose it knows only the names."""
 
-import ast
-import inspect
 import os
 import sys
 import tempfile
-import textwrap
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-import hwlab
 from hwlab import threads
 from hwlab.build.console import Console
 from hwlab.build.options import Options
-from hwlab.build.requirements import missing_requirements
 from hwlab.config import RESERVED, Project, Section
 from hwlab.errors import BuildError, UsageError, raise_all, suggestion
 from hwlab.files import Memo, digest
@@ -26,7 +21,7 @@ from hwlab.pipeline.events import Watch
 from hwlab.pipeline.graph import Graph
 from hwlab.pipeline.import_log import ImportLog
 from hwlab.pipeline.importer import Importer
-from hwlab.pipeline.inputs import UNSTEADY, Inputs, World, merged, paths_in
+from hwlab.pipeline.inputs import Inputs, World, merged, paths_in
 from hwlab.pipeline.local import Local, Origin
 from hwlab.pipeline.locations import prefix
 from hwlab.pipeline.plan import DataFile, Plan
@@ -42,6 +37,7 @@ from hwlab.pipeline.workplace import Workplace
 
 # The modules of hwlab that shape every result.
 _MACHINERY = tuple(f"hwlab.pipeline.{name}" for name in ("codec", "execute", "frames", "pickles", "steps", "values"))
+_FURTHER_PASSES = 2  # over the steps, for those that read a file before another wrote it
 
 
 def chosen_files(project: Project, options: Options) -> dict[str, Path]:
@@ -212,9 +208,48 @@ class Experiments:
         runner.meanwhile = meanwhile
         try:
             self.run_steps(runner, names, forced, console, work=work)
+            for _ in range(_FURTHER_PASSES):
+                if self._overtaken(names):
+                    runner = self._run_again(runner.tally, names, console)
+            if complaint := self._overtaken(names):
+                raise complaint
         finally:
-            self._remember(runner)
+            self._remember(self._runner)
         return runner.tally
+
+    def _run_again(self, earlier: Tally, names: list[str], console: Console) -> Runner:
+        """As the next build would."""
+        self.plan.shelf.unsettle()
+        for plan in self.plans:
+            plan.forget()
+        runner = self._runner = self.new_runner(self.plans, console)
+        self.run_steps(runner, names, (), console)
+        runner.tally.reused = max(runner.tally.reused - len(earlier.ran.keys() - runner.tally.ran.keys()), 0)
+        runner.tally.ran = earlier.ran | runner.tally.ran
+        return runner
+
+    def _overtaken(self, names: list[str]) -> BuildError | None:
+        """Whether a step has read a file that only a later step writes, and that has changed since."""
+        abouts = {name: result.about for name in names if (result := self.plan.result(name))}
+        writers: dict[str, str] = {}
+        for name, about in reversed(abouts.items()):
+            writers |= dict.fromkeys(about["outputs"], name)
+        for name, about in abouts.items():
+            for file in about["inputs"].keys() & writers.keys():
+                later = names.index(writers[file]) > names.index(name)
+                if later and about["inputs"][file] != self.world.state(file):
+                    message = f"the step {name!r} reads {file.partition(' ')[2]} before {writers[file]!r} writes it"
+                    return BuildError(f"{message}; give it that step as a parameter", self.graph.steps[name].where)
+        return None
+
+    def shown(self, path: Path) -> None:
+        """The prose shows this file. From now on a step that wrote it reruns unless the file is as it left it."""
+        file = f"contents {self.world.name(path)}"
+        left = {name: result.about["outputs"].get(file) for name, result in self.results_of(self.plan).items()}
+        if writers := [name for name, state in left.items() if state]:
+            self.plan.shelf.note_reads({file: ""})
+            if self.world.state(file) not in left.values():
+                raise BuildError(f"{path.name} is not as the step {writers[-1]!r} left it; build again to renew it")
 
     def new_runner(self, plans: list[Plan], console: Console) -> Runner:
         self.local.open(lambda: self._workplace, console)
@@ -298,17 +333,17 @@ class Experiments:
             if part.startswith("library ")
         }
 
-    def _results(self, plan: Plan) -> dict[str, Result]:
+    def results_of(self, plan: Plan) -> dict[str, Result]:
         """Those of the document's steps that are current."""
         return {name: result for name in self.steps_for(self.sections) if (result := plan.result(name))}
 
     def results(self) -> list[Result]:
         """Under all seeds."""
-        return [result for plan in self.plans for result in self._results(plan).values()]
+        return [result for plan in self.plans for result in self.results_of(plan).values()]
 
     def exhibits(self) -> dict[str, Any]:
         """The DataFrames and figures among the current results, which also go to files of their own."""
-        found = self._results(self.plan).items()
+        found = self.results_of(self.plan).items()
         return {
             name: values.load(result.entry)
             for name, result in found
@@ -333,7 +368,7 @@ class Experiments:
 
     def unlisted_data(self) -> list[str]:
         """The files near the report that its code read, other than Python, [files] and what a step wrote."""
-        written = {name for result in self._results(self.plan).values() for name in paths_in(result.about["outputs"])}
+        written = {name for result in self.results_of(self.plan).values() for name in paths_in(result.about["outputs"])}
         listed = tuple(prefix(file.path) for file in self.files.values())
         read = {name: self.world.path(name) for name in paths_in(self.taken(), ["contents"]) if name not in written}
         near = {name: path for name, path in read.items() if path.is_relative_to(self.project.root.parent)}
@@ -345,40 +380,18 @@ class Experiments:
         keys = {
             entry
             for plan in self.plans
-            for name, result in self._results(plan).items()
+            for name, result in self.results_of(plan).items()
             for entry in plan.shelf.entries_behind(plan.key(name) or "", result)
         }
         outside = replace(self.world, root=self.options.out)
         homes = {top: home for top, home in self.graph.importer.homes.items() if home and top != "hwlab"}
         return {
-            "steps": {name: result.name for name, result in self._results(self.plan).items()},
+            "steps": {name: result.name for name, result in self.results_of(self.plan).items()},
             "keys": sorted(keys),
             "watched": self._watched(),
             "root": str(self.project.root),
             "homes": {top: outside.name(home) for top, home in (homes | {"": self.project.root}).items()},
         }
-
-    def notes(self) -> list[str]:
-        """What is allowed, but probably not meant."""
-        project, notes = self.project, []
-        for name in (
-            [] if self.options.part else [name for name in (*self.settings, *self.files) if name not in self.used]
-        ):
-            hint = "; a key of the report's own goes above the first [table]" if hasattr(project, name) else ""
-            notes.append(f"{project.where(name)}: no step and no prose uses {name!r}{hint}")
-        if unlisted := self.unlisted_data():
-            more = f" and {len(unlisted) - 3} more" if len(unlisted) > 3 else ""
-            notes.append(
-                f"the code reads {', '.join(unlisted[:3])}{more}; code.zip holds only data listed under [files]"
-            )
-        for name, result in self._results(self.plan).items():
-            for file in paths_in(key for key, state in result.about["inputs"].items() if state == UNSTEADY):
-                notes.append(f"{file} changed while the step {name!r} read it, so the next build runs that step again")
-        missing = [] if project.lone else missing_requirements(project)  # beside a lone file, it may serve many others
-        notes += [f"requirements.txt lists {name}, which is not installed" for name in missing]
-        if not (project.author or project.lone):
-            notes.append(f'the report names no author; set author = "..." in {project.where("author")}')
-        return notes
 
     def seconds(self, section: Section) -> float | None:
         """How long the section's own steps took when they last ran."""
@@ -392,33 +405,6 @@ class Experiments:
         runner = self._runner = self._runner or self.new_runner(self.plans, Console())
         steps = sorted(names & self.graph.steps.keys())
         return plain | {name: runner.value(self.local, plan, name, self._watch) for name in steps}
-
-    def source(self, name: str, section: str) -> str:
-        """The text of a step, or of a function or class that the section's file or hwlab has under this name."""
-        importer, (first, *rest) = self.graph.importer, name.split(".")
-        module = self.graph.steps[first].module if first in self.graph.steps else self.graph.modules.get(section)
-        space = {"hwlab": hwlab, **(vars(importer.load(module)) if module else {})}
-        if first not in space and importer.locate(first):
-            space[first] = importer.load(first)
-        if first not in space:
-            known = [*self.graph.steps, *(key for key, value in space.items() if callable(value))]
-            raise BuildError(f"source: there is no step or function {first!r}{suggestion(first, known)}")
-        try:
-            found = inspect.unwrap(reduce(getattr, rest, space[first]))
-            path, wanted = importer.locate(found.__module__), found.__qualname__.split(".")
-        except AttributeError as error:
-            raise BuildError(f"source: {name} is no function or class ({error})") from None
-        text = self.snapshot.text(path) if path else ""
-        node: Any = ast.parse(text)
-        for part in wanted:
-            node = next(
-                (child for child in getattr(node, "body", [])[::-1] if getattr(child, "name", "") == part), None
-            )
-        if node is None:
-            raise BuildError(f"source: {name} is not defined by a def or class of the report's or of hwlab's")
-        self.listed.add(found.__module__)
-        start = min(part.lineno for part in (node, *node.decorator_list))
-        return textwrap.dedent("\n".join(text.split("\n")[start - 1 : node.end_lineno]))
 
 
 @contextmanager

@@ -99,6 +99,7 @@ def build(options: Options, console: Console, on_page: Callable[[Page], None] | 
             if on_page:
                 on_page(Page((options.out / options.named("report.html")).read_bytes()))
             return 0
+        summary = ""
         try:
             with _loaded(project, options, writing=True) as (experiments, manuscript):
                 status, summary = _build(experiments, manuscript, ledger, console, on_page, start)
@@ -106,9 +107,11 @@ def build(options: Options, console: Console, on_page: Callable[[Page], None] | 
             console.close()
             ledger.tidy()
             for pdf in ledger.stale():
-                console.warn(
-                    f"warning: {project.snapshot.name(pdf)} no longer matches the sources; rebuild or delete it"
-                )
+                name = project.snapshot.name(pdf)
+                if summary.endswith(f"Wrote {name}"):
+                    console.warn(f"warning: a source of {name} changed during the build; build again")
+                else:
+                    console.warn(f"warning: {name} no longer matches the sources; rebuild or delete it")
     console.say(summary)
     return status
 
@@ -139,6 +142,7 @@ def _build(
     start: float,
 ) -> tuple[int, str]:
     from hwlab.build.compose import Composer
+    from hwlab.build.notes import notes_on
     from hwlab.build.outputs import make_outputs
     from hwlab.engines.choice import choose_engine
     from hwlab.writers.sources import Sources
@@ -164,7 +168,7 @@ def _build(
     about = experiments.record() | {"engine": engine.name}
     pdf = ledger.publish(draft, outputs, experiments.data(), about)
 
-    for note in (*composition.notes, *notes, *experiments.notes()):
+    for note in (*composition.notes, *notes, *notes_on(experiments)):
         console.warn(f"note: {manuscript.relocate(note)}")
     for claim in false_claims:
         console.warn(claim)

@@ -150,4 +150,5 @@ def _build_when_told(options: Options, pipe: Connection, watcher: int, threshold
         fault = explain(error)
         console.warn(traceback.format_exc() if wants_traceback(error) else f"error: {fault}")
     console.say("Watching for changes; Ctrl-C stops.")
-    pipe.send(Ended(fault))
+    with suppress(ConnectionError):  # the watcher has gone
+        pipe.send(Ended(fault))

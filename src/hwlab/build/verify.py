@@ -1,20 +1,24 @@
 """`--verify`: rerun the steps from nothing, and compare them with the store."""
 
+import shlex
+
 from hwlab.build.console import Console
 from hwlab.build.experiments import Experiments
 from hwlab.pipeline import values
-from hwlab.pipeline.compare import same
+from hwlab.pipeline.compare import difference
 from hwlab.pipeline.plan import Plan
 from hwlab.pipeline.script import Script
 from hwlab.pipeline.shelf import Result
 from hwlab.pipeline.store import Store
 
 
-def _agree(stored: Result, fresh: Result, script: Script | None) -> bool:
+def _difference(stored: Result | None, fresh: Result | None, script: Script | None) -> list[str] | None:
+    if not (stored and fresh):
+        return []
     if stored.about["digest"] == fresh.about["digest"]:
-        return True
+        return None
     before, after = values.load(stored.entry), values.load(fresh.entry)
-    return same(script.shown(before), script.shown(after)) if script else same(before, after)
+    return difference(script.shown(before), script.shown(after)) if script else difference(before, after)
 
 
 def _lend(stored: Plan, fresh: Plan, names: list[str]) -> None:
@@ -46,15 +50,15 @@ def verify(experiments: Experiments, console: Console) -> int:
     differing = []
     for old, new in zip(experiments.plans, plans, strict=True):
         for name in chosen:
-            before, after = kept[old, name], new.result(name)
-            if not (before and after and _agree(before, after, graph.steps[name].script)):
+            if (trail := _difference(kept[old, name], new.result(name), graph.steps[name].script)) is not None:
                 step, seed = graph.steps[name], "" if old is experiments.plan else f" under seed {old.seed}"
-                console.warn(f"{step.where}: the value of the step {name!r} differs from the stored one{seed}")
+                part = f", first in {'.'.join(trail)}" if trail and not step.script else ""
+                console.warn(f"{step.where}: the value of the step {name!r} differs from the stored one{seed}{part}")
                 differing.append(step.section)
     if differing:
         console.warn(
-            "Such a step is random without a seed, or depends on something that hwlab cannot see. "
-            f"To store the new values, build with --only {','.join(dict.fromkeys(differing))}"
+            "Such a value holds a time or a duration, is random without a seed, or depends on something that hwlab "
+            f"cannot see. To store the new values, build with --only {shlex.quote(','.join(dict.fromkeys(differing)))}"
         )
     if unbuilt:
         console.warn(f"Not built or out of date, so there is nothing to compare: {', '.join(unbuilt)}. Build first.")

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from string import ascii_lowercase
 
 from hwlab.errors import BuildError, Findings
@@ -19,6 +20,7 @@ from hwlab.model.tree import (
     Target,
     Text,
     find,
+    plain,
 )
 from hwlab.model.works import Work
 
@@ -49,6 +51,15 @@ def resolve_citations(
         citation.children = _worded(citation, works, targets, numbered)
     entries = [Entry(_entry(work, "" if numbered else signs[key]), targets[key]) for key, work in works.items()]
     return [Heading([Text("References")], level=1), Bibliography(entries, numbered)]
+
+
+def with_works(body: list[Block], works: list[Block]) -> list[Block]:
+    """The list goes under an empty heading of the author's that calls for it, or else at the end."""
+    for at, (node, following) in enumerate(pairwise([*body, None]), 1):
+        title = plain(node.children).strip().lower() if isinstance(node, Heading) else ""
+        if title in ("references", "bibliography", "works cited") and isinstance(following, Heading | None):
+            return [*body[:at], *works[1:], *body[at:]]
+    return [*body, *works]
 
 
 def _years(works: dict[str, Work]) -> dict[str, str]:

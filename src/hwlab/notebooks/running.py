@@ -21,6 +21,7 @@ from hwlab.notebooks.display import drawn, inline_output, is_part_of_a_figure, o
 from hwlab.notebooks.libraries import when_imported
 from hwlab.notebooks.outputs import Printed, Transcript
 from hwlab.notebooks.piece import Piece, Size
+from hwlab.notebooks.stand_in import redirect_imports
 from hwlab.notebooks.variables import Keeper
 from hwlab.pipeline.picture import is_figure
 
@@ -119,6 +120,7 @@ def _compiled(piece: Piece, filename: str) -> tuple[CodeType, CodeType | None]:
         if piece.inline:
             return compile("", filename, "exec"), compile(piece.code, filename, "eval")
         module, last = ast.parse(piece.code, filename), None
+        redirect_imports(module)
         if module.body and isinstance(final := module.body[-1], ast.Expr) and not _ends_in_semicolon(piece.code):
             module.body.pop()
             last = compile(ast.Expression(final.value), filename, "eval")

@@ -148,7 +148,11 @@ class _Reader:
                 body = _without_margin(lines[at + 1 : end], fence["margin"])
                 options = self._options(self.defaults, Keys(_header_options(header["options"] or ""), "", at + 1))
                 name = f"cell {len(self.notebook.cells) + 1}"
+                above = re.sub(r"`[^`\n]*`", "", "\n".join(self.notebook.lines))
                 self._add_cell(name, header["language"].lower(), body, options, fence["margin"])
+                if self.notebook.cells[-1].runs and above.rfind("<!--") > above.rfind("-->"):
+                    advice = "this cell stands in a comment, but runs; to stop it, add #| eval: false"
+                    self.findings.note(advice, f"{self.file}:{at + 1}")
             else:
                 self.notebook.lines += lines[at : end + 1]
             at = end + 1

@@ -74,4 +74,8 @@ def value_of(transcript: Transcript, name: str, cells_above: int) -> Any:
     kept = ([kept for kept in history if kept.cell < cells_above] or history)[-1]
     if kept.pickle is None:
         raise ValueError(f"the prose cannot use {name!r}: {kept.problem}; put what it needs in another variable")
-    return pickle.loads(kept.pickle)
+    try:
+        return pickle.loads(kept.pickle)
+    except ImportError as error:  # of a module beside a notebook that is not in the report's own folder
+        advice = "use inline code, or put what it needs in another variable"
+        raise ValueError(f"the prose cannot use {name!r}, which needs the module {error.name}; {advice}") from None

@@ -157,7 +157,9 @@ class _Encoder:
         try:
             back = pickles.load(io.BytesIO(data), self.contents.add)
         except Exception as error:
-            raise TypeError(f"pickle cannot read this {type(value).__name__} back ({error!r})") from None
+            raise TypeError(
+                f"pickle cannot read this {type(value).__name__} back ({error!r}); use @step(store=False)"
+            ) from None
         if type(back).__qualname__ != type(value).__qualname__:
             raise TypeError(f"pickle would give this {type(value).__name__} back as a {type(back).__name__}")
         self.contents.pickled = True

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 
 
-def same(first: Any, second: Any) -> bool:
+def difference(first: Any, second: Any) -> list[str] | None:
+    """None if they are the same, and else the keys and attributes that lead to a difference."""
+    trail: list[str] = []
     try:
-        return _same(first, second, {})
+        return None if _same(first, second, {}, trail) else trail
     except (RecursionError, TypeError):
-        return False
+        return []
 
 
-def _same(first: Any, second: Any, open_pairs: dict[tuple[int, int], object]) -> bool:
+def _same(first: Any, second: Any, open_pairs: dict[tuple[int, int], object], trail: list[str]) -> bool:
     if first is second or (id(first), id(second)) in open_pairs:
         return True
     if type(first) is not type(second) and type(first).__qualname__ != type(second).__qualname__:
@@ -26,7 +28,11 @@ def _same(first: Any, second: Any, open_pairs: dict[tuple[int, int], object]) ->
     if type(first) is np.ndarray and first.dtype.kind != "O" and not first.dtype.names:
         return bool((first.dtype, first.shape, first.tobytes()) == (second.dtype, second.shape, second.tobytes()))
     ours, theirs = _parts(first), _parts(second)
-    return len(ours) == len(theirs) and all(_same(*pair, open_pairs) for pair in zip(ours, theirs, strict=True))
+    for mine, other in zip(ours, theirs, strict=False):
+        if not _same(mine, other, open_pairs, trail):
+            trail[:0] = [mine[0]] if type(first) is dict and isinstance(mine[0], str) else []
+            return False
+    return len(ours) == len(theirs)
 
 
 def _parts(value: Any) -> list[Any]:

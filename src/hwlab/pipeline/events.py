@@ -46,6 +46,10 @@ def size_of(path: str | Path) -> str:
     return str(Path(path).stat().st_size) if Path(path).is_file() else kind_of(path)
 
 
+def target_of(path: str | Path) -> str:
+    return str(Path(path).readlink()) if Path(path).is_symlink() else kind_of(path)
+
+
 def listing_of(path: str | Path, ignored: Collection[str]) -> str:
     try:
         with os.scandir(path) as entries:

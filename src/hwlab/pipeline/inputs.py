@@ -5,6 +5,7 @@
     listing runs             a folder's names          cwd             the current folder, if a path started there
     exists notes.txt         file, folder or missing   place           the report's folder, if the value names it
     size runs.csv            in bytes                  matplotlibrc    the digest of those that matplotlib may read
+    link latest              where it points
 
 Paths start at the report's folder, so that it can move. This module imports no large library.
 """
@@ -15,12 +16,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hwlab.files import FileDigests, digest, signature
-from hwlab.pipeline.events import Event, kind_of, listing_of, size_of
+from hwlab.pipeline.events import Event, kind_of, listing_of, size_of, target_of
 from hwlab.pipeline.locations import prefix
 
 Inputs = dict[str, str]
 
-PATH_KINDS = ("contents", "module", "listing", "exists", "size")
+PATH_KINDS = ("contents", "module", "listing", "exists", "size", "link")
 UNSTEADY = "changed while it was read"  # equal to no state, so the result is never reused
 
 _REASONS = {
@@ -28,6 +29,7 @@ _REASONS = {
     "module": "the file {} changed",
     "size": "the file {} changed",
     "listing": "the files in {} changed",
+    "link": "the link {} changed",
     "exists": "{} appeared or went",
     "variable": "the environment variable {} changed",
     "variables": "the set of environment variables changed",
@@ -109,7 +111,7 @@ class World:
             path = self.path(subject, root)
             if kind == "listing":
                 return listing_of(path, self.unlisted())
-            return {"exists": kind_of, "size": size_of}.get(kind, self.contents)(path)
+            return {"exists": kind_of, "size": size_of, "link": target_of}.get(kind, self.contents)(path)
         if kind == "variable":
             return digest([subject, self.environment.get(subject)])
         if kind == "variables":

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from glob import glob
 from importlib.util import source_from_cache
 from pathlib import Path
 from types import FrameType
@@ -12,7 +13,7 @@ from typing import Any
 
 from hwlab.files import digest, signature
 from hwlab.pipeline.caller import Caller, absolute, is_authors
-from hwlab.pipeline.events import MODULE_EVENT, STATEMENT_EVENT, Event, Watch, kind_of, listing_of, size_of
+from hwlab.pipeline.events import MODULE_EVENT, STATEMENT_EVENT, Event, Watch, kind_of, listing_of, size_of, target_of
 from hwlab.pipeline.locations import installed_folders, is_foreign, prefix
 
 _READERS_OF_VARIABLES = frozenset({"decouple", "dotenv", "environs", "omegaconf", "pydantic_settings"})
@@ -125,6 +126,18 @@ def _started(watch: Watch, frame: FrameType, command: Any, folder: Any = None) -
             path = _text(watch, Path(os.fsdecode(folder or ""), word))
             if path and path != sys.executable and Path(path).is_file():
                 caller.tell_path("named", path)
+            elif path and re.fullmatch(r"\S*(/\S*[*?]|[*?]\S*[./]\w)\S*", word):
+                _expanded(watch, caller, Path(path))
+
+
+def _expanded(watch: Watch, caller: Caller, pattern: Path) -> None:
+    """A shell's pattern stands for the names in some folders, and for the files that match."""
+    for part in (pattern, *pattern.parents):
+        for folder in glob(str(part.parent)) if re.search("[*?]", part.name) else ():  # noqa: PTH207
+            caller.tell_path("listing", folder, lambda folder: listing_of(folder, watch.unlisted))
+    for path in glob(str(pattern)):  # noqa: PTH207
+        if Path(path).is_file():
+            caller.tell_path("named", path)
 
 
 def _unpickled(watch: Watch, frame: FrameType, module: str, name: str) -> None:
@@ -158,6 +171,12 @@ def inspected(watch: Watch, frame: FrameType, given: object, only_existence: boo
             caller.tell_path("exists", path, kind_of)
         else:
             caller.tell_path("size", path, size_of)
+
+
+def followed(watch: Watch, frame: FrameType, given: object) -> None:
+    """Code that resolves a link goes on to use only the path that it found."""
+    if (path := _text(watch, given)) and (caller := Caller(watch, frame)).counts:
+        caller.tell_path("link", path, target_of)
 
 
 def asked(watch: Watch, frame: FrameType, kind: str, subject: str) -> None:

@@ -20,6 +20,9 @@ from hwlab.pipeline.plan import Plan
 from hwlab.pipeline.shelf import Result
 from hwlab.pipeline.steps import step_seed
 
+_PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
+_PLOTTERS = ("library matplotlib", "library seaborn")
+
 
 class Backend(Protocol):
     """Where steps run."""
@@ -293,6 +296,9 @@ class Runner:
                 inputs[name] = state
             if kind in ("module", "contents") and subject.endswith(".py"):
                 inputs[f"script {subject}"] = ""
+        saves_picture = any(name.lower().endswith(_PICTURES) for name in outcome.outputs)
+        if saves_picture or any(library in found.parts for found in fingerprints for library in _PLOTTERS):
+            inputs |= {"drawing": "", "matplotlibrc": ""}
         behind = (self.made[part.key].inputs for part in job.unstored.values() if part.key in self.made)
         return merged([world.restated(inputs), *behind])
 

@@ -48,6 +48,11 @@ class Shelf:
         """It stands for the rest of this build, whatever changes meanwhile."""
         self._settled[key] = result
 
+    def unsettle(self) -> None:
+        """Judge every result afresh, as the next build would."""
+        self._settled.clear()
+        self.forget()
+
     def forget(self) -> None:
         """Call this when a step has written files."""
         self._found.clear()

@@ -21,6 +21,7 @@ from hwlab.pipeline.observations import (
     Handler,
     StaleBytecodeError,
     asked,
+    followed,
     inspected,
     loaded_on_demand,
     prepared,
@@ -85,13 +86,13 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         _handle(HANDLERS[event], *arguments)
 
 
-def _wrap_inspection(owner: Any, name: str, only_existence: bool) -> None:
+def _wrap_inspection(owner: Any, name: str, handler: Handler, *details: Any) -> None:
     original = getattr(owner, name)
 
     @wraps(original)
     def inspect(path: Any, *arguments: Any, **options: Any) -> Any:
         if options.get("dir_fd") is None:
-            _handle(inspected, path, only_existence)
+            _handle(handler, path, *details)
         return original(path, *arguments, **options)
 
     inspect.__module__, inspect.__qualname__ = owner.__name__, name  # so that pickle finds it
@@ -130,9 +131,10 @@ def _install() -> None:
     sys.addaudithook(_audit)
     sys.meta_path.insert(0, _LibraryFinder())
     for name in ("stat", "lstat", "access"):
-        _wrap_inspection(os, name, name == "access")
+        _wrap_inspection(os, name, inspected, name == "access")
+    _wrap_inspection(os, "readlink", followed)
     for name in ("exists", "lexists", "isfile", "isdir") if os.name == "nt" else ():  # there they skip `stat`
-        _wrap_inspection(os.path, name, True)
+        _wrap_inspection(os.path, name, inspected, True)
     _wrap_preparation(os.path, "expanduser")
     _wrap_preparation(os, "fsencode")
     os.environ.__class__ = _WatchedEnvironment

@@ -3,12 +3,14 @@
 import io
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, cast
 from xml.etree import ElementTree
 
-from hwlab.files import Memo, digest
+from hwlab.files import Memo, Snapshot, digest
 from hwlab.fonts import Fonts
 from hwlab.model.tree import TEXT_WIDTH, Picture
+from hwlab.resources import PACKAGE
 from hwlab.sandbox import font_folder, typst_compiler
 
 _UPRIGHT, _ORIENTATION = 1, 0x0112  # in EXIF
@@ -92,6 +94,22 @@ class Pictures:
             return cast(bytes, result)
 
         return self._memo(["picture", digest(data), wanted, typst.__version__, self._fonts.identity], convert)  # type: ignore[attr-defined]
+
+
+class EarlyPictures(Pictures):
+    """Before the steps have run. They may yet write a file, so the build's snapshot must not hold it."""
+
+    def __init__(self, snapshot: Snapshot, fonts: Fonts, memo: Memo) -> None:
+        scratch = Snapshot(snapshot.root)
+        super().__init__(lambda name: scratch.read(scratch.inside(name)) or b"", fonts, memo)
+        own = (path for path in snapshot.contents if path.suffix == ".py" and not path.is_relative_to(PACKAGE))
+        self._code = b"".join(snapshot.contents[path] or b"" for path in own)
+
+    def of_file(self, path: str, alt: str = "") -> Picture:
+        suffix = Path(path).suffix
+        if suffix and suffix.encode() in self._code:
+            return Picture("", {}, TEXT_WIDTH, alt)
+        return super().of_file(path, alt)
 
 
 def _check_pdf(name: str, data: bytes) -> None:
