@@ -32,6 +32,10 @@ PLACES = """
 {{ piece }}
 
 *a*{{ piece }}
+{% if loop.index % 10 == 0 %}
+
+\\newpage
+{% endif %}
 {% endfor %}
 
 - {{ text }}^[{{ text }}]

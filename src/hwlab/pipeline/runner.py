@@ -296,9 +296,10 @@ class Runner:
                 inputs[name] = state
             if kind in ("module", "contents") and subject.endswith(".py"):
                 inputs[f"script {subject}"] = ""
-        saves_picture = any(name.lower().endswith(_PICTURES) for name in outcome.outputs)
-        if saves_picture or any(library in found.parts for found in fingerprints for library in _PLOTTERS):
+        if any(name.lower().endswith(_PICTURES) for name in outcome.outputs):
             inputs |= {"drawing": "", "matplotlibrc": ""}
+        elif any(library in found.parts for found in fingerprints for library in _PLOTTERS):
+            inputs["matplotlibrc"] = ""
         behind = (self.made[part.key].inputs for part in job.unstored.values() if part.key in self.made)
         return merged([world.restated(inputs), *behind])
 

@@ -10,7 +10,6 @@ from xml.etree import ElementTree
 from hwlab.files import Memo, Snapshot, digest
 from hwlab.fonts import Fonts
 from hwlab.model.tree import TEXT_WIDTH, Picture
-from hwlab.resources import PACKAGE
 from hwlab.sandbox import font_folder, typst_compiler
 
 _UPRIGHT, _ORIENTATION = 1, 0x0112  # in EXIF
@@ -102,7 +101,7 @@ class EarlyPictures(Pictures):
     def __init__(self, snapshot: Snapshot, fonts: Fonts, memo: Memo) -> None:
         scratch = Snapshot(snapshot.root)
         super().__init__(lambda name: scratch.read(scratch.inside(name)) or b"", fonts, memo)
-        own = (path for path in snapshot.contents if path.suffix == ".py" and not path.is_relative_to(PACKAGE))
+        own = (path for path in snapshot.contents if path.suffix == ".py" and path.is_relative_to(snapshot.root))
         self._code = b"".join(snapshot.contents[path] or b"" for path in own)
 
     def of_file(self, path: str, alt: str = "") -> Picture:
