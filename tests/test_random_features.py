@@ -116,7 +116,7 @@ def test_a_run_that_ends_above_its_starting_loss_warns():
 
 
 def test_the_width_of_the_vectors_changes_no_bit():
-    """Where the CPU has AVX-512, this is the only test of the code that other CPUs run."""
+    """The only test of the code that CPUs of the other width run."""
     code = (
         "import hashlib, hwlab, hwlab.kernels.jit as jit; jit.LANES = {};"
         "y, x = hwlab.gen(3, 5, 8, 80, random_state=0);"

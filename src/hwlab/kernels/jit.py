@@ -12,7 +12,8 @@ from llvmlite import binding
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The float32 values in two of the CPU's vector registers. No result depends on it, only the speed.
-LANES = 32 if binding.get_host_cpu_features().get("avx512f") else 16
+# Zen 4 runs each AVX-512 instruction as two halves, and is faster with 16.
+LANES = 32 if binding.get_host_cpu_features().get("avx512f") and binding.get_host_cpu_name() != "znver4" else 16
 
 _SHARED = tuple(f"hwlab.kernels.{name}" for name in ("jit", "simd", "atomics", "panels", "sgd"))
 # Kernels never allocate, so they go without reference counts, which cost an atomic operation for each array passed.

@@ -8,13 +8,15 @@ import numpy as np
 from hwlab.checks import Array
 from hwlab.kernels import damped as kernels
 from hwlab.kernels import panels, sgd
+from hwlab.kernels.jit import LANES
 from hwlab.kernels.panels import CLASS_TILE, ROW_TILE, round_up, tiled
 from hwlab.learn.conditioning import Preconditioner
 from hwlab.learn.feature_map import FeatureMap
 from hwlab.threads import blocks, checkpoint, jobs, parallel_map
 
 _WORK_A_CALL = 6e9  # multiply-adds between returns to Python, where Ctrl-C and progress get their turn
-_EXAMPLES_A_FETCH = 40  # of the projection; see `sgd.advance`
+# Of the projection; see `sgd.advance`. Only the wider CPUs multiply faster than they fetch.
+_EXAMPLES_A_FETCH = 40 if LANES == 32 else 1
 _DIVERGED = 1000  # times the loss at W = 0
 
 
