@@ -282,6 +282,36 @@ def test_a_sweep_over_the_dict_of_a_step(steps, store):
     assert steps["squares"] == {"a": 104, "b": 116}
 
 
+SHARED = """
+from hwlab import step
+
+@step(per_section=True)
+def total(size, offset, seed):
+    return size + offset, seed
+
+@step(per_section=True, each="total")
+def texts(total):
+    return str(total)
+"""
+
+
+def test_each_section_that_imports_a_shared_step_has_its_own(steps):
+    code, settings = "from shared import total", "[settings]\noffset = 100\ndemo_size = 1\nother_size = 2"
+    steps.make(code, settings, other=code).write("shared.py", SHARED)
+    assert steps.build() == {"demo_total", "other_total"}
+    assert steps["demo_total"] == (101, hwlab.step_seed(0, "demo_total")) and steps["other_total"][0] == 102
+    assert steps.edit("report.toml", "offset = 100", "offset = 100\nother_offset = 200").build() == {"other_total"}
+    assert steps["other_total"][0] == 202
+    assert steps.edit("shared.py", "size + offset", "offset - size").build() == {"demo_total", "other_total"}
+    with pytest.raises(BuildError, match=r"shared.py:5: the step 'other_total' takes 'other_size', which is no step"):
+        steps.edit("report.toml", "other_size", "other_sise").build()
+
+
+def test_a_shared_step_sweeps_its_sections_list(steps):
+    steps.make("from shared import texts\n@step\ndef demo_total():\n    return [1, 2]").write("shared.py", SHARED)
+    assert steps.build() == {"demo_total", "demo_texts[1]", "demo_texts[2]"} and steps["demo_texts"] == ["1", "2"]
+
+
 def test_items_run_side_by_side(steps):
     code = """
     import time

@@ -1,4 +1,4 @@
-"""The four curves of each random-feature experiment."""
+"""The tables and curves of a random-feature run. In the section `relu`, `run` is `relu_run`, and so on."""
 
 from __future__ import annotations
 
@@ -6,12 +6,23 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from hwlab import plots
+from hwlab import plots, step
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 NAMES = {"last": "$w_t$", "average": r"$\overline{w}_\tau$"}
+LOSSES = {"square": "Square loss", "softmax": "Log loss"}
+
+
+@step(per_section=True)
+def history(run: dict[str, Any]) -> pd.DataFrame:
+    return run["history"]
+
+
+@step(per_section=True)
+def final(run: dict[str, Any]) -> pd.DataFrame:
+    return run["final"]
 
 
 def four_curves(history: pd.DataFrame, column: str, label: str) -> tuple[Figure, Any]:
@@ -27,8 +38,9 @@ def four_curves(history: pd.DataFrame, column: str, label: str) -> tuple[Figure,
     return figure, axes
 
 
-def loss_plot(history: pd.DataFrame, label: str) -> Figure:
-    figure, axes = four_curves(history, "loss", f"{label} (log scale)")
+@step(per_section=True)
+def loss_plot(history: pd.DataFrame, run: dict[str, Any]) -> Figure:
+    figure, axes = four_curves(history, "loss", f"{LOSSES[run['loss']]} (log scale)")
     axes.set_yscale("log")
     axes.set_ylim(bottom=0.75 * history["loss"].min())
     axes.yaxis.get_major_locator().set_params(subs=(1, 2, 5))
@@ -37,6 +49,7 @@ def loss_plot(history: pd.DataFrame, label: str) -> Figure:
     return figure
 
 
+@step(per_section=True)
 def error_plot(history: pd.DataFrame) -> Figure:
     """From the first epoch at which all four curves are below 5%; whole, if there is none."""
     worst = history.groupby("epoch")["error"].max()

@@ -39,7 +39,8 @@ def train(projected: Sets, curve_images: int, seed: int, progress: Progress, **o
         progress=lambda done, total: progress(0.93 * done / total),
     )
     last = model.history_[(model.history_["epoch"] == model.epochs) & (model.history_["set"] == "test")]
-    return {"rate": model.learning_rate_, "history": model.history_, "final": final_table(model.evaluate(x, y), last)}
+    final = final_table(model.evaluate(x, y), last)
+    return {"loss": model.loss, "rate": model.learning_rate_, "history": model.history_, "final": final}
 
 
 def first_divergence(projected: Sets, rate: float, seed: int, **options: Any) -> dict[str, Any]:

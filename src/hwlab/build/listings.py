@@ -14,11 +14,9 @@ from hwlab.errors import BuildError, suggestion
 def source_of(experiments: Experiments, name: str, section: str) -> str:
     """The text of a step, or of a function or class that the section's file or hwlab has under this name."""
     importer, (first, *rest) = experiments.graph.importer, name.split(".")
-    module = (
-        experiments.graph.steps[first].module
-        if first in experiments.graph.steps
-        else experiments.graph.modules.get(section)
-    )
+    module = experiments.graph.modules.get(section)
+    if step := experiments.graph.steps.get(first):
+        module, first = step.module, step.function or first
     space = {"hwlab": hwlab, **(vars(importer.load(module)) if module else {})}
     if first not in space and importer.locate(first):
         space[first] = importer.load(first)

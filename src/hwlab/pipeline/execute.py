@@ -62,16 +62,13 @@ def _input(job: Job, name: str, importer: Importer, watch: Watch | None) -> Any:
 
 def call(job: Job, importer: Importer, watch: Watch | None, progress: Callable[..., None] = no_progress) -> Any:
     step = job.step
-    arguments = {**copy.deepcopy(job.plain), **job.files}
-    given = (name for name in step.parameters if name in job.entries or name in job.unstored)
-    arguments |= {name: _input(job, name, importer, watch) for name in given}
+    given = {**copy.deepcopy(job.plain), **job.files, "progress": progress}
+    steps = (name for name in step.takes if name in job.entries or name in job.unstored)
+    given |= {name: _input(job, name, importer, watch) for name in steps}
     if job.item is not None:
-        arguments[str(step.each)] = codec.decode(job.item)
-    if "progress" in step.parameters:
-        arguments["progress"] = progress
-    if step.script:
-        arguments = {"progress": progress}
-    function = step.script.run if step.script else getattr(importer.load(step.module), step.name)
+        given[str(step.each)] = codec.decode(job.item)
+    arguments = {"progress": progress} if step.script else {key: given[name] for key, name in step.arguments.items()}
+    function = step.script.run if step.script else getattr(importer.load(step.module), step.function)
 
     def asked(name: str) -> Any:
         if name not in job.entries and name not in job.unstored:

@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import inspect
+import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from hwlab.pipeline.fingerprint import Fingerprint, Fingerprints
 from hwlab.pipeline.import_log import ImportLog
 from hwlab.pipeline.reach import Code
 from hwlab.pipeline.script import Script
-from hwlab.pipeline.steps import EACH, MARK
+from hwlab.pipeline.steps import EACH, MARK, PER_SECTION
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,24 @@ class Step:
     name: str
     section: str
     module: str
+    function: str
     where: str
     stored: bool
-    parameters: tuple[str, ...]  # those that hwlab supplies
+    arguments: dict[str, str]  # for each parameter that hwlab supplies, the name of what it gets
     upstream: tuple[str, ...]  # the steps among those, and any that it gets from `hwlab.results`
-    each: str | None  # the parameter that it sweeps
+    each: str | None  # the one that it sweeps
     script: Script | None = None  # what it runs, if it has no module
+
+    @property
+    def takes(self) -> tuple[str, ...]:
+        return tuple(self.arguments.values())
+
+
+def _own_name(name: str, section: str, function: Callable[..., Any]) -> str:
+    """What a name in this function's `def` stands for in this section."""
+    if getattr(function, PER_SECTION, False) and name not in ("seed", "progress"):
+        return re.sub(r"\W", "_", f"{section}_{name}")
+    return name
 
 
 def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
@@ -56,7 +69,7 @@ class Graph:
         found: dict[str, tuple[str, Callable[..., Any], str]] = {}
         for section, module in self.modules.items():
             for function in self._marked(module):
-                name, where = function.__name__, self._where(function)
+                name, where = _own_name(function.__name__, section, function), self._where(function)
                 if name in found and found[name][1] is not function:
                     raise BuildError(f"duplicate step {name!r}: it is also at {found[name][2]}", where)
                 if name in reserved or name in inputs:
@@ -66,27 +79,33 @@ class Graph:
         known, problems = {*found, *inputs, "seed", "progress"}, []
         self.steps: dict[str, Step] = {}
         for name, (section, function, where) in found.items():
-            parameters = _parameters(function)
-            for key, parameter in parameters.items():
+            arguments = {}
+            for key, parameter in _parameters(function).items():
+                own = _own_name(key, section, function)
                 if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                     problems.append(f"{where}: the step {name!r} must take each input by its name, unlike {parameter}")
-                elif key not in known and parameter.default is parameter.empty:
+                elif own in known or key in known:
+                    arguments[key] = own if own in known else key
+                elif parameter.default is parameter.empty:
                     problems.append(
-                        f"{where}: the step {name!r} takes {key!r}, which is no step, setting or file"
-                        + suggestion(key, known - {name})
+                        f"{where}: the step {name!r} takes {own!r}, which is no step, setting or file"
+                        + suggestion(own, known - {name})
                     )
-            supplied = tuple(key for key in parameters if key in known)
-            upstream = tuple(key for key in supplied if key in found)
+            upstream = tuple(given for given in arguments.values() if given in found)
             stored, each = getattr(function, MARK), getattr(function, EACH, None)
-            if each is not None and (each not in supplied or each in ("seed", "progress", *files)):
+            if each is not None and (each not in arguments or arguments[each] in ("seed", "progress", *files)):
                 problems.append(
                     f"{where}: each={each!r} must name a parameter of {name!r} that is a setting or a step"
-                    + suggestion(each, set(supplied) - {"seed", "progress"})
+                    + suggestion(each, set(arguments) - {"seed", "progress"})
                 )
-            self.steps[name] = Step(name, section, function.__module__, where, stored, supplied, upstream, each)
+            swept = arguments.get(each) if each else None
+            self.steps[name] = Step(
+                name, section, function.__module__, function.__name__, where, stored, arguments, upstream, swept
+            )
         raise_all(problems)
         for section, script in scripts.items():  # cells open files by their paths, so any of those listed may be meant
-            self.steps[script.name] = Step(script.name, section, "", script.file, True, tuple(files), (), None, script)
+            listed = {name: name for name in files}
+            self.steps[script.name] = Step(script.name, section, "", "", script.file, True, listed, (), None, script)
         try:
             graphlib.TopologicalSorter({name: step.upstream for name, step in self.steps.items()}).prepare()
         except graphlib.CycleError as error:
@@ -98,7 +117,7 @@ class Graph:
     def fingerprint(self, name: str) -> Fingerprint:
         if script := self.steps[name].script:
             return self.fingerprints.of_cells(script)
-        return self.fingerprints.of(self.steps[name].module, name)
+        return self.fingerprints.of(self.steps[name].module, self.steps[name].function)
 
     def _add_what_it_asks_for(self, name: str) -> None:
         """A call that would close a cycle may never run, so it is an error only if it does."""
@@ -108,10 +127,14 @@ class Graph:
                 self.steps[name] = replace(step, upstream=(*step.upstream, asked))
 
     def _marked(self, module: str) -> Iterable[Callable[..., Any]]:
-        """The steps that a section defines, or imports from a module that is no section."""
+        """The steps that a section defines or imports, except those that belong to another section."""
         for value in list(vars(self.importer.load(module)).values()):
             marked = callable(value) and isinstance(inspect.getattr_static(value, MARK, None), bool)
-            if marked and (value.__module__ == module or value.__module__ not in self.modules.values()):
+            if marked and (
+                value.__module__ == module
+                or value.__module__ not in self.modules.values()
+                or getattr(value, PER_SECTION, False)
+            ):
                 yield value
 
     def _where(self, function: Callable[..., Any]) -> str:
@@ -147,4 +170,4 @@ class Graph:
     def inputs_behind(self, names: Iterable[str]) -> set[str]:
         """Every name that these names lead to: themselves, steps, settings, files and `seed`."""
         names = set(names)
-        return names.union(*(self.steps[name].parameters for name in self.closure(names & self.steps.keys())))
+        return names.union(*(self.steps[name].takes for name in self.closure(names & self.steps.keys())))

@@ -45,7 +45,7 @@ class Plan:
         """What a step depends on, other than the results of steps."""
         step = self.graph.steps[name]
         parts = {"step": name, **self.common, **self.graph.fingerprint(name).parts}
-        for key in step.parameters:
+        for key in step.takes:
             if key in self.settings:
                 parts[f"setting {key}"] = digest(repr(self.settings[key]))
             elif key in self.files:

@@ -139,7 +139,7 @@ class Runner:
         job = Job(step, key, self._label(plan, name), item=item, vectors=self._vectors, blas_threads=self._blas_threads)
         job.made = self.made[key].value if key in self.made else None
         swept = None if item is None or step.each in self._graph.fingerprint(name).asked else step.each
-        for other in (other for other in dict.fromkeys((*step.parameters, *step.upstream)) if other != swept):
+        for other in (other for other in dict.fromkeys((*step.takes, *step.upstream)) if other != swept):
             if other in step.upstream and self._graph.steps[other].stored:
                 job.entries[other] = self._result(plan, other).entry
             elif other in step.upstream:

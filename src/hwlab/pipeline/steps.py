@@ -7,13 +7,16 @@ from typing import Any, TypeVar, overload
 Function = TypeVar("Function", bound=Callable[..., Any])
 MARK = "__hwlab_store__"
 EACH = "__hwlab_each__"
+PER_SECTION = "__hwlab_per_section__"
 
 
 @overload
 def step(function: Function, /) -> Function: ...
 @overload
-def step(*, store: bool = True, each: str | None = None) -> Callable[[Function], Function]: ...
-def step(function: Any = None, /, *, store: bool = True, each: str | None = None) -> Any:
+def step(
+    *, store: bool = True, each: str | None = None, per_section: bool = False
+) -> Callable[[Function], Function]: ...
+def step(function: Any = None, /, *, store: bool = True, each: str | None = None, per_section: bool = False) -> Any:
     """Mark a function of a section's file as a step. It stays an ordinary function that scripts can call.
 
     Each parameter names another step, a key of `[settings]`, an entry of `[files]`, `seed` or `progress`. With
@@ -21,6 +24,9 @@ def step(function: Any = None, /, *, store: bool = True, each: str | None = None
 
     `each` names a parameter whose value is a list or a dict. The function then gets one item at a time, each result is
     cached on its own, and the step's value is the list or dict of the results.
+
+    With `per_section`, each section that imports the function gets a step of its own. In the section `ridge`, the
+    function `plot(fit)` is the step `ridge_plot`, and receives `ridge_fit` if there is one, or else `fit`.
 
     >>> @step
     ... def doubled(draws):
@@ -39,6 +45,7 @@ def step(function: Any = None, /, *, store: bool = True, each: str | None = None
             raise TypeError(f"@step marks a function, got {marked!r}; its options go by name, as in @step(store=False)")
         setattr(marked, MARK, store)
         setattr(marked, EACH, each)
+        setattr(marked, PER_SECTION, per_section)
         return marked
 
     return mark if function is None else mark(function)

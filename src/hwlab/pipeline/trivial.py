@@ -25,9 +25,10 @@ _SYNTAX = (
 
 def is_trivial(job: Job, code: Code) -> bool:
     step = job.step
-    if step.script or job.item is not None or job.unstored or job.files or "progress" in step.parameters:
+    if step.script or job.item is not None or job.unstored or job.files or "progress" in step.takes:
         return False
-    function, binders = getattr(code.importer.load(step.module), step.name), code.binders(step.module, step.name)
+    function = getattr(code.importer.load(step.module), step.function)
+    binders = code.binders(step.module, step.function)
     node = binders[0].node if len(binders) == 1 else None
     if not (isinstance(node, ast.FunctionDef) and len(node.decorator_list) == 1 and type(function) is FunctionType):
         return False
