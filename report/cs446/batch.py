@@ -170,10 +170,9 @@ def batch_noise(batch_noise_runs: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(batch_noise_runs).pivot_table(["accuracy", "boundary"], "noise", "algorithm", sort=False)
 
 
-@step
-def batch_trace(examples: int, batch: dict[str, Any], passes: int, seed: int) -> pd.DataFrame:
-    """A Perceptron on the middle configuration, tested again and again during the end of its last pass."""
-    x, y, test_x, test_y = data(batch["m"][1], examples, batch, np.random.default_rng(seed))
+def trace(m: int, examples: int, batch: dict[str, Any], passes: int, seed: int) -> pd.DataFrame:
+    """A Perceptron, tested again and again during the end of its last pass."""
+    x, y, test_x, test_y = data(m, examples, batch, np.random.default_rng(seed))
     model = hwlab.Perceptron(epochs=passes - 1, average=True).fit(x, y).partial_fit(x[:-TRACED], y[:-TRACED])
     rows = []
     for start in range(examples - TRACED, examples, 10):
@@ -183,6 +182,16 @@ def batch_trace(examples: int, batch: dict[str, Any], passes: int, seed: int) ->
         signal = {"offset": scores.mean(), "signal": np.mean(test_y * scores)}
         rows.append({"seen": start + 10, "last": np.mean(test_y * scores > 0), "averaged": averaged, **signal})
     return pd.DataFrame(rows)
+
+
+@step
+def batch_trace(examples: int, batch: dict[str, Any], passes: int, seed: int) -> pd.DataFrame:
+    return trace(batch["m"][1], examples, batch, passes, seed)
+
+
+@step
+def batch_sparse_trace(examples: int, batch: dict[str, Any], passes: int, seed: int) -> pd.DataFrame:
+    return trace(batch["m"][0], examples, batch, passes, seed)
 
 
 @step

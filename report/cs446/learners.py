@@ -53,7 +53,7 @@ def parameter_table(runs: pd.DataFrame) -> pd.DataFrame:
         for symbol, values in (tuned or {"none": own["learning_rate"]}).items():
             rows[algorithm, symbol] = values
         if own["tied"].max() > 1:
-            rows[algorithm, "best settings"] = own["tied"]
+            rows[algorithm, "tied settings"] = own["tied"]
     return pd.DataFrame(rows).T.rename_axis(["Algorithm", "Parameter"])
 
 

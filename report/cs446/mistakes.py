@@ -16,10 +16,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 M = 100
+ADAGRAD_FACTOR = (0.5 / ((L - 1) / M)) ** 0.5  # its step on a relevant attribute, over that on an irrelevant one
 
 
 @step
 def mistakes_runs(examples: int, mistakes_n: list[int], passes: int, seed: int) -> list[dict[str, Any]]:
+    """No sweep: one generator runs through all the sizes, here and in experiments 2 and 3."""
     rng, runs = np.random.default_rng(seed), []
     for n in mistakes_n:
         y, x = hwlab.gen(L, M, n, examples, random_state=rng)
@@ -51,11 +53,14 @@ def mistakes_counts(mistakes_total: pd.DataFrame) -> pd.DataFrame:
 
 
 @step
-def mistakes_controls(examples: int, mistakes_n: list[int], seed: int) -> dict[str, int]:
-    """The Perceptron's mistakes on a further draw. To give it an attribute twice is to double that attribute's step."""
+def mistakes_controls(examples: int, mistakes_n: list[int], passes: int, seed: int) -> dict[str, int]:
+    """Mistakes on a further draw. To scale an attribute by c is to scale the Perceptron's step on it by c²."""
     y, x = hwlab.gen(L, M, mistakes_n[0], examples, random_state=seed)
-    versions = {"plain": x, "relevant_only": x[:, :M], "relevant_doubled": np.hstack([x[:, :M], x])}
-    return {name: hwlab.Perceptron().fit(version, y).n_mistakes_ for name, version in versions.items()}
+    scales = np.where(np.arange(x.shape[1]) < M, np.sqrt(ADAGRAD_FACTOR), 1).astype(np.float32)
+    versions = {"plain": x, "relevant_only": x[:, :M], "relevant_faster": x * scales}
+    counts = {name: hwlab.Perceptron().fit(version, y).n_mistakes_ for name, version in versions.items()}
+    (adagrad,) = tuned_learners(x, y, passes, seed, ["AdaGrad"])
+    return counts | {"adagrad": adagrad.make().fit(x, y).n_mistakes_}
 
 
 def curves(runs: list[dict[str, Any]], n: int, examples: int) -> Figure:

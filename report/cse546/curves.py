@@ -56,4 +56,5 @@ def error_plot(history: pd.DataFrame) -> Figure:
     shown = history[history["epoch"] >= min(worst.index[worst < 0.05], default=0)]
     figure, axes = four_curves(shown.assign(error=100 * shown["error"]), "error", "0/1 loss (%)")
     axes.set_ylim(0, 125 * shown["error"].max())
+    axes.locator_params("y", nbins=6)  # ticks that followed the layout could push the label out of the figure
     return figure

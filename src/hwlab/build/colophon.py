@@ -22,9 +22,7 @@ def colophon_values(experiments: Experiments, engine: str) -> dict[str, Any]:
         "command": options.command(),
         "seed": experiments.plan.seed,
         "versions": [f"Python {python_version()}", f"hwlab {hwlab.__version__}", *libraries],
-        "settings": [
-            (name, _setting(value)) for name, value in experiments.settings.items() if name in experiments.used
-        ],
+        "settings": _rows({name: value for name, value in experiments.settings.items() if name in experiments.used}),
         "checksums": _checksums(experiments),
     }
 
@@ -40,6 +38,15 @@ def _checksums(experiments: Experiments) -> list[tuple[str, str | None]]:
         else:
             checksums.append((f"{file.path.name}/", file.digest))
     return checksums
+
+
+def _rows(settings: dict[str, Any], prefix: str = "") -> list[tuple[str, str]]:
+    """A table of settings gets a row for each of its keys, as in `sgd.epochs`."""
+    rows = []
+    for name, value in settings.items():
+        is_table = isinstance(value, dict) and value
+        rows += _rows(value, f"{prefix}{name}.") if is_table else [(prefix + name, _setting(value))]
+    return rows
 
 
 def _setting(value: object) -> str:
