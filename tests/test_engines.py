@@ -255,6 +255,19 @@ def test_figures_float_only_if_asked_to(report, engine):
     assert report.read("pages.csv").splitlines()[1] == ",1,1,2"
 
 
+@needs_poppler
+@engines
+def test_a_vector_taller_than_the_page_shrinks(report, engine):
+    report.make("$$w = {{ list(range(101, 251)) | tex }}$$")
+    assert "demo.md:1: this formula is 3." in report.build("--engine", engine).err
+    text = subprocess.check_output(["pdftotext", report.out / "report.pdf", "-"], text=True)
+    assert "101" in text and "250" in text
+
+
+def test_an_inline_formula_taller_than_the_page_is_refused(report):
+    assert "demo.md:1: this formula is taller than a page" in report.make("A ${{ list(range(60)) | tex }}$.").faults()
+
+
 @pytest.mark.skipif(not CHINESE_FONT.exists(), reason="needs fonts-wqy-microhei")
 @pytest.mark.parametrize("engine", ["html", "typst"])
 def test_a_font_of_the_reports_own_prints_any_name(report, engine):

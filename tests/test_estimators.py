@@ -113,6 +113,25 @@ def test_column_names_are_checked(estimator):
     assert not hasattr(model.fit(X, Y), "feature_names_in_")
 
 
+def test_columns_are_checked_wherever_a_frame_can_come_in():
+    frame = pd.DataFrame(X, columns=[*"abcdefg", 0])
+    turned, pca = frame.iloc[:, ::-1], hwlab.PCA(2).set_output(transform="pandas").fit(frame)
+    for call in (
+        lambda: pca.transform(turned),
+        lambda: pca.inverse_transform(pca.transform(frame).iloc[:, ::-1]),
+        lambda: hwlab.KMeans(2, init=turned[:2]).fit(frame),
+        lambda: hwlab.KMeansClassifier(2).fit(frame, Y).kmeans_.transform(turned),
+    ):
+        with pytest.raises(ValueError, match="same order"):
+            call()
+
+
+@pytest.mark.parametrize(("features", "x"), [("fourier", X + 1e8), ("relu", X * 1e-25)], ids=["far", "tiny"])
+def test_random_features_refuse_examples_that_float32_cannot_tell_apart(features, x):
+    with pytest.raises(ValueError, match="centre and scale"):
+        hwlab.RandomFeatureClassifier(50, features=features).fit(x, Y)
+
+
 def test_the_columns_of_eval_sets_are_checked():
     frame = pd.DataFrame(X, columns=list("abcdefgh"))
     with pytest.raises(ValueError, match="same order"):

@@ -342,3 +342,13 @@ def test_one_build_names_every_fault_of_the_values(report):
 )
 def test_a_fault_in_report_toml_is_named_at_its_own_line(report, toml, message):
     assert f"report.toml:{message}" in report.make(toml=toml).faults()
+
+
+def test_a_reader_that_closes_the_pipe_does_not_stop_the_build(report):
+    report.make("Text.", "@step\ndef one():\n    return 1\n")
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "hwlab", "build", report.root, "--out", report.out, "--engine", "typst"]
+    run = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, check=False)
+    os.close(writing)
+    assert (run.returncode, run.stderr) == (0, b"") and "Text." in report.text()

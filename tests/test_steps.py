@@ -308,6 +308,8 @@ def test_each_section_that_imports_a_shared_step_has_its_own(steps):
 
 
 def test_a_shared_step_sweeps_its_sections_list(steps):
+    with pytest.raises(BuildError, match="import total in the section 'demo'"):
+        steps.make("from shared import texts").write("shared.py", SHARED).build()
     steps.make("from shared import texts\n@step\ndef demo_total():\n    return [1, 2]").write("shared.py", SHARED)
     assert steps.build() == {"demo_total", "demo_texts[1]", "demo_texts[2]"} and steps["demo_texts"] == ["1", "2"]
 

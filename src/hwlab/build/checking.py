@@ -11,6 +11,7 @@ from hwlab.model import tree
 from hwlab.notebooks.source import is_in_notebook
 from hwlab.prose.source import Reading
 
+_UNREADABLE = 2.5  # times smaller than the text
 _PRESENTATION = re.compile("[\u200c-\u200f\u2060\ufe0e\ufe0f\ufeff]")  # these only steer their neighbours
 
 
@@ -59,6 +60,19 @@ def check_formulas(nodes: Iterable[tree.Node], maths: Typesetter, engine: str, f
             else:
                 findings.fault(message, where)
     return refused
+
+
+def check_sizes(nodes: Iterable[tree.Math | tree.Display], maths: Typesetter, findings: Findings) -> None:
+    """A display shrinks until it fits the page. A formula in a line of text cannot."""
+    for node in nodes:
+        drawings = maths.drawings(node.formula)
+        # A display in several strips breaks between its lines.
+        tall = max(drawing.height + drawing.depth for drawing in drawings) / tree.TALLEST_FORMULA
+        wide = max(drawing.width for drawing in drawings) * tree.BODY_SIZE / tree.TEXT_WIDTH
+        if isinstance(node, tree.Math) and tall > 1:
+            findings.fault("this formula is taller than a page; between $$ signs it can shrink", node.where)
+        elif isinstance(node, tree.Display) and (excess := max(wide, tall if len(drawings) == 1 else 0)) > _UNREADABLE:
+            findings.note(f"this formula is {excess:.1f} times too large for the page, and shrinks to fit", node.where)
 
 
 def gather_macros(configured: Mapping[str, str], readings: Iterable[Reading], findings: Findings) -> dict[str, str]:

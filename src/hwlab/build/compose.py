@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from hwlab.build import replication
-from hwlab.build.checking import check_characters, check_formulas, gather_macros
+from hwlab.build.checking import check_characters, check_formulas, check_sizes, gather_macros
 from hwlab.build.colophon import colophon_values
 from hwlab.build.experiments import Experiments
 from hwlab.build.listings import source_of
@@ -171,8 +171,11 @@ class Composer:
         )
         materials.only_for_tex |= check_formulas(document.nodes, materials.maths, self.engine, findings)
         findings.raise_faults()
-        formulas = [node.formula for node in document.nodes if isinstance(node, tree.Math | tree.Display)]
-        materials.maths.draw(formula for formula in formulas if formula not in materials.only_for_tex)
+        maths = (node for node in document.nodes if isinstance(node, tree.Math | tree.Display))
+        drawn = [node for node in maths if node.formula not in materials.only_for_tex]
+        materials.maths.draw(node.formula for node in drawn)
+        check_sizes(drawn, materials.maths, findings)
+        findings.raise_faults()
         return Composition(document, materials, false_claims, list(dict.fromkeys(findings.notes)))
 
     def _word_title_block(

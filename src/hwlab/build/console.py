@@ -1,5 +1,6 @@
 """Progress bars on a terminal. In a log, a line for each section, and now and then one for a long step."""
 
+import os
 import re
 import sys
 import time
@@ -38,7 +39,10 @@ class Console:
         return sys.stdout.isatty()
 
     def say(self, text: str) -> None:
-        print(text, flush=True)
+        try:
+            print(text, flush=True)
+        except BrokenPipeError:  # the reader has had enough, as `head` does; the build goes on
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     def warn(self, text: str) -> None:
         """A note is said once."""

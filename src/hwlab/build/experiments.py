@@ -153,9 +153,10 @@ class Experiments:
         return [Plan(self.graph, shelf, self.settings, self.files, first + n, common) for n in range(options.repeat)]
 
     def unmarked(self, section: str) -> Collection[str]:
-        """All the names of a section's Python file."""
+        """The names of a section's Python file, other than those of its steps."""
         module = self.graph.modules.get(section)
-        return vars(self.graph.importer.load(module)) if module else ()
+        steps = {step.function for step in self.graph.steps.values()}
+        return vars(self.graph.importer.load(module)).keys() - steps if module else ()
 
     def steps_for(self, sections: list[Section]) -> list[str]:
         """The sections' own steps, those that their prose names, and all that these need, in running order."""

@@ -26,6 +26,17 @@ def matrix(values: ArrayLike, name: str = "X", largest: float = LARGEST) -> Arra
     return x
 
 
+def require_single_precision(x: Array, smallest: float) -> None:
+    """Refuse examples that float32 cannot tell apart."""
+    low, high = x.min(axis=0).astype(np.float64), x.max(axis=0).astype(np.float64)
+    size, spread = max(high.max(), -low.min()), (high - low).max()
+    if 0 < spread < max(1e-6 * size, smallest):
+        raise ValueError(
+            f"the examples differ by at most {spread:g}, in values of up to {size:g}, which float32 would lose: "
+            "centre and scale the features"
+        )
+
+
 def labels(values: ArrayLike | None, count: int, classes: Array | None = None) -> Array:
     """Return `count` labels, none of them masked, and of the same kind as the `classes` of an earlier fit."""
     _refuse_mask(values, "y")
@@ -49,9 +60,9 @@ def _refuse_mask(values: object, name: str) -> None:
 
 
 def column_names(values: object) -> list[str] | None:
-    """The names of a DataFrame's columns, if they are all text."""
+    """The names of a DataFrame's columns, unless none of them is text."""
     names = list(getattr(values, "columns", ()))
-    return names if names and all(isinstance(name, str) for name in names) else None
+    return list(map(str, names)) if any(isinstance(name, str) for name in names) else None
 
 
 def require_columns(values: object, fitted: Sequence[str] | None) -> None:

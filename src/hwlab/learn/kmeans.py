@@ -50,6 +50,7 @@ class KMeans(Transformer):
     def fit(self, X: ArrayLike, y: object = None, *, progress: Progress = None) -> Self:
         self._forget()
         x, limit = _doubles(inputs.matrix(X)), checks.whole("max_iter", self.max_iter, 1)
+        inputs.require_columns(self.init, inputs.column_names(X))
         with serial_blas():
             centres = self._first_centres(x)
             search = _Search(x, centres)

@@ -32,6 +32,7 @@ class KMeansClassifier(Classifier):
         x = inputs.matrix(X)
         classes, indices = np.unique(inputs.labels(y, len(x)), return_inverse=True)
         self.kmeans_ = KMeans(self.n_clusters, random_state=self.random_state).fit(x, progress=progress)
+        self.kmeans_._remember_columns(X, x)
         votes = np.zeros((self.n_clusters, len(classes)), np.int64)
         np.add.at(votes, (self.kmeans_.labels_, indices), 1)
         self.classes_ = classes

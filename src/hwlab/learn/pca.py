@@ -76,6 +76,8 @@ class PCA(Transformer):
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """Return the points, (examples, features), that have these coordinates."""
-        self._require_fit()
+        ours = self.get_feature_names_out().tolist()
+        if set(ours) == set(inputs.column_names(X) or ()):
+            inputs.require_columns(X, ours)
         with serial_blas():
             return np.asarray(self._matrix(X, len(self.components_)) @ self.components_ + self.mean_)

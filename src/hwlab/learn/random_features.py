@@ -90,6 +90,7 @@ class RandomFeatureClassifier(Classifier):
         self._forget()
         self._check_parameters()
         x = inputs.matrix(X, "X", self._largest_input())
+        inputs.require_single_precision(x, 1 / self._largest_input())
         classes, targets = np.unique(inputs.labels(y, len(x)), return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"y must have at least 2 classes, but has one class, {classes.tolist()[0]!r}")

@@ -10,7 +10,9 @@ from hwlab.maths.vocabulary import BORROWED, PLAIN_TABLES
 _SUPPORT = {
     r"\fitline": r"""
 \providecommand{\fitline}[2][0pt]{\sbox0{$\displaystyle#2$}\dimen0=\dimexpr\linewidth-#1\relax
-  \ifdim\wd0>\dimen0 \resizebox{\dimen0}{!}{\box0}\else#2\fi}""",
+  \ifdim\dimexpr\ht0+\dp0>.88\textheight
+    \sbox0{\resizebox*{!}{.88\textheight}{\box0}}\ifdim\wd0>\dimen0 \resizebox{\dimen0}{!}{\box0}\else\box0\fi
+  \else\ifdim\wd0>\dimen0 \resizebox{\dimen0}{!}{\box0}\else#2\fi\fi}""",
     r"\fitrows": r"""
 \providecommand{\hwlab@measured}[2]{\renewenvironment{#1}{$\displaystyle\begin{#2}}{\end{#2}$}}
 \providecommand{\numbered}[1]{#1}

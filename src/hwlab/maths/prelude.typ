@@ -5,6 +5,7 @@
 #let texroundhand(body) = text(stylistic-set: 1, body)
 #let texheavy(body) = context text(stroke: 0.03em + text.fill, body)
 #let texfenced(body) = math.lr(body, size: 95%)
+#let textallfenced(body) = math.lr(body, size: 100% - 0.5em)
 
 #let texwords(words, mono: false, sans: false, bold: false, italic: false, capitals: false, size: 1) = box({
   set text(
@@ -246,12 +247,14 @@
   }
 }
 
+#let textallest = 54 // of a row, which no page can break
+
 // Most displays are one line that fits. This sets them with less measuring, and gives `none` for the others.
 #let texcentred(table, tag, across) = if texisline(table) and across.pt() != float.inf {
   let ink = texink(table.rows.first().first())
-  let width = measure(ink).width
+  let (width, height) = measure(ink)
   let margin = if tag == none { 0pt } else { measure(tag).width + text.size }
-  if width + 2 * margin + 1pt < across {
+  if width + 2 * margin + 1pt < across and height <= textallest * text.size {
     set text(top-edge: "bounds", bottom-edge: "bounds")
     texink(width: 100%, h((across - width) / 2) + ink + if tag != none { h(1fr) + box(tag) })
   }
@@ -267,7 +270,8 @@
   // While it is measured, the region has no end.
   let across = if region.width.pt() == float.inf { laid.width + margin } else { region.width }
   let room = calc.max(across - margin, across / 4)
-  let factor = if laid.width > room { room / laid.width } else { 1 }
+  let (tall, high) = (calc.max(..laid.rows.map(row => row.height + row.depth)), textallest * text.size)
+  let factor = calc.min(if laid.width > room { room / laid.width } else { 1 }, if tall > high { high / tall } else { 1 })
   let width = factor * laid.width
   let x = if width + 2 * margin <= across { (across - width) / 2 } else { (room - width) / 2 }
   for (at, row) in laid.rows.enumerate() {

@@ -345,7 +345,9 @@ class Writer:
         parts[0].code = _fence(fenced.left, "opening")
         parts[-1].code = _fence(fenced.right, "closing")
         code = "".join(("" if part.space_before is None else _space(part.space_before)) + part.code for part in parts)
-        return f"texfenced({code})"
+        inside = (item.nucleus for item in fenced.body.items if isinstance(item, Atom))
+        is_tall = any(isinstance(part, atoms.Table) and len(part.rows) > 8 for part in inside)
+        return f"{'textallfenced' if is_tall else 'texfenced'}({code})"
 
     def _decorated(self, decorated: atoms.Decorated, style: int) -> str:
         shown = len(self.shown)

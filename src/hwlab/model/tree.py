@@ -14,6 +14,7 @@ from hwlab.maths import Formula
 
 BODY_SIZE = 11  # points
 TEXT_WIDTH = 453.6  # points, on either paper
+TALLEST_FORMULA = 54  # em: what a page holds, as in maths/prelude.typ
 
 Align = Literal["left", "center", "right"]
 Style = Literal["underline", "strike", "sub", "super", "colour"]

@@ -70,6 +70,8 @@ class Graph:
         for section, module in self.modules.items():
             for function in self._marked(module):
                 name, where = _own_name(function.__name__, section, function), self._where(function)
+                if not name.isidentifier():
+                    raise BuildError(f"the section {section!r} cannot share this step: {name!r} is no name", where)
                 if name in found and found[name][1] is not function:
                     raise BuildError(f"duplicate step {name!r}: it is also at {found[name][2]}", where)
                 if name in reserved or name in inputs:
@@ -87,9 +89,11 @@ class Graph:
                 elif own in known or key in known:
                     arguments[key] = own if own in known else key
                 elif parameter.default is parameter.empty:
+                    hint = suggestion(own, known - {name})
+                    if getattr(getattr(sys.modules.get(function.__module__), key, None), PER_SECTION, False):
+                        hint = f"; import {key} in the section {section!r}"
                     problems.append(
-                        f"{where}: the step {name!r} takes {own!r}, which is no step, setting or file"
-                        + suggestion(own, known - {name})
+                        f"{where}: the step {name!r} takes {own!r}, which is no step, setting or file{hint}"
                     )
             upstream = tuple(given for given in arguments.values() if given in found)
             stored, each = getattr(function, MARK), getattr(function, EACH, None)

@@ -101,6 +101,8 @@ class Prose:
     def _hint(self, error: TemplateSyntaxError) -> str:
         if "char '&'" in str(error):
             return "; Jinja has no & for masks, so use .query()"
+        if "unexpected '.'" in str(error):
+            return "; a number needs a digit before its point, as in 0.5"
         for number, line in enumerate(self._text.split("\n"), 1):
             if re.search(r"\{%(?![-\s]|$)", line):
                 return f" (line {number} has a tag without a space after {{%)"

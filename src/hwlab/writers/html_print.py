@@ -16,7 +16,6 @@ from hwlab.writers.materials import Materials
 _SPACE_BEFORE_TAG = re.compile(r"(?<=[^>]{12})[ \n](?=<[a-z])")  # after a short run, an early break does no harm
 _SCHEME = "hwlab:"  # WeasyPrint puts a hash of each image's URL in the file, so no URL may hold a path
 _SPARE_HEIGHT, _SPARE_DEPTH = 0.03, 0.09  # em: how far a formula may reach into the space between lines
-_TALLEST = 54  # em: what a page holds
 _ALERT = "#a30000"
 
 
@@ -59,7 +58,7 @@ class PrintWriter(HtmlWriter):
         tall = drawing.height + drawing.depth
         if isinstance(node, tree.Display):  # its height follows its width, if that must shrink
             self.boxes[name] = Box(drawing, drawing.height / tall if tall else 0, colour)
-            width = drawing.width * min(1, _TALLEST / max(tall, 1))
+            width = drawing.width * min(1, tree.TALLEST_FORMULA / max(tall, 1))
             shape = f'<span style="padding-top:{100 * tall / max(drawing.width, 0.001):.3f}%"></span>'
             return f'<span class="math" id="{name}" style="width:{width:.3f}em">{shape}</span>'
         height, depth = max(drawing.height - _SPARE_HEIGHT, 0), max(drawing.depth - _SPARE_DEPTH, 0)
