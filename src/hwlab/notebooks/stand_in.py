@@ -13,7 +13,8 @@ def redirect_imports(module: ast.Module) -> None:
     """Only the cells' own imports change. A library that found a module `IPython` would take it for the real one."""
     for node in ast.walk(module):
         if isinstance(node, ast.ImportFrom) and node.module in _NAMES and not find_spec("IPython"):
-            node.module = __name__
+            if all(alias.name in ("*", *__all__) for alias in node.names):  # else Python says that IPython is missing
+                node.module = __name__
         elif isinstance(node, ast.ImportFrom) and node.module == "IPython" and not find_spec("IPython"):
             if [alias.name for alias in node.names] == ["display"]:
                 (alias,), (node.module, _, ours) = node.names, __name__.rpartition(".")
@@ -74,9 +75,7 @@ class Image:
 
 
 def __getattr__(name: str) -> Any:
-    if name.startswith("__"):
-        raise AttributeError(name)
-    raise ImportError(f"IPython.display.{name} needs IPython: pip install ipython")
+    raise AttributeError(f"IPython.display.{name} needs IPython: pip install ipython")
 
 
 __all__ = ["HTML", "Image", "Latex", "Markdown", "Math", "clear_output", "display"]
