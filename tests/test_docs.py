@@ -106,7 +106,7 @@ def test_the_library_page_has_every_public_name_with_its_true_parameters():
 
 AT_SIZE = {
     "cells in a table": lambda n: f"{{% table [[''] * 10] * {-(-n // 10)} %}}{{% endtable %}}",
-    "lists, quotations and block tags inside one another": lambda n: "> " * n + "Deep.",
+    "lists, quotations, and tags such as `theorem` and `proof`, inside one another": lambda n: "> " * n + "Deep.",
     "characters in a formula": lambda n: f"$${'x' * n}$$",
     "groups inside one another in a formula": lambda n: f"${'{' * n}x{'}' * n}$",
     "environments and boxes inside one another in a formula": lambda n: "$" + r"\boxed{" * n + "x" + "}" * n + "$",

@@ -98,7 +98,7 @@ def test_greek_and_cyrillic_names_are_set_without_a_note_about_latex(report):
 @needs_tex
 def test_latex_names_the_characters_that_it_lacks(report):
     run = report.make("Line one.\nΕλένη and Жанна").attempt("--engine", "latex")
-    assert run.status == 1 and "demo.md:2: pdfLaTeX cannot set 'Ж'" in run.err
+    assert run.status == 1 and "demo.md:2: pdfLaTeX cannot set 'έ'" in run.err
 
 
 @needs_tex
