@@ -1,6 +1,5 @@
 """The fonts of a report: those that matplotlib ships, and the author's own. A page never depends on the system's."""
 
-import io
 import json
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -13,7 +12,7 @@ from hwlab.errors import BuildError
 from hwlab.files import Memo, digest
 from hwlab.maths import FONT_FILE
 
-_ALWAYS = {*map(chr, range(32, 127)), *"\xa0‐–—‘’“”−×·…"}  # so that most edits leave the subsets as they are
+_ALWAYS = {*map(chr, range(32, 127)), *"\xa0‐–—‘’“”−×·…"}  # for what templates and CSS add to the text
 _INVISIBLE = "\n\t\r\xad\u200b"
 
 
@@ -80,7 +79,7 @@ class Fonts:
         return sum(advances.get(char, 1.0 if char >= "\u2e80" else 0.8) for char in text)
 
     def subsets(self, characters: Iterable[str]) -> dict[Face, bytes]:
-        """WOFF files that cover these characters in every style."""
+        """Font files that cover these characters in every style."""
         wanted = set(characters) | _ALWAYS
         uncommon = {char for char in wanted if not all(char in self._widths[face.file] for face in TEXT)}
         needs = {**dict.fromkeys([*TEXT, MONO], wanted), **dict.fromkeys(SPARES, uncommon)}
@@ -90,23 +89,16 @@ class Fonts:
         return {face: self._subset(face, f"{text} \xa0") for face, text in covered.items() if text}
 
     def _subset(self, face: Face, text: str) -> bytes:
-        def cut() -> bytes:
-            from fontTools import subset
-            from fontTools.ttLib import TTFont
+        import uharfbuzz
 
-            options = subset.Options(hinting=False, legacy_kern=True)
-            if face not in self._own:  # the author's may be for a script that needs its ligatures and joined forms
-                options.layout_features = ["kern", "mark"]
-            options.drop_tables += ["FFTM", "MATH", "BDF ", "meta"]
-            with TTFont(self._paths[face.file], fontNumber=0, recalcTimestamp=False) as font:
-                cutter = subset.Subsetter(options)
-                cutter.populate(text=text)
-                cutter.subset(font)
-                font.flavor = "woff"
-                font.save(buffer := io.BytesIO())
-            return buffer.getvalue()
-
-        return self._memo(["font subset", face.file, text, self.identity], cut)
+        wanted = uharfbuzz.SubsetInput()
+        wanted.flags = uharfbuzz.SubsetFlags.NO_HINTING
+        wanted.unicode_set.update(set(map(ord, text)))
+        wanted.drop_table_tag_set.add(int.from_bytes(b"MATH"))
+        if face not in self._own:  # the author's may be for a script that needs its ligatures and joined forms
+            wanted.layout_feature_tag_set.set({int.from_bytes(b"kern"), int.from_bytes(b"mark")})
+        whole = uharfbuzz.Face(uharfbuzz.Blob.from_file_path(self._paths[face.file]))
+        return bytes(uharfbuzz.subset(whole, wanted).blob.data)
 
 
 def _advances(path: Path) -> dict[str, float]:

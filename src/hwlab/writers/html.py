@@ -39,7 +39,7 @@ class HtmlWriter(Writer):
         front, body = Markup(self.stretches(document.front)), Markup(self.stretches(document.body))
         contents = [(entry, Markup(self.inline(without_links(entry.children)))) for entry in view.contents]
         faces = [
-            (face, self.url(f"{face.family}-{face.file}.woff".replace(" ", "-"), data))
+            (face, self.url(f"{face.family}-{face.file}.ttf".replace(" ", "-"), data))
             for face, data in self.materials.fonts.subsets(self._characters()).items()
         ]
         sheets = ("report.css", "blocks.css", f"{self.medium}.css", f"blocks-{self.medium}.css", "custom.css")

@@ -10,7 +10,7 @@ from hwlab.errors import BuildError
 from hwlab.files import Snapshot
 
 _URL = re.compile(r"""url\(\s*(["']?)(.*?)\1\s*\)|@import\s*(?:url\(\s*)?(["']?)([^"');]*)""", re.IGNORECASE)
-_KINDS = {".woff": "font/woff", ".png": "image/png", ".jpg": "image/jpeg", ".svg": "image/svg+xml"}
+_KINDS = {".ttf": "font/ttf", ".woff": "font/woff", ".png": "image/png", ".jpg": "image/jpeg", ".svg": "image/svg+xml"}
 
 
 def data_url(name: str, data: bytes) -> str:
