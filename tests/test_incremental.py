@@ -174,6 +174,14 @@ def test_sqlite_and_the_files_and_variables_in_a_command_are_watched(steps, monk
     assert steps.build() == {"printed"} and steps["printed"] == [b"4", b"5"]
 
 
+@pytest.mark.parametrize("library", ["importlib.metadata", "importlib_metadata"])
+def test_asking_for_a_version_does_not_depend_on_the_folders_searched(steps, library, monkeypatch):
+    pytest.importorskip(library)
+    monkeypatch.syspath_prepend(steps.write("../lib/a.txt", "").root.parent / "lib")
+    steps.make(f"import {library} as metadata\n@step\ndef a():\n    return metadata.version('numpy')").build()
+    assert steps.write("../lib/b.txt", "").build() == set()
+
+
 def test_a_path_that_is_prepared_for_c_code_is_watched(steps, monkeypatch):
     home = "USERPROFILE" if os.name == "nt" else "HOME"
     monkeypatch.setenv(home, str(steps.root))

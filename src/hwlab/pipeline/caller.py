@@ -18,7 +18,7 @@ _GO_BETWEENS = frozenset(
 _BOOKKEEPERS = (
     *("hwlab.pipeline.importer", "hwlab.pipeline.journal", "linecache", "inspect", "tempfile", "bdb", "pdb"),
     *("platform", "ctypes.util", "importlib.metadata", "multiprocessing", "numba", "threadpoolctl", "joblib.externals"),
-    *("joblib._memmapping_reducer", "joblib.disk", "gettext", "zipimport", "uuid"),
+    *("joblib._memmapping_reducer", "joblib.disk", "gettext", "zipimport", "uuid", "importlib_metadata"),
 )
 
 
