@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import re
@@ -190,6 +191,8 @@ def _restore_process_state():
     threads.set_jobs(None)
     os.environ.clear()
     os.environ.update(environment)
+    gc.collect()  # the command line turns collection down, and a large process is slow to fork
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

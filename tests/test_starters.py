@@ -42,10 +42,16 @@ def test_the_starter_names_a_row_that_is_no_timing(tmp_path, text, message):
         times(tmp_path, text)
 
 
+@pytest.fixture(scope="module")
+def homework_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("homework")
+    assert cli.main(["new", str(folder), "--homework"]) == 0
+    return folder
+
+
 @engines
-def test_the_homework_builds_without_a_note(tmp_path, capsys, engine):
-    assert cli.main(["new", str(tmp_path), "--homework"]) == 0
-    homework = Report(tmp_path, capsys)
+def test_the_homework_builds_without_a_note(homework_folder, capsys, engine):
+    homework = Report(homework_folder, capsys)
     assert homework.build("--engine", engine).err == ""
     text = "".join(homework.text().split())
     wanted = [
