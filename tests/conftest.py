@@ -118,7 +118,7 @@ class Composed(Sources):
 
 
 class Report:
-    """A small report in a folder, built in this process. Those that share a `cache` read the fonts only once."""
+    """A small report in a folder, built in this process. Those that share a `cache` share their formulas."""
 
     def __init__(self, root, capsys, cache=None):
         self.root, self.out, self.capsys = root, root / "build", capsys

@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 from conftest import engines, needs_tex, pdf_pages, run_hwlab, squeezed
+from hwlab import fonts
 from hwlab.build.spreadsheet import to_csv
 from hwlab.model.numbers import as_text, num, pct
 from hwlab.prose.tables import Shown, Style, grid_of
@@ -87,6 +88,12 @@ def test_text_stays_text(report, engine):
     assert text.count(squeezed(NASTY)) == 9
     assert "Prose5%&<b>more</b>" in text and "Caption9%&" in text and "ZoëMüller" in text
     assert "<i>" not in report.read("report.html")
+
+
+@pytest.mark.parametrize("kept", [0, 100, 200_000])
+def test_a_font_that_was_cut_short_is_named(report, kept):
+    report.write("mine.ttf", fonts.path_of(fonts.MONO).read_bytes()[:kept])
+    assert "mine.ttf: this is not a whole TrueType" in report.make(toml='fonts = ["mine.ttf"]').faults()
 
 
 def test_greek_and_cyrillic_names_are_set_without_a_note_about_latex(report):

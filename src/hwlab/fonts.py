@@ -1,6 +1,5 @@
 """The fonts of a report: those that matplotlib ships, and the author's own. A page never depends on the system's."""
 
-import json
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -8,8 +7,10 @@ from functools import cached_property
 from importlib import metadata, util
 from pathlib import Path
 
+import uharfbuzz
+
 from hwlab.errors import BuildError
-from hwlab.files import Memo, digest
+from hwlab.files import digest
 from hwlab.maths import FONT_FILE
 
 _ALWAYS = {*map(chr, range(32, 127)), *"\xa0‐–—‘’“”−×·…"}  # for what templates and CSS add to the text
@@ -42,25 +43,22 @@ def path_of(face: Face) -> Path:
 class Fonts:
     """`own` holds the bytes of the author's font files. They serve only for characters that the others lack."""
 
-    def __init__(self, memo: Memo, own: Mapping[Path, bytes]) -> None:
-        self._memo = memo
+    def __init__(self, own: Mapping[Path, bytes]) -> None:
         self._own = [Face("hwlab spare", f"own-{digest(data)[:16]}") for data in own.values()]
-        self._paths = {face.file: path_of(face) for face in (*TEXT, MONO, *SPARES)}
-        self._paths |= {face.file: path for face, path in zip(self._own, own, strict=True)}
-        self.files = [*self._paths.values(), FONT_FILE]
-        self.identity = [metadata.version("matplotlib"), metadata.version("fonttools"), *self._paths]
+        paths = {face.file: path_of(face) for face in (*TEXT, MONO, *SPARES)}
+        paths |= {face.file: path for face, path in zip(self._own, own, strict=True)}
+        self._fonts = {file: _opened(path) for file, path in paths.items()}
+        self.files = [*paths.values(), FONT_FILE]
 
     @cached_property
-    def _widths(self) -> dict[str, dict[str, float]]:
-        """For each file, the advance in em of each character that it has."""
+    def identity(self) -> list[str]:
+        return [metadata.version("matplotlib"), *self._fonts]
 
-        def read() -> bytes:
-            return json.dumps({file: _advances(path) for file, path in self._paths.items()}).encode()
-
-        return dict(json.loads(self._memo(["font widths", self.identity], read)))
+    def _has(self, face: Face, char: str) -> bool:
+        return bool(self._fonts[face.file].get_nominal_glyph(ord(char)))
 
     def _first_with(self, char: str) -> Face | None:
-        return next((face for face in (*SPARES, MONO, *self._own) if char in self._widths[face.file]), None)
+        return next((face for face in (*SPARES, MONO, *self._own) if self._has(face, char)), None)
 
     def lacking(self, text: str) -> list[str]:
         """The characters that no font has."""
@@ -75,38 +73,37 @@ class Fonts:
         return f'{fonts} lack {name}; name a font file that has it in report.toml, as fonts = ["fonts/NAME.ttf"]'
 
     def width(self, text: str) -> float:
-        advances = self._widths[TEXT[0].file]
-        return sum(advances.get(char, 1.0 if char >= "\u2e80" else 0.8) for char in text)
+        """In em."""
+        return sum(map(self._advance, text))
+
+    def _advance(self, char: str) -> float:
+        font = self._fonts[TEXT[0].file]
+        if glyph := font.get_nominal_glyph(ord(char)):
+            return float(font.get_glyph_h_advance(glyph) / font.face.upem)
+        return 1.0 if char >= "\u2e80" else 0.8
 
     def subsets(self, characters: Iterable[str]) -> dict[Face, bytes]:
         """Font files that cover these characters in every style."""
         wanted = set(characters) | _ALWAYS
-        uncommon = {char for char in wanted if not all(char in self._widths[face.file] for face in TEXT)}
+        uncommon = {char for char in wanted if not all(self._has(face, char) for face in TEXT)}
         needs = {**dict.fromkeys([*TEXT, MONO], wanted), **dict.fromkeys(SPARES, uncommon)}
         needs |= {face: {char for char in uncommon if self._first_with(char) == face} for face in self._own}
-        covered = {face: "".join(sorted(chars & self._widths[face.file].keys())) for face, chars in needs.items()}
+        covered = {face: "".join(char for char in chars if self._has(face, char)) for face, chars in needs.items()}
         # Pango takes a space from the font of the character before it.
         return {face: self._subset(face, f"{text} \xa0") for face, text in covered.items() if text}
 
     def _subset(self, face: Face, text: str) -> bytes:
-        import uharfbuzz
-
         wanted = uharfbuzz.SubsetInput()
         wanted.flags = uharfbuzz.SubsetFlags.NO_HINTING
         wanted.unicode_set.update(set(map(ord, text)))
         wanted.drop_table_tag_set.add(int.from_bytes(b"MATH"))
         if face not in self._own:  # the author's may be for a script that needs its ligatures and joined forms
             wanted.layout_feature_tag_set.set({int.from_bytes(b"kern"), int.from_bytes(b"mark")})
-        whole = uharfbuzz.Face(uharfbuzz.Blob.from_file_path(self._paths[face.file]))
-        return bytes(uharfbuzz.subset(whole, wanted).blob.data)
+        return bytes(uharfbuzz.subset(self._fonts[face.file].face, wanted).blob.data)
 
 
-def _advances(path: Path) -> dict[str, float]:
-    from fontTools.ttLib import TTFont, TTLibError
-
-    try:
-        with TTFont(path, fontNumber=0) as font:
-            advances, em = font["hmtx"], font["head"].unitsPerEm
-            return {chr(code): advances[name][0] / em for code, name in (font.getBestCmap() or {}).items()}
-    except (TTLibError, KeyError) as error:
-        raise BuildError(f"this is not a whole TrueType or OpenType font ({error})", path.name) from None
+def _opened(path: Path) -> uharfbuzz.Font:
+    face = uharfbuzz.Face(path.read_bytes())
+    if not (face.unicodes and all(face.reference_table(tag).data for tag in face.table_tags)):
+        raise BuildError("this is not a whole TrueType or OpenType font (.ttf, .otf or .ttc)", path.name)
+    return uharfbuzz.Font(face)

@@ -117,5 +117,5 @@ def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
             info = zipfile.ZipInfo(name)  # dated 1980, so the bytes depend on the contents alone
             info.create_system, info.external_attr = 3, 0o100644 << 16
             packed = name.endswith((".gz", ".npz", ".png", ".jpg", ".zip"))
-            archive.writestr(info, data, zipfile.ZIP_STORED if packed else zipfile.ZIP_DEFLATED)
+            archive.writestr(info, data, zipfile.ZIP_STORED if packed else zipfile.ZIP_DEFLATED, compresslevel=1)
     return buffer.getvalue(), absent

@@ -53,7 +53,7 @@ class Composer:
         self.experiments, self.manuscript, self.engine = experiments, manuscript, engine
         self.project = project = experiments.project
         snapshot = project.snapshot
-        self.fonts = Fonts(experiments.memo, {path: snapshot.read(path) or b"" for path in project.fonts})
+        self.fonts = Fonts({path: snapshot.read(path) or b"" for path in project.fonts})
         self.library = Library(snapshot, project.bibliography, project.references)
         self.pictures = Pictures(self._picture_file, self.fonts, experiments.memo)
         self._outlined: list[tree.Node] = []

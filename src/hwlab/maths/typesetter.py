@@ -11,6 +11,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import uharfbuzz
+
 from hwlab.maths import atoms, checking, drawing, stamping
 from hwlab.maths.drawing import FONT_FILE, Drawing
 from hwlab.maths.formula import Formula, Line
@@ -208,10 +210,7 @@ class Typesetter:
 
     def _characters_of(self, font: Path) -> set[int]:
         if font not in self._characters:
-            from fontTools.ttLib import TTFont
-
-            with TTFont(font, fontNumber=0, lazy=True) as opened:
-                self._characters[font] = set(opened.getBestCmap() or ())
+            self._characters[font] = set(uharfbuzz.Face(font.read_bytes()).unicodes)
         return self._characters[font]
 
 
