@@ -33,6 +33,7 @@ _WARM = (
     "hwlab.build.compose",
     "hwlab.build.outputs",
     "hwlab.engines.choice",
+    "hwlab.prose.bibtex_syntax",
     "typst",
 )
 _PROGRESS_EVERY = 0.1  # seconds
