@@ -143,7 +143,7 @@ def main(arguments: list[str]) -> int:
     os.environ.pop("HWLAB_SET_UP", None)
     if testing:
         os.chdir(ROOT)
-        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")  # or its idle threads spin on the other tests' cores
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # as in a build, but before the tests load NumPy
         side_by_side = ["--numprocesses=auto", "--dist=worksteal"]
         return hand_over([sys.executable, "-m", "pytest", *(arguments[1:] or side_by_side)])
     from hwlab import cli

@@ -208,6 +208,16 @@ def test_blas_gets_the_builds_threads_except_in_hwlabs_own_pool(steps, toml, job
     assert steps.make(BLAS, toml).values(jobs=jobs)["counts"] == [count, 1, count]
 
 
+def test_idle_blas_threads_sleep_early_unless_the_author_says_otherwise(report, monkeypatch):
+    code = "import os\n@step\ndef wait():\n    return os.environ['OPENBLAS_THREAD_TIMEOUT']"
+    monkeypatch.delenv("OPENBLAS_THREAD_TIMEOUT", raising=False)
+    report.make("For {{ wait }}.", code, 'engine = "typst"').build()
+    assert "For 20." in report.text()
+    monkeypatch.setenv("OPENBLAS_THREAD_TIMEOUT", "26")
+    report.build()
+    assert "For 26." in report.text()
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs a terminal")
 def test_breakpoint_and_print_work_on_a_terminal(steps):
     code = (

@@ -37,6 +37,8 @@ def prepare_environment(count: int | None) -> None:
         os.environ[name] = str(count)
     for name in _BLAS_VARIABLES:
         os.environ[name] = "1"
+    # NumPy and SciPy each bring an OpenBLAS, whose idle threads would keep spinning on the cores that the other needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 
 def cores() -> int:
