@@ -34,8 +34,6 @@ from hwlab.prose.phrases import STAND_IN
 from hwlab.prose.pictures import EarlyPictures, Pictures
 from hwlab.prose.source import Prose, Reading
 from hwlab.prose.surroundings import Surroundings
-from hwlab.writers.highlighting import highlighted
-from hwlab.writers.html import OWN_SIGNS
 from hwlab.writers.materials import Materials
 from hwlab.writers.templates import Templates
 
@@ -56,7 +54,6 @@ class Composer:
         self.fonts = Fonts({path: snapshot.read(path) or b"" for path in project.fonts})
         self.library = Library(snapshot, project.bibliography, project.references)
         self.pictures = Pictures(self._picture_file, self.fonts, experiments.memo)
-        self._outlined: list[tree.Node] = []
         self._formulas_key = digest(["formulas", experiments.options.part])
 
     def _picture_file(self, name: str) -> bytes:
@@ -103,7 +100,7 @@ class Composer:
             prose.outline(replace(self._surroundings(name), pictures=pictures), findings)
             for name, prose in self.manuscript.prose.items()
         ]
-        nodes = self._outlined = list(tree.walk(block for outline in outlines for block in outline.blocks))
+        nodes = list(tree.walk(block for outline in outlines for block in outline.blocks))
         check_characters([*self._configured_words(), *nodes], self.fonts, findings)
         macros = gather_macros(self.project.macros, outlines, Findings())
         check_formulas(nodes, self._typesetter(macros), self.engine, findings)
@@ -114,15 +111,6 @@ class Composer:
                     findings.fault(message, node.where)
         resolve_citations(nodes, self.library.work, True, findings)
         findings.raise_faults()
-
-    def work_ahead(self) -> None:
-        """What the writers will most likely need, and keep. Cells mostly leave a core free for it."""
-        nodes = [*self._configured_words(), *self._outlined]
-        texts = (node.text for node in nodes if isinstance(node, Text | tree.Code | tree.Listing))
-        self.fonts.subsets(OWN_SIGNS + "".join(texts))
-        for node in nodes:
-            if isinstance(node, tree.Listing):
-                highlighted(node.text, node.language)
 
     def compose(self, replicated: list[Section]) -> Composition:
         """Raise BuildError with every fault of the prose, if it has any."""

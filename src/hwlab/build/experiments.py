@@ -189,14 +189,8 @@ class Experiments:
                 steps.setdefault(reason, []).append(name)
         return "out of date", [f"{reason} ({', '.join(names)})" for reason, names in steps.items()]
 
-    def run(
-        self,
-        sections: list[Section],
-        before_work: Callable[[], None],
-        console: Console,
-        meanwhile: Callable[[], None] | None = None,
-    ) -> Tally:
-        """Bring these sections up to date. `before_work` is called if any step has to run, and then `meanwhile`.
+    def run(self, sections: list[Section], before_work: Callable[[], None], console: Console) -> Tally:
+        """Bring these sections up to date. `before_work` is called first, if any step has to run.
 
         The tally goes on to count the steps that are not stored, and that `values` runs for the prose.
         """
@@ -206,7 +200,6 @@ class Experiments:
         if work:
             before_work()
         runner = self._runner = self.new_runner(self.plans, console)
-        runner.meanwhile = meanwhile
         try:
             self.run_steps(runner, names, forced, console, work=work)
             for _ in range(_FURTHER_PASSES):

@@ -153,7 +153,7 @@ def _build(
         console.say("Pango cannot be loaded, so Typst makes the PDF in place of WeasyPrint.")
     composer = Composer(experiments, manuscript, engine.name)
     selected = [section for section in experiments.sections if not options.only or section.name in options.only]
-    tally = experiments.run(selected, composer.check, console, composer.work_ahead if experiments.scripts else None)
+    tally = experiments.run(selected, composer.check, console)
     composition = composer.compose(selected if options.repeat > 1 else [])
     document, draft = composition.document, bool(composition.document.stamp)
     false_claims = tuple(manuscript.relocate(claim.describe()) for claim in composition.false_claims)

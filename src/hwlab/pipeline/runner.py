@@ -3,7 +3,7 @@
 import pickle
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -62,7 +62,6 @@ class Runner:
         self._reused: set[str] = set()
         self._sweeps: dict[str, _Sweep] = {}
         self._by_section: dict[str, dict[str, float]] = defaultdict(dict)
-        self.meanwhile: Callable[[], None] | None = None  # called once, while a step is running
         self.made: dict[str, Outcome] = {}  # of the steps that are not stored, by key
         self.settled: list[tuple[Plan, str]] = []
         self.tally = Tally()
@@ -89,9 +88,6 @@ class Runner:
             if not self._running:
                 break
             self._collect()
-            if self._running and self.meanwhile:
-                self.meanwhile()
-                self.meanwhile = None
         for section in list(self._by_section):
             self._announce(section)
         stuck = ((plan, name) for plan, name in waiting if steps[name].stored and plan.key(name) not in self._failed)

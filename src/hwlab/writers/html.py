@@ -19,7 +19,6 @@ from hwlab.writers.stylesheets import data_url, stylesheet
 from hwlab.writers.templates import Templates
 from hwlab.writers.views import document_view
 
-OWN_SIGNS = "∎↩•◦▪"
 _OPENING, _CLOSING = re.compile(r"[(\[“‘]+\Z"), re.compile(r"[.,;:!?)\]”’]+")
 _ELEMENTS = {"underline": "u", "strike": "s", "sub": "sub", "super": "sup"}
 
@@ -59,7 +58,7 @@ class HtmlWriter(Writer):
         )
 
     def _characters(self) -> set[str]:
-        texts = [OWN_SIGNS]
+        texts = ["∎↩•◦▪"]
         for node in self.document.nodes:
             if isinstance(node, tree.Text | tree.Number | tree.Code | tree.Listing | tree.Gap):
                 texts.append(node.text)
