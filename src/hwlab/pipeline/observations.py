@@ -61,12 +61,16 @@ class StaleBytecodeError(OSError):
     """A `.pyc` file misses an edit of the same size within a second."""
 
 
+def _tell_listing(caller: Caller, folder: str) -> None:
+    caller.tell_path("listing", folder, lambda path: listing_of(path, caller.watch.unlisted))
+
+
 def _listed(watch: Watch, frame: FrameType, given: object) -> None:
     path = _text(watch, "." if given is None else given)
     if path is None or prefix(absolute(path)).startswith(tuple(f"{folder}cache{os.sep}" for folder in watch.unlisted)):
         return
     if (caller := Caller(watch, frame)).counts:
-        caller.tell_path("listing", path, lambda path: listing_of(path, watch.unlisted))
+        _tell_listing(caller, path)
 
 
 def _made_folder(watch: Watch, frame: FrameType, given: object, *_: object) -> None:
@@ -102,7 +106,7 @@ def prepared(watch: Watch, frame: FrameType, given: object) -> None:
     if not Path(path).is_dir():
         caller.tell_path("prepared", path, signature)
     for folder, _, names in os.walk(path):  # a table in many files
-        caller.tell_path("listing", folder, lambda folder: listing_of(folder, watch.unlisted))
+        _tell_listing(caller, folder)
         for name in names:
             caller.tell_path("prepared", str(Path(folder, name)), signature)
 
@@ -127,14 +131,14 @@ def _started(watch: Watch, frame: FrameType, command: Any, folder: Any = None) -
             if path and path != sys.executable and Path(path).is_file():
                 caller.tell_path("named", path)
             elif path and re.fullmatch(r"\S*(/\S*[*?]|[*?]\S*[./]\w)\S*", word):
-                _expanded(watch, caller, Path(path))
+                _expanded(caller, Path(path))
 
 
-def _expanded(watch: Watch, caller: Caller, pattern: Path) -> None:
+def _expanded(caller: Caller, pattern: Path) -> None:
     """A shell's pattern stands for the names in some folders, and for the files that match."""
     for part in (pattern, *pattern.parents):
         for folder in glob(str(part.parent)) if re.search("[*?]", part.name) else ():  # noqa: PTH207
-            caller.tell_path("listing", folder, lambda folder: listing_of(folder, watch.unlisted))
+            _tell_listing(caller, folder)
     for path in glob(str(pattern)):  # noqa: PTH207
         if Path(path).is_file():
             caller.tell_path("named", path)

@@ -7,15 +7,15 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from hwlab.prose.rules import blocks, formulas, labels, lettered, tables
 
-_ANY_BLOCK = ["paragraph", "reference", "blockquote", "list"]
+ANY_BLOCK = ["paragraph", "reference", "blockquote", "list"]
 # Each rule, the rule of markdown-it that it goes before, and the blocks that it may interrupt.
 _BLOCK_RULES = [
     (blocks.too_deep, "table", []),
-    (blocks.tag, "table", _ANY_BLOCK),
+    (blocks.tag, "table", ANY_BLOCK),
     (tables.caption, "table", ["blockquote"]),  # a table ends where a quotation would
     (formulas.ends_table, "table", ["blockquote"]),
-    (blocks.page_break, "fence", _ANY_BLOCK),
-    (blocks.definitions, "fence", _ANY_BLOCK),
+    (blocks.page_break, "fence", ANY_BLOCK),
+    (blocks.definitions, "fence", ANY_BLOCK),
     (lettered.lettered_list, "reference", ["paragraph"]),
     (formulas.paragraph, "lheading", []),
 ]

@@ -11,6 +11,7 @@ _VALUE = r"""(?:"[^"]*"|'[^']*'|[^\s"'{}]+)"""
 BRACED = re.compile(rf"[{{{marks.BRACE}]\s*((?:(?:[#.][\w:.-]+|-|[\w-]+\s*=\s*{_VALUE})(?:[\s,]+|(?=\}})))+)\}}")
 _ONE = re.compile(rf"([\w-]+)\s*=\s*({_VALUE})|([#.]?)([\w:.-]+)")
 TAG = re.compile(r"""<(?P<closing>/?)(?P<name>[A-Za-z][A-Za-z0-9]*)(?P<rest>(?:[\s/](?:"[^"<]*"|[^<>])*?)?)/?>""")
+_BRACES = re.compile(rf"\\.|[{{}}{marks.BRACE}]")
 _POINTS = {"": 0.75, "px": 0.75, "pt": 1, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "em": 11, "%": TEXT_WIDTH / 100}
 _POINTS |= {"\\textwidth": TEXT_WIDTH, "\\linewidth": TEXT_WIDTH}
 
@@ -47,6 +48,16 @@ def points(length: str) -> float | None:
     """A bare number counts pixels, and a percentage is of the text's width."""
     found = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(\S*?);?", length.strip())
     return float(found[1]) * _POINTS[found[2]] or None if found and found[2] in _POINTS else None
+
+
+def end_of_group(text: str, start: int, stop: int) -> int | None:
+    """The place of the brace that closes the one at `start`."""
+    depth = 0
+    for sign in _BRACES.finditer(text, start, stop):
+        depth += {"{": 1, marks.BRACE: 1, "}": -1}.get(sign[0], 0)
+        if not depth:
+            return sign.start()
+    return None
 
 
 def end_of_element(text: str, name: str, start: int) -> re.Match[str] | None:

@@ -10,6 +10,7 @@ from hwlab.notebooks.source import BORDER, FENCE
 from hwlab.prose import marks
 from hwlab.prose.notebook import elements
 from hwlab.prose.notebook.attributes import BRACED, TAG, end_of_element, read_attributes
+from hwlab.prose.rules.blocks import take_page_break
 from hwlab.prose.rules.lines import enclosed, parse_indented, push_inline, text_of
 from hwlab.prose.spans import Kind, span_at
 
@@ -53,12 +54,7 @@ def _filled(state: StateBlock, line: int) -> bool:
 
 
 def page_break(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    if state.is_code_block(line) or not _PAGE_BREAK.fullmatch(marks.restore(text_of(state, line))):
-        return False
-    if not silent:
-        state.push("page_break", "", 0).map = [line, line + 1]
-        state.line = line + 1
-    return True
+    return bool(_PAGE_BREAK.fullmatch(marks.restore(text_of(state, line)))) and take_page_break(state, line, silent)
 
 
 def heading(state: StateBlock, line: int, end: int, silent: bool) -> bool:

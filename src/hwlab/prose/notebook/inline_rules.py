@@ -8,7 +8,7 @@ from markdown_it.rules_inline import StateInline
 from hwlab.model.tree import Wording
 from hwlab.prose import marks
 from hwlab.prose.notebook import elements
-from hwlab.prose.notebook.attributes import BRACED, TAG, Attributes, end_of_element, read_attributes
+from hwlab.prose.notebook.attributes import BRACED, TAG, Attributes, end_of_element, end_of_group, read_attributes
 from hwlab.prose.spans import OPENING, Kind, Span, span_at
 
 _COMMAND = re.compile(r"\\([A-Za-z]+)\*?(?:\[([^][\n]*)\])?")
@@ -65,14 +65,10 @@ def html(state: StateInline, silent: bool) -> bool:
 
 def _group(state: StateInline, start: int) -> tuple[int, int] | None:
     """The bounds of what stands in the braces that open at `start`."""
-    depth = 0
     if state.src[start : start + 1] not in ("{", marks.BRACE):
         return None
-    for sign in re.compile(rf"\\.|[{{}}{marks.BRACE}]").finditer(state.src, start, state.posMax):
-        depth += {"{": 1, marks.BRACE: 1, "}": -1}.get(sign[0], 0)
-        if not depth:
-            return start + 1, sign.start()
-    return None
+    end = end_of_group(state.src, start, state.posMax)
+    return None if end is None else (start + 1, end)
 
 
 def tex(state: StateInline, silent: bool) -> bool:

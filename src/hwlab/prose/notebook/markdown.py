@@ -4,18 +4,17 @@ from functools import cache
 
 from markdown_it import MarkdownIt
 
-from hwlab.prose.markdown import new_parser
+from hwlab.prose.markdown import ANY_BLOCK, new_parser
 from hwlab.prose.notebook import block_rules, inline_rules
 
-_ANY_BLOCK = ["paragraph", "reference", "blockquote", "list"]
 # Each rule, the rule that it goes before, and the blocks that it may interrupt.
 _BLOCK_RULES = [
-    (block_rules.div, "table", _ANY_BLOCK),
-    (block_rules.html, "table", _ANY_BLOCK),
-    (block_rules.environment, "table", _ANY_BLOCK),
+    (block_rules.div, "table", ANY_BLOCK),
+    (block_rules.html, "table", ANY_BLOCK),
+    (block_rules.environment, "table", ANY_BLOCK),
     (block_rules.drawn_table, "table", []),
-    (block_rules.page_break, "fence", _ANY_BLOCK),
-    (block_rules.heading, "fence", _ANY_BLOCK),
+    (block_rules.page_break, "fence", ANY_BLOCK),
+    (block_rules.heading, "fence", ANY_BLOCK),
 ]
 # These go before all others but the one for plain text.
 _INLINE_RULES = [

@@ -4,6 +4,7 @@ import re
 
 from hwlab import maths
 from hwlab.notebooks.front_matter import Keys
+from hwlab.prose.notebook.attributes import end_of_group
 
 KEYS = ("header-includes", "include-in-header")
 _NOTHING = re.compile(r"\s*(\\usepackage\b.*|%.*|```.*)?")  # hwlab's maths has the usual packages' commands
@@ -15,16 +16,9 @@ _HEAD = re.compile(
 def split_definitions(tex: str) -> tuple[list[str], str]:
     """The definitions in a formula, and the rest of it with the same lines."""
     definitions = []
-    while head := _HEAD.search(tex):
-        depth = 0
-        for sign in re.compile(r"\\.|[{}]").finditer(tex, head.end()):
-            depth += {"{": 1, "}": -1}.get(sign[0], 0)
-            if not depth:
-                break
-        if depth:
-            break
-        definitions.append(tex[head.start() : sign.end()])
-        tex = tex[: head.start()] + "\n" * definitions[-1].count("\n") + tex[sign.end() :]
+    while (head := _HEAD.search(tex)) and (end := end_of_group(tex, head.end(), len(tex))):
+        definitions.append(tex[head.start() : end + 1])
+        tex = tex[: head.start()] + "\n" * definitions[-1].count("\n") + tex[end + 1 :]
     return definitions, tex
 
 

@@ -53,7 +53,12 @@ def tag(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 
 def page_break(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    if state.is_code_block(line) or not _PAGE_BREAK.fullmatch(text_of(state, line)):
+    return bool(_PAGE_BREAK.fullmatch(text_of(state, line))) and take_page_break(state, line, silent)
+
+
+def take_page_break(state: StateBlock, line: int, silent: bool) -> bool:
+    """For a line that asks for one, unless it is indented as code."""
+    if state.is_code_block(line):
         return False
     if not silent:
         state.push("page_break", "", 0).map = [line, line + 1]
