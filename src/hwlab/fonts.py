@@ -47,7 +47,9 @@ class Fonts:
         self._own = [Face("hwlab spare", f"own-{digest(data)[:16]}") for data in own.values()]
         paths = {face.file: path_of(face) for face in (*TEXT, MONO, *SPARES)}
         paths |= {face.file: path for face, path in zip(self._own, own, strict=True)}
-        self._fonts = {file: _opened(path) for file, path in paths.items()}
+        self._fonts = {
+            file: _opened(path, own[path] if path in own else path.read_bytes()) for file, path in paths.items()
+        }
         self.files = [*paths.values(), FONT_FILE]
 
     @cached_property
@@ -102,8 +104,8 @@ class Fonts:
         return bytes(uharfbuzz.subset(self._fonts[face.file].face, wanted).blob.data)
 
 
-def _opened(path: Path) -> uharfbuzz.Font:
-    face = uharfbuzz.Face(path.read_bytes())
+def _opened(path: Path, data: bytes) -> uharfbuzz.Font:
+    face = uharfbuzz.Face(data)
     if not (face.unicodes and all(face.reference_table(tag).data for tag in face.table_tags)):
         raise BuildError("this is not a whole TrueType or OpenType font (.ttf, .otf or .ttc)", path.name)
     return uharfbuzz.Font(face)
