@@ -17,7 +17,7 @@ from hwlab.notebooks.outputs import Transcript
 from hwlab.notebooks.piece import Piece
 
 # The modules that shape what a run leaves.
-_MACHINERY = ("backend", "capture", "display", "libraries", "outputs", "running", "variables")
+_MACHINERY = ("backend", "capture", "display", "libraries", "outputs", "running", "stand_in", "variables")
 
 
 def variables_of(pieces: Iterable[Piece]) -> frozenset[str]:
