@@ -144,6 +144,7 @@ def test_plain_values_stay_text():
         (r"\norm", r"\norm lacks an argument", 0),
         (r"\big x", "takes a delimiter", 0),
         (r"a \\[b] c", "takes a length", 0),
+        (r"\text{a $b}", r"maths inside \text is never closed", 0),
         (r"\text{\alpha}", "does not work inside text", 0),
         (r"\color{nocolour} x", "unknown colour", 0),
         (r"\intertext{so}", "only with the LaTeX engine", 0),
@@ -305,6 +306,16 @@ def test_bare_rows_have_their_baselines():
 def test_text_holds_maths_and_keeps_its_spaces():
     assert shape("x") in [name for name, _, _ in glyphs(inline(r"\text{if $x_i$ is odd}"))]
     assert drawn(inline(r"\text{ a }")).width == pytest.approx(drawn(inline(r"\text{a}")).width + 0.5, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "around", [r"\note{if %s}", r"\colorbox{yellow}{%s}", r"\begin{cases*}a & if %s\end{cases*}", r"\cases{a & %s}"]
+)
+@pytest.mark.parametrize("inner", ["$x_i^2 < y$", r"\(x_i^2 < y\)"])
+def test_dollars_hold_maths_in_every_kind_of_text(around, inner):
+    formula = display(around % inner)
+    assert Typesetter({"note": r"\quad\text{#1}"}, FONTS).reading(formula).endswith("xi2<y")
+    assert inner in maths.to_latex(formula, escape)
 
 
 def test_only_coloured_ink_has_a_colour():

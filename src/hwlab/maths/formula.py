@@ -153,7 +153,8 @@ class _Reader:
     def read(self, source: str) -> None:
         self._tokens = _TOKEN.findall(source)
         row: list[str] = []
-        in_text = [False]  # for the formula, and for each open brace
+        in_text = [False]  # for the formula, and for each open brace or pair of dollars
+        openers = [""]
         opened_at: list[int] = []
         environments = 0
         previous = ""
@@ -162,15 +163,22 @@ class _Reader:
             self._at += 1
             if token == "{":
                 in_text.append(previous != r"\ensuremath" and (in_text[-1] or previous in TEXT_COMMANDS))
+                openers.append(token)
                 opened_at.append(self._at)
             elif token == "}":
                 if not opened_at:
                     raise self._error("a brace closes that was never opened")
+                if openers.pop() == "$":  # a lone dollar, which the parser will name
+                    del in_text[-1], openers[-1]
                 del in_text[-1], opened_at[-1]
             elif token in ("$", r"\(", r"\)"):
                 if not (opened_at or environments or self._in_macro):
                     raise self._error(f"{token} cannot stand inside a formula" + _advice_on(token))
-                in_text[-1] = not in_text[-1]
+                if openers[-1] == "$":
+                    del in_text[-1], openers[-1]
+                else:  # it opens maths, even in text that only the parser knows as such: a macro's argument, say
+                    in_text.append(False)
+                    openers.append("$")
             elif token[0] == "\\":
                 if token in (r"\begin", r"\end"):
                     environments += 1 if token == r"\begin" else -1

@@ -105,7 +105,7 @@ class Parser:
         if token == r"\right":
             raise self.stream.error(r"\right has no \left")
         unclosed = {"}": "a brace is never closed", r"\right": r"\left has no \right", "": f"{token} is out of place"}
-        raise self.stream.error(unclosed.get(expected, "maths inside \\text is never closed"))
+        raise self.stream.error(unclosed.get(expected, r"maths inside \text is never closed; for the sign, write \$"))
 
     def _cell(self, as_text: bool) -> Row:
         return self.text_mode.cell() if as_text else self.row()
