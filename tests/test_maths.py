@@ -32,6 +32,17 @@ MACROS = read_definitions(r"""
     \DeclarePairedDelimiter{\abs}{\lvert}{\rvert}
 """)
 SETTER = Typesetter(MACROS, FONTS)
+HABITS = {
+    r"\sum_{i \\ j} \underset{a \\ b}{\max}": r"\sum_{\substack{i \\ j}} \underset{\substack{a \\ b}}{\max}",
+    r"\boxed{a \\ bb}": r"\boxed{\begin{gathered}a \\ bb\end{gathered}}",
+    r"\left({n \\ k}\right)": r"\left({\begin{gathered}n \\ k\end{gathered}}\right)",
+    r"\hat\bar x \boldsymbol\hat\theta \sqrt\hat{v}": r"\hat{\bar x} \boldsymbol{\hat\theta} \sqrt{\hat v}",
+    r"\frac\hat{x}\bar{y} \tilde\operatorname{O}": r"\frac{\hat x}{\bar y} \tilde{\operatorname{O}}",
+    r"X \sim\limits^{iid} \cup\limits_i A": r"X \mathrel{\mathop\sim\limits^{iid}} \mathop\cup\limits_i A",
+    r"a\kern{1em}b\hspace{9mu}c\mkern 3pt d": r"a\hspace{1em}b\mkern9mu c\hspace{3pt}d",
+    r"a\raise{2pt}{b}\moveleft1em{c}": r"a\raisebox{2pt}{$b$}\hspace{-1em}{c}\hspace{1em}",
+    r"\bmatrix{a&b} \mbfx \mbfitalpha \BbbR \slash": r"\begin{bmatrix}a&b\end{bmatrix} \mathbf x \bm\alpha \mathbb R/",
+}
 WIDE = "+".join("abcdefghij" * 5)
 
 
@@ -130,7 +141,7 @@ def test_plain_values_stay_text():
         (r"x \begin{eqnarray}a\end{eqnarray}", "must be the whole formula", 0),
         ("\\begin{align}a\\end{align}\n\\begin{align}b\\end{align}", "each align needs a display of its own", 1),
         (r"\unicode{x23}", "beyond ASCII", 0),
-        (r"a = \limits_x", "must follow an operator", 0),
+        (r"a (\limits_x)", "must follow an operator", 0),
         (r"\boxed{" * 8 + "x" + "}" * 8, "nested more than 7 deep", 0),
         (r"\boxed{" * 7 + "x+" * 99 + "}" * 7, "too large to set", 0),
         ("a\n{b\nc", "a brace is never closed", 1),
@@ -138,7 +149,11 @@ def test_plain_values_stay_text():
         (r"\begin{matrix}a\end{cases}", r"is closed by \end{cases}", 0),
         ("\\left( a\n", r"\left has no \right", 0),
         ("a & b", "& aligns columns", 0),
-        (r"{a \\ b}", "cannot stand inside braces", 0),
+        (r"\phantom{a \\ b}", "cannot stand inside braces", 0),
+        ("\\hat\n\\bar\nx_{a\\\\\nb} \\foo", r"unknown TeX command \foo", 3),
+        (r"\left. a \right|\limits_0", "must follow an operator", 0),
+        (r"\raisebox{1pt}[0pt]{a}", "takes no height or depth", 0),
+        (r"\mathmakebox[1em][x]{a}", "takes l, c or r", 0),
         ("x^a^b", "two superscripts", 0),
         (r"\frac{1}", r"\frac lacks an argument", 0),
         (r"\norm", r"\norm lacks an argument", 0),
@@ -178,6 +193,7 @@ def test_commands_are_checked_without_the_syntax():
         ("α ≤ x²", r"\alpha \le x^2"),
         (r"1 + \dots + n, \dots", r"1 + \cdots + n, \ldots"),
         (r"\not\in", r"\notin"),
+        (r"\int_+\limits \mathop\sim\limits^a", r"\int\limits_{+} \mathop{\sim}\limits^a"),
         (r"\hdots \nonumber", r"\ldots"),
         (r"\boxed{\begin{align*}a&=b\\&=c\end{align*}}", r"\boxed{\begin{aligned}a&=b\\&=c\end{aligned}}"),
         (r"\pmatrix{a&b\cr c&d}", r"\begin{pmatrix}a&b\\c&d\end{pmatrix}"),
@@ -191,6 +207,35 @@ def test_commands_are_checked_without_the_syntax():
 )
 def test_two_spellings_give_the_same_ink(tex, same):
     assert drawn(display(tex)).svg == drawn(display(same)).svg
+
+
+@pytest.mark.parametrize(("habit", "tex"), HABITS.items())
+def test_habits_from_mathjax_are_set_as_the_tex_that_they_mean(habit, tex):
+    assert drawn(display(habit)).svg == drawn(display(tex)).svg
+    assert Typesetter({"habit": habit}, FONTS).drawings(display(r"\habit"))[0].svg == drawn(display(tex)).svg
+
+
+def test_lines_in_the_argument_of_a_macro_are_the_macro_s():
+    column = r"\begin{pmatrix}#1\end{pmatrix}"
+    setter = Typesetter({"vec": column, "rows": column, "sized": column.replace("#1", "#2")}, FONTS)
+    for tex, body in [(r"\vec{%s}", r"1\\2"), (r"\rows{%s}", r"1\\2"), (r"\sized2{%s}", r"1&2\\3&4")]:
+        assert setter.drawings(display(tex % body))[0].svg == drawn(display(column.replace("#1", body))).svg
+
+
+def test_verbatim_text_stays_text():
+    formula = display(r"\verb|a_b{%\input| + \verb!|!")
+    assert SETTER.reading(formula) == r"a_b{%\input+|"
+    assert maths.to_latex(inline(r"\verb|a_{|"), escape) == r"$\texttt{a\_\{}$"
+
+
+def test_boxes_are_moved_widened_and_framed():
+    (_, _, base), (_, _, up), (_, _, down) = glyphs(inline(r"\text{a}\raisebox{0.5em}{a}\lower1em\hbox{a}"))
+    assert (base - up, down - base) == pytest.approx((500, 1000), abs=2)
+    starts = [glyphs(inline(rf"\mathmakebox[3em][{side}]{{1}}"))[0][1] for side in "lcr"]
+    spare = 3000 - 1000 * drawn(inline("1")).width
+    assert starts == pytest.approx([0, spare / 2, spare], abs=2)
+    framed = drawn(inline(r"\fcolorbox{red}{blue}{a}")).svg
+    assert 'stroke="#ff0000"' in framed and 'fill="#0000ff"' in framed
 
 
 def test_definitions():
@@ -490,6 +535,9 @@ def test_latex_is_given_what_it_would_get_wrong():
     assert maths.to_latex(inline(r"\text{a_b $x_i$}"), escape) == r"$\text{a\_b $x_i$}$"
     assert maths.to_latex(inline(r"\onlylatex x_\max"), escape) == r"$\onlylatex x_{\max}$"
     assert maths.to_latex(inline(r"\mathcal{N(0)}"), escape) == r"$\mathcal{N({\mathrm 0})}$"
+    assert maths.to_latex(inline("ℝ𝐱𝒶𝟙"), escape) == r"${\mathbb{R}}{\mathbf{x}}{\mathit{a}}{\doublestruck{1}}$"
+    assert maths.to_latex(inline("𝓛"), escape) == r"${\boldsymbol{\mathcal{L}}}$"
+    assert r"\providecommand{\BbbR}{{\mathbb{R}}}" in maths.latex_support(r"$\BbbR$")
     assert maths.latex_support("$x$") == ""
 
 
@@ -518,6 +566,8 @@ def test_what_is_accepted_compiles_in_latex_and_fits(tmp_path):
             r"\not\implies \iddots \utilde x \sout x \vcenter x \xlongequal a \xtwoheadrightarrow a \mathsfit x \exi",
             "θ\u0302 ŷ ½ 3° \\unicode{x3b1} \\mathcal{N(0, x)} {\\scr L} \\hspace{0.1\\textwidth}",
             r"x_\mbox{a} y^\textbf{b} z_\mathds{1} \LaTeX",
+            r"\fcolorbox{navy}{yellow}{$x^2$} \verb|a_{| \mathmakebox[2em]{x} \Vvert \llangle x\rrangle \Bbbone",
+            *HABITS,
             WIDE + r"\label{a}",
             rf"\begin{{align}} x &= {WIDE} \label{{a}} \\[2pt] &= y \\ &= z \label{{b}} \end{{align}}",
             r"\begin{eqnarray} a &=& b \label{a} \\ c &=& d \end{eqnarray}",

@@ -3,6 +3,7 @@
 formula.py      reads values, lines and labels, without parsing
 checking.py     parses the TeX into atoms.py, and names the faults
 parser.py       has the grammar, with macros.py; commands.py, environments.py and text_mode.py have the commands
+habits.py       first rewrites what MathJax allows and TeX forbids, for the parser and for LaTeX
 to_typst.py     writes atoms as Typst, which needs prelude.typ
 drawing.py      turns that into SVG, and stamping.py into pages to lay over a PDF
 typesetter.py   does all of this for one build, with a cache

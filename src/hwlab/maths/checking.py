@@ -9,7 +9,7 @@ from hwlab.maths.commands import COMMANDS
 from hwlab.maths.environments import ENVIRONMENTS, complaint_about
 from hwlab.maths.formula import Formula
 from hwlab.maths.parser import ENDS, INFIXES, LIMITS, Parser, StrayCommandError
-from hwlab.maths.rare_signs import RARE_SIGNS
+from hwlab.maths.rare_signs import rare_sign
 from hwlab.maths.symbols import (
     DELIMITERS,
     SYMBOLS,
@@ -46,7 +46,7 @@ def parse(formula: Formula, macros: Mapping[str, str]) -> atoms.Table:
         return Parser(formula, macros, COMMANDS).whole()
     except StrayCommandError as stray:
         command = stray.command
-        if command not in KNOWN and command not in RARE_SIGNS:
+        if command not in KNOWN and not rare_sign(command):
             raise _unknown(command, macros, stray.line) from None
         if command in (r"\(", r"\of") or command in ROW_ENDS:
             complaint = "is out of place"
@@ -80,7 +80,7 @@ def _check_command(found: re.Match[str], macros: Mapping[str, str]) -> None:
         name = _ENVIRONMENT_NAME.match(found.string, found.end())
         if name and name[1] not in ENVIRONMENTS:
             raise MathsError(complaint_about(name[1]))
-    elif command not in KNOWN and command not in RARE_SIGNS and not command[1].isspace():
+    elif command not in KNOWN and not rare_sign(command) and not command[1].isspace():
         raise _unknown(command, macros)
 
 

@@ -52,6 +52,7 @@ _BIG = {
     for name, size in (("big", 1.2), ("Big", 1.8), ("bigg", 2.4), ("Bigg", 3.0))
     for side, kind in _SIDES.items()
 }
+_SHARES = {"l": 0.0, "c": 0.5, "r": 1.0}  # of the spare width, before the body
 _BRACES = {r"\overbrace", r"\underbrace", r"\overbracket", r"\underbracket"}
 _DECORATIONS = {
     r"\overline": "overline",
@@ -291,9 +292,27 @@ def _coloured(parser: Parser, command: str) -> Atom:
 
 
 def _shaded(parser: Parser, command: str) -> Atom:
-    colour = _colour(parser, command)
-    body = Row([parser.text_mode.argument(r"\text", Face())])
-    return Atom(Decorated("texshaded", body, tuple(bytes.fromhex(colour.code[1:]))))
+    frame = _colour(parser, command).code[1:] if command == r"\fcolorbox" else ""
+    fill = _colour(parser, command).code[1:]
+    return Atom(Decorated("texshaded", Row([_text(parser, r"\text")]), tuple(bytes.fromhex(fill + frame))))
+
+
+def _raised(parser: Parser, command: str) -> Atom:
+    stream = parser.stream
+    lift = stream.length(stream.name(command), command)
+    if stream.option(command) is not None:
+        raise stream.error(rf"{command} takes no height or depth here: put it inside \smash")
+    return Atom(Decorated("texraised", Row([_text(parser, r"\text")]), (lift,)))
+
+
+def _of_width(parser: Parser, command: str) -> Atom:
+    stream = parser.stream
+    width = stream.spelled(stream.option(command) or [])
+    side = stream.spelled(stream.option(command) or []) or "c"
+    if side not in _SHARES:
+        raise stream.error(f"{command} takes l, c or r after its width, got {side!r}")
+    body = parser.argument(command)
+    return Atom(Decorated("texwidened", body, (stream.length(width, command), _SHARES[side])) if width else body)
 
 
 def _by_number(parser: Parser, command: str) -> list[Item]:
@@ -360,15 +379,18 @@ COMMANDS: dict[str, Command] = {
     r"\colorbox": _shaded,
     r"\dots": _dots,
     r"\ensuremath": _ensured,
+    r"\fcolorbox": _shaded,
     r"\frac": _frac,
     r"\genfrac": _general_fraction,
     r"\left": _left,
     r"\mathchoice": _choice,
+    r"\mathmakebox": _of_width,
     r"\middle": _middle,
     r"\not": _not,
     r"\operatorname": _operator,
     r"\paireddelimiter": _paired,
     r"\prescript": _prescript,
+    r"\raisebox": _raised,
     r"\root": _plain_root,
     r"\rule": _rule,
     r"\sideset": _sideset,

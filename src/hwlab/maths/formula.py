@@ -18,6 +18,7 @@ _LONGEST = 100_000
 _PAIRS = re.compile(r"\s*\{\s*([0-9]+)\s*\}")
 _VALUE = re.compile("\ue002([0-9]+)\ue003")
 _TOKEN = re.compile(f"{_VALUE.pattern.replace('(', '(?:')}|\\\\[()]|{TOKEN.pattern}", re.DOTALL)
+_VERBATIM = re.compile(r"(?<!\\)\\verb([^a-zA-Z*\s])(.*?)\1")
 _NEVER_TAKE_ARGUMENTS = {"", *"=<>+-/([{,&", r"\approx", r"\le", r"\ge", r"\pm", r"\times"}
 _ONE_PIECE = re.compile(
     r"(?:[0-9.]|\{,\})+|(?:\\?[a-zA-Z]+)(?:_\{[^{}]*\})?|\\begin\{(.matrix)\}(?:(?!\\begin).)*\\end\{\1\}", re.DOTALL
@@ -59,6 +60,7 @@ class Formula:
 
 
 def read_formula(pieces: Sequence[str | Value], display: bool) -> Formula:
+    pieces = [part for piece in pieces for part in _with_verbatim_apart(piece)]
     values = [piece for piece in pieces if isinstance(piece, Value)]
     source = ""
     count = 0
@@ -113,6 +115,17 @@ def read_macro_body(body: str) -> tuple[str, list[str]]:
     reader = _Reader([], in_macro=True)
     reader.read(body)
     return reader.rows[0], reader.texts
+
+
+def _with_verbatim_apart(piece: str | Value) -> list[str | Value]:
+    """What stands in \\verb|...| is plain text, as a value is."""
+    if isinstance(piece, Value):
+        return [piece]
+    first, *rest = _VERBATIM.split(piece)
+    parts: list[str | Value] = [first]
+    for text, after in zip(rest[1::3], rest[2::3], strict=True):
+        parts += [r"\texttt{", Value(text), "}" + after]
+    return parts
 
 
 def _without_comments(source: str) -> str:

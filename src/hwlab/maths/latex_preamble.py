@@ -1,7 +1,7 @@
 """Definitions for what formulas use and the packages of the LaTeX template lack."""
 
 from hwlab.maths.macros import read_macro
-from hwlab.maths.rare_signs import RARE_SIGNS
+from hwlab.maths.rare_signs import rare_sign
 from hwlab.maths.to_latex import mended
 from hwlab.maths.tokens import COMMAND
 from hwlab.maths.vocabulary import BORROWED, PLAIN_TABLES
@@ -48,6 +48,12 @@ _SUPPORT = {
 \providecommand{\onaxis}[1]{\vcenter{\hbox{$#1$}}}""",
     r"\sout": r"""
 \providecommand{\sout}[1]{{\ifmmode\sbox0{$#1$}\else\sbox0{#1}\fi\rlap{\rule[0.5ex]{\wd0}{0.4pt}}\box0}}""",
+    r"\Vvert": r"""
+\providecommand{\Vvert}{{|\mkern-1.5mu|\mkern-1.5mu|}}""",
+    r"\llangle": r"""
+\providecommand{\llangle}{\mathopen{\langle\!\langle}}""",
+    r"\rrangle": r"""
+\providecommand{\rrangle}{\mathclose{\rangle\!\rangle}}""",
     r"\iddots": r"""
 \providecommand{\iddots}{\mathinner{\reflectbox{$\ddots$}}}""",
     r"\adots": r"""
@@ -106,8 +112,8 @@ def latex_support(latex: str) -> str:
                 macro = read_macro(BORROWED[command[1:]])
                 count = f"[{macro.count}]" if macro.count else ""
                 definitions[command] = f"\\providecommand{{{command}}}{count}{{{mended(macro.body, [], str)}}}"
-            elif command in RARE_SIGNS:
-                definitions[command] = f"\\providecommand{{{command}}}{{{mended(RARE_SIGNS[command], [], str)}}}"
+            elif rare := rare_sign(command):
+                definitions[command] = f"\\providecommand{{{command}}}{{{mended(rare, [], str)}}}"
             else:
                 continue
             pending.append(definitions[command])

@@ -20,8 +20,9 @@ from hwlab.maths.atoms import (
 )
 from hwlab.maths.environments import DISPLAYS, Tables
 from hwlab.maths.formula import Formula
+from hwlab.maths.habits import as_tex
 from hwlab.maths.macros import Stream
-from hwlab.maths.rare_signs import RARE_SIGNS
+from hwlab.maths.rare_signs import rare_sign
 from hwlab.maths.symbols import (
     ACCENTS,
     DELIMITERS,
@@ -73,7 +74,7 @@ class Parser:
         self._formula = formula
         self._commands = commands
         rows = zip(formula.rows, ("", *formula.breaks), strict=True)
-        self.stream = Stream("".join(f"{end} {row}" for row, end in rows), macros)
+        self.stream = Stream("".join(f"{end} {as_tex(row)}" for row, end in rows), macros)
         self.tables = Tables(self.stream, self._cell)
         self.text_mode = TextMode(self.stream, formula.texts, self._inside_text)
         self.font = Font()
@@ -226,8 +227,8 @@ class Parser:
         if token in self._commands:
             made = self._commands[token](self, token)
             return made if isinstance(made, list) else [made]
-        if token in RARE_SIGNS:
-            return [self._character(RARE_SIGNS[token])]
+        if rare := rare_sign(token):
+            return [self._character(rare)]
         if token in UPRIGHT_GREEK:
             bold = in_alphabet(UPRIGHT_GREEK[token], "BOLD") if self.font.bold else None
             return [Atom(Sign(bold or UPRIGHT_GREEK[token]))]
@@ -268,6 +269,7 @@ class Parser:
         if token == "{":
             token = self.stream.take()
             self._close("}")
+        token = rare_sign(token) or token
         if token not in DELIMITERS:
             raise self.stream.error(f"{command} takes a delimiter such as ( or \\{{ or a full stop, got {token!r}")
         return DELIMITERS[token]
@@ -288,7 +290,9 @@ class Parser:
 
 
 def _may_take_limits(atom: Atom) -> bool:
-    """An operator; or a name, as in \\text{argmax}\\limits, which TeX would want inside \\mathop."""
+    """An operator; or a name or brackets, as in \\text{argmax}\\limits, which TeX would want inside \\mathop."""
+    if isinstance(atom.nucleus, atoms.Delimiter) or (isinstance(atom.nucleus, atoms.Fenced) and atom.nucleus.left):
+        return True
     is_name = isinstance(atom.nucleus, Row | Words) or (isinstance(atom.nucleus, Sign) and atom.nucleus.char.isalpha())
     return atom.kind == "op" or (atom.kind == "ord" and is_name)
 

@@ -86,11 +86,26 @@
   })
 }
 
-#let texshaded(body, red, green, blue) = context {
+#let texraised(body, lift) = context {
+  let part = texmeasure(body)
+  let (height, depth) = (calc.max(part.height + lift * text.size, 0pt), calc.max(part.depth - lift * text.size, 0pt))
+  texframe(part.width, height, depth, texput(part, 0pt, height - lift * text.size))
+}
+
+#let texwidened(body, width, share) = context {
+  let part = texmeasure(body)
+  let width = width * text.size
+  texframe(width, part.height, part.depth, texput(part, share * (width - part.width), part.height))
+}
+
+// `frame` has the red, green and blue of a border, if there is one.
+#let texshaded(body, red, green, blue, ..frame) = context {
   let part = texmeasure(body)
   let pad = 0.27 * text.size
   texframe(part.width + 2 * pad, part.height + pad, part.depth + pad, {
-    place(top + left, rect(width: 100%, height: 100%, fill: rgb(red, green, blue)))
+    let (edge, pen) = if frame.pos() == () { (0pt, none) } else { (0.025 * text.size, 0.05 * text.size + rgb(..frame)) }
+    let inside = 100% - 2 * edge
+    place(top + left, dx: edge, dy: edge, rect(width: inside, height: inside, fill: rgb(red, green, blue), stroke: pen))
     texput(part, pad, part.height + pad)
   })
 }

@@ -60,8 +60,12 @@ _RELATIONS = sign_table("""
     ↿upharpoonleft ↾upharpoonright ↾restriction ⇃downharpoonleft ⇂downharpoonright ⊸multimap ↚nleftarrow
     ↛nrightarrow ⇍nLeftarrow ⇏nRightarrow ↮nleftrightarrow ⇎nLeftrightarrow
 """)
-_OPENING = sign_table("{{ {lbrace [lbrack ⟨langle ⌊lfloor ⌈lceil |lvert ‖lVert ⌜ulcorner ⌞llcorner ⟮lgroup (lparen")
-_CLOSING = sign_table("}} }rbrace ]rbrack ⟩rangle ⌋rfloor ⌉rceil |rvert ‖rVert ⌝urcorner ⌟lrcorner ⟯rgroup )rparen")
+_OPENING = sign_table("""
+    {{ {lbrace [lbrack ⟨langle ⌊lfloor ⌈lceil |lvert ‖lVert ⌜ulcorner ⌞llcorner ⟮lgroup (lparen ⎰lmoustache
+""")
+_CLOSING = sign_table("""
+    }} }rbrace ]rbrack ⟩rangle ⌋rfloor ⌉rceil |rvert ‖rVert ⌝urcorner ⌟lrcorner ⟯rgroup )rparen ⎱rmoustache
+""")
 _OPERATORS = sign_table("""
     ∑sum ∏prod ∐coprod ⋂bigcap ⋃bigcup ⨄biguplus ⨆bigsqcup ⋁bigvee ⋀bigwedge ⨁bigoplus ⨂bigotimes ⨀bigodot ⨉bigtimes
     ∫int ∫intop ∬iint ∭iiint ⨌iiiint ∮oint ∮ointop
@@ -92,7 +96,7 @@ _KINDS: list[tuple[Kind, dict[str, str]]] = [
 SYMBOLS: dict[str, tuple[str, Kind]] = {name: (char, kind) for kind, table in _KINDS for name, char in table.items()}
 
 _KEYBOARD: dict[Kind, str] = {
-    "ord": "⋮|‖⊥△▽./@",
+    "ord": "⋮|‖⦀⊥△▽./@",
     "bin": "+−†‡",
     "rel": "=<>:⊲⊳⊴⊵",
     "open": "([",
@@ -122,12 +126,12 @@ RAISED = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱᵀ", "0123456789+-niT
 LOWERED = dict(zip("₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙₜ", "0123456789+-ijknt", strict=True))
 INTEGRALS = set("∫∬∭⨌∮∯∰⨏")
 DELIMITERS = {
-    **{char: char for char in "()[]|/‖⟨⟩⌊⌋⌈⌉⟦⟧"},
+    **{char: char for char in "()[]|/‖⦀⟨⟩⟪⟫⌊⌋⌈⌉⟦⟧⦅⦆⦃⦄⟅⟆"},
     **_OPENING,
     **_CLOSING,
     **sign_table("""
         |vert ‖Vert ‖| \\backslash ↑uparrow ↓downarrow ↕updownarrow ⇑Uparrow ⇓Downarrow ⇕Updownarrow ⟦llbracket
-        ⟧rrbracket ⎰lmoustache ⎱rmoustache |arrowvert ‖Arrowvert |mid ‖parallel
+        ⟧rrbracket |arrowvert ‖Arrowvert |mid ‖parallel
     """),
     "<": "⟨",
     ">": "⟩",

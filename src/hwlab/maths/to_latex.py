@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from hwlab.maths.colours import XCOLOR, colour_code
 from hwlab.maths.formula import Formula, read_macro_body
+from hwlab.maths.habits import as_tex
 from hwlab.maths.macros import read_macro
 from hwlab.maths.symbols import ACCENTS, LOWERED, RAISED, SYMBOLS, TEXT_SYMBOLS, numbered_character, typed
 from hwlab.maths.tokens import COMMAND, MARK, MathsError
@@ -16,7 +17,6 @@ _OPERATORS = {name for name, body in BUILT_IN.items() if re.match(r"\\operatorna
 _COMPOUND = {*_OPERATORS, *SYMBOLS, r"\dots", r"\implies", r"\iff"}
 _ALPHABET = r"\\(?:math(?:rm|bf|it|sf|tt|bb|frak|cal|scr|ds|bbm)|boldsymbol|bm|pmb|mbox|text(?:rm|bf|it|sf|tt)?)"
 _SIZE = r"\\(?:left|middle|right|[bB]igg?[lmr]?)"
-_ACCENT = r"\\(?:hat|widehat|bar|overline|tilde|widetilde|vec|dot|ddot|check|breve|underline|sqrt)"
 _NESTING = re.compile(r"(\\left|\\begin)(?![a-zA-Z])|\\right(?![a-zA-Z])\s*(?:\\[a-zA-Z]+|\\?.)|\\end\s*\{[^{}]*\}")
 _TEXT_SIGNS = "|".join(name[1:] for name in TEXT_SYMBOLS if name.startswith(r"\text"))
 _COMMAND_FOR = {sign: name for name, sign in reversed(SYMBOLS.items())}
@@ -28,9 +28,8 @@ _ALPHABET_FOR = {
     "BLACK-LETTER": r"\mathfrak",
     "SANS-SERIF": r"\mathsf",
     "MONOSPACE": r"\mathtt",
-    "BOLD ITALIC": r"\boldsymbol",
-    "BOLD": r"\mathbf",
     "ITALIC": "",
+    "BOLD": r"\mathbf",
 }
 _MENDS = [
     # A blank line would end the paragraph.
@@ -53,9 +52,6 @@ _MENDS = [
     (r"(\\\\\s+)(?=[\[*])", r"\1{}"),
     (r"(\\begin\{(?:aligned|gathered)\}\s*)(?=\[(?![tcb]\]))", r"\1{}"),
     (r"\\newline(?![a-zA-Z])", r"\\\\"),
-    # LaTeX wants braces here, though people seldom write them.
-    (rf"([_^])\s*(\\[dt]?(?:frac|binom)\s*{_BRACED}\s*{_BRACED})", r"\1{\2}"),
-    (rf"([_^]|{_ACCENT})\s*((?:{_ALPHABET}|{_ACCENT}|\\operatorname)\s*{_BRACED})", r"\1{\2}"),
     (r"\\(left|right|middle)\s*\{(\\[a-zA-Z]+|\\?[^a-zA-Z{}\\])\}", r"\\\1\2 "),
     (rf"\\(?:{_TEXT_SIGNS})(?![a-zA-Z]) *", r"\\text{\g<0>}"),
     # Its double-struck and calligraphic fonts have only capitals, and other signs in the places of the rest.
@@ -131,6 +127,7 @@ def _check(tex: str) -> None:
 
 def mended(tex: str, texts: Sequence[str], escape: Callable[[str], str]) -> str:
     """TeX that means to LaTeX what it means to parser.py, with its plain texts filled in."""
+    tex = as_tex(tex)
     for pattern, replacement in _MENDS:
         tex = re.sub(pattern, replacement, tex)
     tex = re.sub(rf"(\\mathbb\s*)({_BRACED})", _struck_one_by_one, tex)
@@ -139,7 +136,8 @@ def mended(tex: str, texts: Sequence[str], escape: Callable[[str], str]) -> str:
     tex = _with_enough_columns(_with_braced_scripts(_with_environments(tex)))
     if not tex.isascii():
         tex = _with_commands(tex)
-    tex = re.sub(r"(\\(?:text)?color(?:box)?)\s*\{([^{}]*)\}", _known_colour, tex)
+    tex = re.sub(r"(\\fcolorbox\s*\{[^{}]*\})\s*\{([^{}]*)\}", _known_colour, tex)
+    tex = re.sub(r"(\\(?:text|f)?color(?:box)?)\s*\{([^{}]*)\}", _known_colour, tex)
     tex = re.sub(r"(\\[a-zA-Z]+)(?=\ue000)", r"\1 ", tex)
     return MARK.sub(lambda found: escape(texts[int(found[1])]), tex)
 
@@ -180,6 +178,8 @@ def _with_commands(tex: str) -> str:
 
 
 def _command_for(char: str) -> str:
+    if char.isascii():
+        return char
     sign = typed(char)
     if sign in _COMMAND_FOR:
         return _COMMAND_FOR[sign] + " "
@@ -195,8 +195,11 @@ def _command_for(char: str) -> str:
     if sign and plain != char and len(plain) == 1 and plain.isalnum():
         for alphabet, command in _ALPHABET_FOR.items():
             if alphabet in unicodedata.name(char):
-                command = r"\doublestruck" if command == r"\mathbb" and not plain.isupper() else command
-                return f"{{{command}{{{_command_for(plain)}}}}}"
+                if not plain.isupper():  # its double-struck and calligraphic fonts have only capitals
+                    command = {r"\mathbb": r"\doublestruck", r"\mathcal": r"\mathit"}.get(command, command)
+                letter = f"{{{command}{{{_command_for(plain)}}}}}"
+                is_bold = "BOLD" in unicodedata.name(char) and not (alphabet == "BOLD" and plain.isascii())
+                return rf"{{\boldsymbol{letter}}}" if is_bold else letter
     unstruck = unicodedata.normalize("NFD", char).removesuffix("\u0338")
     return r"\not" + _command_for(unstruck) if len(unstruck) == 1 and unstruck != char else char
 
@@ -250,7 +253,8 @@ def _tabs(tex: str, start: int = 0) -> tuple[list[list[int]], int]:
 
 
 def _known_colour(found: re.Match[str]) -> str:
-    code = None if found[2] in XCOLOR else colour_code(found[2].replace(" ", ""))
+    is_named = found[2] in XCOLOR and "fcolorbox" not in found[1]  # whose first model would hold for both colours
+    code = None if is_named else colour_code(found[2].replace(" ", ""))
     return f"{found[1]}[HTML]{{{code[1:].upper()}}}" if code else found[0]
 
 
