@@ -42,6 +42,11 @@ HABITS = {
     r"a\kern{1em}b\hspace{9mu}c\mkern 3pt d": r"a\hspace{1em}b\mkern9mu c\hspace{3pt}d",
     r"a\raise{2pt}{b}\moveleft1em{c}": r"a\raisebox{2pt}{$b$}\hspace{-1em}{c}\hspace{1em}",
     r"\bmatrix{a&b} \mbfx \mbfitalpha \BbbR \slash": r"\begin{bmatrix}a&b\end{bmatrix} \mathbf x \bm\alpha \mathbb R/",
+    r"\begin{matrix}a\\[0,1]\\[b]\\[\pi]\end{matrix}": r"\begin{matrix}a\\ [0,1]\\ [b]\\ [\pi]\end{matrix}",
+    r"a \\[0,1) \times [0,1]": r"a \\ [0,1) \times [0,1]",
+    r"\begin{gathered}a&b\\cc&d\end{gathered}": r"\begin{aligned}a&\quad b\\cc&\quad d\end{aligned}",
+    r"\text{$5 or $10} \text{cost ($)} \text{$5$}": r"\text{\$5 or \$10} \text{cost (\$)} \text{\(5\)}",
+    r"(AB)\sphat \style{color: red;}{x} y": r"(AB){\hat{\ }} \textcolor{red}{x} y",
 }
 WIDE = "+".join("abcdefghij" * 5)
 
@@ -96,6 +101,16 @@ def test_nested_rows_share_one_number(tex):
 
 def test_a_lone_label_numbers_the_last_line_of_multline():
     assert display(r"\begin{multline}\label{x} a \\ b \end{multline}").lines == (Line(), Line("x"))
+
+
+def test_gather_with_columns_keeps_its_labels():
+    formula = display(r"\begin{gather} a &= b \label{x} \\ c &= d \end{gather}")
+    assert (formula.environment, formula.lines) == ("align", (Line("x"), Line()))
+
+
+def test_a_value_after_a_break_or_a_dollar():
+    assert display(r"a \\[", Value("6", "6"), "pt] b").breaks == (r"\\[6pt]",)
+    assert SETTER.reading(inline(r"\text{only $", Value("6", "6"), " each}")) == "only $6 each"
 
 
 def test_a_label_may_hold_a_value():
@@ -158,8 +173,15 @@ def test_plain_values_stay_text():
         (r"\frac{1}", r"\frac lacks an argument", 0),
         (r"\norm", r"\norm lacks an argument", 0),
         (r"\big x", "takes a delimiter", 0),
-        (r"a \\[b] c", "takes a length", 0),
+        (r"a \\[6] c", "takes a length", 0),
+        (r"a \\[6pts] c", "takes a length", 0),
+        (r"a \\[0,5cm] c", "takes a length", 0),
+        (r"a \\[-\jot] c", "takes a length", 0),
+        (r"a \\[\dimexpr 1em + 2pt\relax] c", "takes a length", 0),
+        (r"\style{font-weight:bold}{x}", r"unknown TeX command \style", 0),
         (r"\text{a $b}", r"maths inside \text is never closed", 0),
+        (r"\text{if $0 < x}", r"maths inside \text is never closed", 0),
+        (r"\text{if $2n is even}", r"maths inside \text is never closed", 0),
         (r"\text{\alpha}", "does not work inside text", 0),
         (r"\color{nocolour} x", "unknown colour", 0),
         (r"\intertext{so}", "only with the LaTeX engine", 0),

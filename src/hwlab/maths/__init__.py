@@ -1,6 +1,6 @@
 """TeX maths: checked strictly, and then set by Typst or handed to LaTeX.
 
-formula.py      reads values, lines and labels, without parsing
+formula.py      reads values, lines and labels, without parsing; slips.py first mends what has one plain meaning
 checking.py     parses the TeX into atoms.py, and names the faults
 parser.py       has the grammar, with macros.py; commands.py, environments.py and text_mode.py have the commands
 habits.py       first rewrites what MathJax allows and TeX forbids, for the parser and for LaTeX

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hwlab.maths.slips import without_slips
 from hwlab.maths.symbols import SYMBOLS, TEXT_SYMBOLS
 from hwlab.maths.tokens import MARK, TOKEN, MathsError, join, mark
 from hwlab.maths.vocabulary import ROW_ENDS, SPACES, TEXT_COMMANDS
@@ -80,6 +81,7 @@ def read_formula(pieces: Sequence[str | Value], display: bool) -> Formula:
     reader = _Reader(values)
     if display and "\n" in source and "%" in source:
         source = _without_comments(source)
+    source = without_slips(source)
     environment, pairs = "", 0
     outer = _OUTER.fullmatch(source) if r"\begin" in source else None
     if outer and not re.search(rf"\\end\s*\{{{outer[2]}\*?\}}", outer[4]):
@@ -113,7 +115,7 @@ def read_formula(pieces: Sequence[str | Value], display: bool) -> Formula:
 def read_macro_body(body: str) -> tuple[str, list[str]]:
     """A macro's TeX, and the plain texts that its marks stand for."""
     reader = _Reader([], in_macro=True)
-    reader.read(body)
+    reader.read(without_slips(body))
     return reader.rows[0], reader.texts
 
 

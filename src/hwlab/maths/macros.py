@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from hwlab.maths.habits import as_tex
+from hwlab.maths.slips import without_slips
 from hwlab.maths.tokens import MathsError, Token, join, tokenize
 from hwlab.maths.vocabulary import BUILT_IN, UNITS
 
@@ -27,8 +28,8 @@ class Macro:
 def read_macro(text: str) -> Macro:
     signature = _SIGNATURE.match(text)
     if signature:
-        return Macro(as_tex(text[signature.end() :]), int(signature[1]), signature[2])
-    return Macro(as_tex(text), max(map(int, re.findall(r"(?<!\\)#([1-9])", text)), default=0), None)
+        return Macro(as_tex(without_slips(text[signature.end() :])), int(signature[1]), signature[2])
+    return Macro(as_tex(without_slips(text)), max(map(int, re.findall(r"(?<!\\)#([1-9])", text)), default=0), None)
 
 
 def to_em(length: str) -> float | None:

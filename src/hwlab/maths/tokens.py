@@ -54,3 +54,18 @@ def join(texts: list[str]) -> str:
         parts.append(text)
         previous = text
     return "".join(parts)
+
+
+def find_tabs(tex: str, start: int = 0) -> tuple[list[list[int]], int]:
+    """Where the & of each row stand, in the environment whose body starts here; and where that body ends."""
+    rows: list[list[int]] = [[]]
+    depth = 0
+    for found in re.compile(r"\\[a-zA-Z]+|\\.|[{}&]").finditer(tex, start):
+        depth += {"{": 1, r"\begin": 1, "}": -1, r"\end": -1}.get(found[0], 0)
+        if depth < 0:
+            return rows, found.start()
+        if depth == 0 and found[0] == "&":
+            rows[-1].append(found.start())
+        elif depth == 0 and found[0] in ("\\\\", r"\cr"):
+            rows.append([])
+    return rows, len(tex)

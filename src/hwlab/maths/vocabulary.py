@@ -169,6 +169,7 @@ BORROWED = {
     "euro": r"\text{\texteuro}",
     "dd": r"\mathrm{d}",
     "overbar": r"\overline{#1}",
+    **{"sp" + name: rf"{{\{name}{{\ }}}}" for name in ("hat", "tilde", "check", "breve", "dot", "ddot")},
     "wideparen": r"\overparen",
     **{name[1:]: char for name, char in _PUNCTUATION.items()},
     "percent": r"\%",
