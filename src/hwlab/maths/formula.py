@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from hwlab.maths.slips import without_slips
 from hwlab.maths.symbols import SYMBOLS, TEXT_SYMBOLS
-from hwlab.maths.tokens import MARK, TOKEN, MathsError, join, mark
+from hwlab.maths.tokens import MARK, TOKEN, VALUE, MathsError, join, mark
 from hwlab.maths.vocabulary import ROW_ENDS, SPACES, TEXT_COMMANDS
 
 _OUTER = re.compile(
@@ -17,8 +17,7 @@ _OUTER = re.compile(
 )
 _LONGEST = 100_000
 _PAIRS = re.compile(r"\s*\{\s*([0-9]+)\s*\}")
-_VALUE = re.compile("\ue002([0-9]+)\ue003")
-_TOKEN = re.compile(f"{_VALUE.pattern.replace('(', '(?:')}|\\\\[()]|{TOKEN.pattern}", re.DOTALL)
+_TOKEN = re.compile(f"{VALUE.pattern.replace('(', '(?:')}|\\\\[()]|{TOKEN.pattern}", re.DOTALL)
 _VERBATIM = re.compile(r"(?<!\\)\\verb([^a-zA-Z*\s])(.*?)\1")
 _NEVER_TAKE_ARGUMENTS = {"", *"=<>+-/([{,&", r"\approx", r"\le", r"\ge", r"\pm", r"\times"}
 _ONE_PIECE = re.compile(
@@ -115,7 +114,7 @@ def read_formula(pieces: Sequence[str | Value], display: bool) -> Formula:
 def read_macro_body(body: str) -> tuple[str, list[str]]:
     """A macro's TeX, and the plain texts that its marks stand for."""
     reader = _Reader([], in_macro=True)
-    reader.read(without_slips(body))
+    reader.read(body)
     return reader.rows[0], reader.texts
 
 
@@ -252,7 +251,7 @@ class _Reader:
         self.lines.append(Line())
 
     def _filled(self, tokens: list[str]) -> str:
-        return _VALUE.sub(lambda found: self._values[int(found[1])].text, "".join(tokens))
+        return VALUE.sub(lambda found: self._values[int(found[1])].text, "".join(tokens))
 
     def _number(self, command: str, nested: bool) -> str:
         """Take a \\label or \\tag out of the TeX. Its line breaks stay, so that later faults keep their lines."""

@@ -3,11 +3,10 @@
 import re
 
 from hwlab.maths.symbols import SYMBOLS
-from hwlab.maths.tokens import WORD, find_tabs
+from hwlab.maths.tokens import VALUE, WORD
 from hwlab.maths.vocabulary import TEXT_COMMANDS
 
-_VALUE = "\ue002[0-9]+\ue003"
-_NUMBER = rf"(?:[0-9.]+|{_VALUE}|[#][1-9])"
+_NUMBER = rf"(?:[0-9.]+|{VALUE.pattern}|[#][1-9])"
 _AFTER_BREAK = re.compile(r"(?<!\\)\\\\(?=\[[-+−{\s]*([^\]]*))")
 # Also what is only meant as a length, such as 6 or 6pts: that is refused, and must not be printed.
 _LENGTH = re.compile(
@@ -19,8 +18,9 @@ _LENGTH = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _GATHER = re.compile(r"\\begin\{(gather(?:ed|\*)?)\}")
+_NESTING = re.compile(r"(\\(?:begin|end)\{[a-z*]+\}|\\[a-zA-Z]+|\\.|[{}&])")
 _TEXT = re.compile(rf"((?:{'|'.join(map(re.escape, sorted(TEXT_COMMANDS)))})\s*\{{)([^{{}}\\]*)(?=\}})")
-_PRICE = re.compile(rf"\$(?:[0-9]|{_VALUE})")
+_PRICE = re.compile(rf"\$(?:[0-9]|{VALUE.pattern})")
 _CSS_COLOUR = re.compile(r"(?<!\\)\\style *\{ *color *: *([a-zA-Z]+) *;? *\}")
 
 
@@ -49,13 +49,21 @@ def _with_dollar_signs(found: re.Match[str]) -> str:
 
 def _with_columns(source: str) -> str:
     """A gather that has columns becomes an align, with space between them."""
-    for opening in reversed(list(_GATHER.finditer(source))):
-        rows, end = find_tabs(source, opening.end())
-        closing = rf"\end{{{opening[1]}}}"
-        if any(rows) and source.startswith(closing, end):
-            tabs = [tab + 1 for row in rows for tab in row]
-            cells = [source[start:stop] for start, stop in zip([opening.end(), *tabs], [*tabs, end], strict=True)]
-            name = opening[1].replace("gather", "align")
-            body = r"\quad ".join(cells)
-            source = rf"{source[: opening.start()]}\begin{{{name}}}{body}\end{{{name}}}{source[end + len(closing) :]}"
-    return source
+    pieces = _NESTING.split(source)
+    opened: list[tuple[int, list[int]]] = []  # where each open group or environment starts, and where its & stand
+    for index in range(1, len(pieces), 2):
+        piece = pieces[index]
+        command = piece.partition("{")[0]
+        if piece == "{" or command == r"\begin":
+            opened.append((index, []))
+        elif opened and piece == "&":
+            opened[-1][1].append(index)
+        elif opened and command in ("}", r"\end"):
+            start, tabs = opened.pop()
+            gather = _GATHER.fullmatch(pieces[start])
+            if gather and tabs and piece == rf"\end{{{gather[1]}}}":
+                pieces[start] = pieces[start].replace("gather", "align")
+                pieces[index] = piece.replace("gather", "align")
+                for tab in tabs:
+                    pieces[tab] = r"&\quad "
+    return "".join(pieces)

@@ -8,8 +8,9 @@ from hwlab.maths.colours import XCOLOR, colour_code
 from hwlab.maths.formula import Formula, read_macro_body
 from hwlab.maths.habits import as_tex
 from hwlab.maths.macros import read_macro
+from hwlab.maths.slips import without_slips
 from hwlab.maths.symbols import ACCENTS, LOWERED, RAISED, SYMBOLS, TEXT_SYMBOLS, numbered_character, typed
-from hwlab.maths.tokens import COMMAND, MARK, MathsError, find_tabs
+from hwlab.maths.tokens import COMMAND, MARK, MathsError
 from hwlab.maths.vocabulary import BUILT_IN, INNER_FORMS, PLAIN_TABLES, REFUSED, refuse
 
 _BRACED = r"\{(?:[^{}]|\{[^{}]*\})*\}"
@@ -105,7 +106,7 @@ def latex_macros(macros: Mapping[str, str], escape: Callable[[str], str]) -> lis
         if macro.default is None:
             commands.append((name, macro.count, body))
         else:
-            default = mended(*read_macro_body(macro.default), escape)
+            default = mended(*read_macro_body(without_slips(macro.default)), escape)
             inner = "hwlabwithoption" + (name if name.isalpha() else chr(ord("A") + int(name)))
             commands += [(inner, macro.count, body), (name, 0, f"\\withoption\\{inner}{{{default}}}")]
     return commands
@@ -160,7 +161,7 @@ def _calligraphic_capitals(found: re.Match[str]) -> str:
 def _with_environments(tex: str) -> str:
     """\\pmatrix{...} and its like. A \\matrix of one cell is left alone: it may be the author's macro."""
     for opening in reversed(list(re.finditer(rf"\\({'|'.join(PLAIN_TABLES)})\s*\{{", tex))):
-        tabs, end = find_tabs(tex, opening.end())
+        tabs, end = _tabs(tex, opening.end())
         if tabs != [[]] or opening[1] != "matrix":
             name = PLAIN_TABLES[opening[1]]
             tex = rf"{tex[: opening.start()]}\begin{{{name}}}{tex[opening.end() : end]}\end{{{name}}}{tex[end + 1 :]}"
@@ -224,7 +225,7 @@ def _with_braced_scripts(tex: str) -> str:
 def _with_enough_columns(tex: str) -> str:
     """LaTeX stops at a row that has more cells than its array, or cases, has columns."""
     for opening in reversed(list(re.finditer(rf"\\begin\{{(?:cases\}}|array\}}(?:\[.\])?\s*({_BRACED}))", tex))):
-        tabs, end = find_tabs(tex, opening.end())
+        tabs, end = _tabs(tex, opening.end())
         needed = max(map(len, tabs)) + 1
         body, rest = tex[opening.end() : end], tex[end:]
         if opening[1] and "*" not in opening[1]:
@@ -237,6 +238,21 @@ def _with_enough_columns(tex: str) -> str:
     return tex
 
 
+def _tabs(tex: str, start: int = 0) -> tuple[list[list[int]], int]:
+    """Where the & of each row stand, in the environment whose body starts here; and where that body ends."""
+    rows: list[list[int]] = [[]]
+    depth = 0
+    for found in re.compile(r"\\[a-zA-Z]+|\\.|[{}&]").finditer(tex, start):
+        depth += {"{": 1, r"\begin": 1, "}": -1, r"\end": -1}.get(found[0], 0)
+        if depth < 0:
+            return rows, found.start()
+        if depth == 0 and found[0] == "&":
+            rows[-1].append(found.start())
+        elif depth == 0 and found[0] in ("\\\\", r"\cr"):
+            rows.append([])
+    return rows, len(tex)
+
+
 def _known_colour(found: re.Match[str]) -> str:
     is_named = found[2] in XCOLOR and "fcolorbox" not in found[1]  # whose first model would hold for both colours
     code = None if is_named else colour_code(found[2].replace(" ", ""))
@@ -245,7 +261,7 @@ def _known_colour(found: re.Match[str]) -> str:
 
 def _as_two_pairs(row: str) -> str:
     """A row of eqnarray for alignat: the second & becomes &&, so that the third column is set flush left."""
-    tabs = find_tabs(row)[0][0]
+    tabs = _tabs(row)[0][0]
     if len(tabs) < 2:
         return row
     first, second = tabs[:2]

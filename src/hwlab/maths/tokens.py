@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 # Plain text inside a formula is kept aside, and stands in the TeX as its index between two private characters.
 MARK = re.compile("\ue000([0-9]+)\ue001")
+# So does a computed value, until formula.py knows whether it stands in text or in maths.
+VALUE = re.compile("\ue002([0-9]+)\ue003")
 TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\ue000[0-9]+\ue001|#[1-9]|.", re.DOTALL)
 COMMAND = re.compile(r"\\[a-zA-Z]+|\\.", re.DOTALL)
 WORD = re.compile(r"\\[a-zA-Z]+")
@@ -54,18 +56,3 @@ def join(texts: list[str]) -> str:
         parts.append(text)
         previous = text
     return "".join(parts)
-
-
-def find_tabs(tex: str, start: int = 0) -> tuple[list[list[int]], int]:
-    """Where the & of each row stand, in the environment whose body starts here; and where that body ends."""
-    rows: list[list[int]] = [[]]
-    depth = 0
-    for found in re.compile(r"\\[a-zA-Z]+|\\.|[{}&]").finditer(tex, start):
-        depth += {"{": 1, r"\begin": 1, "}": -1, r"\end": -1}.get(found[0], 0)
-        if depth < 0:
-            return rows, found.start()
-        if depth == 0 and found[0] == "&":
-            rows[-1].append(found.start())
-        elif depth == 0 and found[0] in ("\\\\", r"\cr"):
-            rows.append([])
-    return rows, len(tex)
