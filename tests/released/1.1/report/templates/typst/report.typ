@@ -1,0 +1,104 @@
+// Written by hwlab, and overwritten by the next build. To compile it by hand: typst compile --font-path fonts report.typ
+#set document(title: ((( document.title | quoted ))), author: ((( document.author | quoted ))), date: none)
+#set text(font: ("STIXGeneral", "DejaVu Serif"), size: 11pt, lang: "en", ligatures: false, top-edge: 0.76em, bottom-edge: -0.24em)
+#set text(costs: (hyphenation: 200%))
+#set par(justify: true, leading: 0.29em, spacing: 0.84em)
+#set super(typographic: false, size: 0.72em, baseline: -0.36em)
+#set footnote.entry(separator: line(length: 100%, stroke: 0.4pt), indent: 0pt, gap: 0.4em)
+#show footnote.entry: set text(size: 9pt, style: "normal", weight: "regular")
+#show link: set text(fill: rgb("#14457a"), hyphenate: false)
+
+#show heading: set par(justify: false, leading: 0.2em)
+#show heading: set text(size: 11pt, hyphenate: false)
+#show heading: set block(above: 1.15em, below: 0.5em)
+#show heading.where(level: 1): set text(size: 17pt)
+#show heading.where(level: 2): set text(size: 14pt)
+#show heading.where(level: 3): set text(size: 12pt)
+#show heading.where(level: 4): set text(style: "italic")
+#show heading.where(level: 5): set text(style: "italic", weight: "regular")
+// A part starts a new page if less than a quarter of this one is left: it claims the room, and gives it back.
+#show heading.where(level: 1, outlined: false): part => {
+  block(above: 1.7em, below: 0pt, breakable: false, {
+    block(width: 100%, inset: (bottom: 0.35em), stroke: (bottom: 0.8pt), part.body)
+    v(150pt)
+  })
+  v(-150pt)
+}
+
+// The part and the section in which the page begins.
+#let running-head = context {
+  let marks = query(selector(<running-head>).before(here()))
+  for mark in query(selector(<running-head>).after(here())).slice(0, count: calc.min(2, query(selector(<running-head>).after(here())).len())) {
+    let at = mark.location().position()
+    if at.page == here().page() and at.y < 100pt { marks.push(mark) }
+  }
+  let part = marks.rev().find(mark => mark.value.level == 1)
+  let left = if part == none { ((( document.title | quoted ))) } else { part.value.title }
+  let right = if marks != () and marks.last().value.level == 2 { marks.last().value.title }
+  set text(size: 9pt, style: "italic")
+  set par(justify: false)
+  if here().page() > 1 { grid(columns: (auto, 1fr), column-gutter: 2em, align: (start + bottom, end + bottom), left, right) }
+}
+
+// Both papers get the same text width, 453.6pt, so that figures and tables keep their size.
+#set page(
+  paper: "((( 'a4' if document.paper == 'a4' else 'us-letter' )))",
+  margin: (x: ((( "70.84pt" if document.paper == "a4" else "79.2pt" ))), top: 76pt, bottom: 70pt),
+  header: running-head,
+  header-ascent: 19pt,
+  footer: context align(center, text(size: 10pt, counter(page).display())),
+  footer-descent: 23pt,
+((* if document.stamp *))
+  foreground: place(top + center, dy: 18pt, block(width: 453.6pt, text(size: 9pt, fill: alert, par(justify: false, leading: 0.1em)[((( document.stamp | text )))]))),
+((* endif *))
+)
+((* block preamble *))((* endblock *))
+
+
+((* block title *))
+#block(width: 100%, below: 1.9em)[
+#set align(center)
+#set par(justify: false, spacing: 0.5em)
+#block(below: 0.9em, text(size: 1.9em, weight: "bold", hyphenate: false, par(leading: 0.15em)[((( document.title | text )))]))
+((* for kind in ("subtitle", "author", "date") if document[kind] *))
+((* if kind == "author" and document.affiliated *))
+#block(spacing: 0.9em)[
+((* for author in document.authors *))
+#box(width: ((( 45 if document.authors | length in (1, 2, 4) else 32 )))%, baseline: top, inset: (y: 0.2em))[#text(size: 1.15em)[((( author.name | text )))]((* for detail in (author.affiliation, author.email) if detail *)) \ #text(size: 0.91em)[((( detail | text )))]((* endfor *))]
+((* endfor *))
+]
+((* else *))
+#par(text(size: ((( 1 if kind == "date" else 1.15 )))em)[((( document[kind] | text )))])
+((* endif *))
+((* endfor *))
+]
+((* endblock *))
+
+((( front )))
+((* block contents *))
+((* if contents *))
+#heading(level: 2)[Contents]
+#{
+  set text(size: 10pt)
+  set par(justify: false, spacing: 0.24em, leading: 0.24em)
+  show link: set text(fill: black)
+  let entry(level, target, title) = link(target, block(above: if level == 0 { 0.7em } else { 0.24em }, below: 0.24em, inset: (left: calc.max(level - 1, 0) * 1.5em), {
+    set text(weight: "bold") if level == 0
+    title + h(0.4em) + box(width: 1fr, if level > 0 { line(length: 100%, stroke: (paint: luma(85), thickness: 1pt, cap: "round", dash: (0pt, 4pt))) })
+    box(width: 1.7em, align(right, context str(locate(target).page())))
+  }))
+((* for entry, title in contents *))
+  entry( ((( entry.data or 0 ))), <heading-((( entry.label )))>)[((( title )))]
+((* endfor *))
+}
+((* if contents[0][0].kind == "part" *))
+#pagebreak()
+((* else *))
+#v(1.2em, weak: true)
+((* endif *))
+((* endif *))
+((* endblock *))
+
+((* block body *))
+((( body )))
+((* endblock *))
