@@ -18,7 +18,7 @@ from selenium.webdriver import Chrome
 from harness import add_sentence, report, seconds
 from release import ROOT, released_python
 
-sys.path.append(str(ROOT / "tests"))
+sys.path.append(str(ROOT / "tests" / "support"))
 from browser import set_screen, start_chromium
 
 Found = TypeVar("Found")

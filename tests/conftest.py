@@ -16,14 +16,14 @@ from hypothesis import settings
 from PIL import Image
 
 from hwlab import cli, threads
-from hwlab.build.compose import Composer
-from hwlab.build.console import Console
-from hwlab.build.experiments import open_experiments
-from hwlab.build.manuscript import Manuscript
-from hwlab.build.options import Options
 from hwlab.config import read_project
 from hwlab.errors import BuildError
 from hwlab.model import tree
+from hwlab.report.compose import Composer
+from hwlab.report.console import Console
+from hwlab.report.experiments import open_experiments
+from hwlab.report.manuscript import Manuscript
+from hwlab.report.options import Options
 from hwlab.writers.sources import Sources
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)

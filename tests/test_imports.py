@@ -28,4 +28,4 @@ def imported_by(path):
 def test_there_is_no_import_cycle():
     imports = {name: imported_by(path) for name, path in MODULES.items()}
     order = list(TopologicalSorter(imports).static_order())  # raises CycleError, which lists the cycle
-    assert order.index("hwlab.model.tree") < order.index("hwlab.prose.reader") < order.index("hwlab.cli")
+    assert order.index("hwlab.model.tree") < order.index("hwlab.readers.markdown.reader") < order.index("hwlab.cli")

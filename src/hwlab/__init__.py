@@ -20,9 +20,9 @@ _HOMES = {
     "gen": "hwlab.datasets.threshold",
     "load_mnist": "hwlab.datasets.mnist",
     "parallel_map": "hwlab.threads",
-    "results": "hwlab.pipeline.results",
-    "step": "hwlab.pipeline.steps",
-    "step_seed": "hwlab.pipeline.steps",
+    "results": "hwlab.steps.results",
+    "step": "hwlab.steps.decorator",
+    "step_seed": "hwlab.steps.decorator",
     "tune": "hwlab.learn.tuning",
     "two_point_svm": "hwlab.learn.svm",
 }
@@ -59,8 +59,8 @@ if TYPE_CHECKING:
     from hwlab.learn.svm import two_point_svm
     from hwlab.learn.tuning import tune
     from hwlab.learn.winnow import Winnow
-    from hwlab.pipeline.results import results
-    from hwlab.pipeline.steps import step, step_seed
+    from hwlab.steps.decorator import step, step_seed
+    from hwlab.steps.results import results
     from hwlab.threads import parallel_map
 else:
 

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import hwlab
 from hwlab import threads
-from hwlab.build.console import Console
-from hwlab.build.options import Options
 from hwlab.config import ENGINES
 from hwlab.errors import UsageError, explain, suggestion, wants_traceback
-from hwlab.notebooks.lone import is_lone
+from hwlab.readers.files.settings import is_lone
+from hwlab.report.console import Console
+from hwlab.report.options import Options
 from hwlab.resources import BUNDLE
 
 
@@ -105,7 +105,7 @@ def _beside(file: Path) -> tuple[Path, Path]:
 def _run(args: argparse.Namespace, checkout: Path | None) -> int:
     console = Console()
     if args.command == "new":
-        from hwlab.build.scaffold import new_report
+        from hwlab.scaffold import new_report
 
         new_report(args.dir, "assignments" if args.assignments else "homework" if args.homework else "starter")
         command = "python build.py" if checkout else "hwlab build"
@@ -120,10 +120,10 @@ def _run(args: argparse.Namespace, checkout: Path | None) -> int:
     options = Options(root.resolve(), (args.out or out).resolve(), only, data=tuple(args.data), file=file, **shared)
     threads.prepare_environment(args.jobs)
 
-    from hwlab.build import run
+    from hwlab.report import run
 
     if args.command == "preview":
-        from hwlab.build.preview import preview
+        from hwlab.preview.session import preview
 
         return preview(options, console, port=args.port, browser=not args.no_browser)
     if args.verify:
@@ -131,7 +131,7 @@ def _run(args: argparse.Namespace, checkout: Path | None) -> int:
     if args.list:
         return run.list_sections(options, console)
     if args.watch:
-        from hwlab.build.watch import watch
+        from hwlab.preview.watch import watch
 
         return watch(options)
     return run.build(options, console)

@@ -12,8 +12,8 @@ from typing import Any
 
 from hwlab.errors import BuildError, suggestion
 from hwlab.files import Snapshot
-from hwlab.notebooks.lone import Lone, read_lone
-from hwlab.notebooks.source import SUFFIXES, relocating
+from hwlab.readers.files.notebook import SUFFIXES, relocating
+from hwlab.readers.files.settings import Lone, read_lone
 
 FORMAT = 1
 ENGINES = ("html", "latex", "typst")

@@ -12,14 +12,14 @@ to_latex.py     writes a formula for pdfLaTeX, without parsing; latex_preamble.p
 A new sign is an entry in symbols.py; a command that other commands can express is an entry in vocabulary.py.
 """
 
-from hwlab.maths.definitions import DEFINITION, read_definitions
-from hwlab.maths.drawing import FONT_FILE, PRELUDE, Drawing
 from hwlab.maths.formula import Formula, Line, Value, read_formula
-from hwlab.maths.latex_preamble import latex_support
-from hwlab.maths.stamping import Placed
-from hwlab.maths.to_latex import latex_macros, to_latex
-from hwlab.maths.to_typst import typst_string
-from hwlab.maths.tokens import MathsError
+from hwlab.maths.output.drawing import FONT_FILE, PRELUDE, Drawing
+from hwlab.maths.output.latex_preamble import latex_support
+from hwlab.maths.output.stamping import Placed
+from hwlab.maths.output.to_latex import latex_macros, to_latex
+from hwlab.maths.output.to_typst import typst_string
+from hwlab.maths.parse.definitions import DEFINITION, read_definitions
+from hwlab.maths.parse.tokens import MathsError
 from hwlab.maths.typesetter import Typesetter
 from hwlab.maths.values import value_to_tex
 

@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hwlab.maths.slips import without_slips
-from hwlab.maths.symbols import SYMBOLS, TEXT_SYMBOLS
-from hwlab.maths.tokens import MARK, TOKEN, VALUE, MathsError, join, mark
-from hwlab.maths.vocabulary import ROW_ENDS, SPACES, TEXT_COMMANDS
+from hwlab.maths.parse.slips import without_slips
+from hwlab.maths.parse.tokens import MARK, TOKEN, VALUE, MathsError, join, mark
+from hwlab.maths.signs.symbols import SYMBOLS, TEXT_SYMBOLS
+from hwlab.maths.signs.vocabulary import ROW_ENDS, SPACES, TEXT_COMMANDS
 
 _OUTER = re.compile(
     r"(\s*)\\begin\s*\{(equation|displaymath|align|flalign|alignat|gather|multline|eqnarray)(\*?)\}"

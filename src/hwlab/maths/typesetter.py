@@ -13,11 +13,13 @@ from typing import Any
 
 import uharfbuzz
 
-from hwlab.maths import atoms, checking, drawing, stamping
-from hwlab.maths.drawing import FONT_FILE, Drawing
+from hwlab.maths import atoms
 from hwlab.maths.formula import Formula, Line
-from hwlab.maths.to_typst import LONG_PIECE, Writer
-from hwlab.maths.tokens import COMMAND, MathsError
+from hwlab.maths.output import drawing, stamping
+from hwlab.maths.output.drawing import FONT_FILE, Drawing
+from hwlab.maths.output.to_typst import LONG_PIECE, Writer
+from hwlab.maths.parse import checking
+from hwlab.maths.parse.tokens import COMMAND, MathsError
 
 _LONG = 12.0  # em: a longer inline formula may break across lines
 _MANY_ROWS = 12  # more of them may break across pages, even if they share one number
@@ -148,7 +150,7 @@ class Typesetter:
 
         package = Path(__file__).parent
         digest = hashlib.sha256(f"{metadata.version('typst')} {unicodedata.unidata_version}".encode())
-        for path in (*sorted(package.glob("*.py")), package / "prelude.typ", *self._fonts):
+        for path in (*sorted(package.rglob("*.py")), package / "output" / "prelude.typ", *self._fonts):
             digest.update(path.read_bytes())
         return digest.digest()
 

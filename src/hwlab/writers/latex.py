@@ -14,7 +14,7 @@ from hwlab.model.document import Document
 from hwlab.model.fitting import Panel
 from hwlab.model.numbers import number_as_tex, split_exponent
 from hwlab.model.tree import TEXT_WIDTH, Block
-from hwlab.notebooks.source import is_in_notebook
+from hwlab.readers.files.notebook import is_in_notebook
 from hwlab.writers import latex_text
 from hwlab.writers.base import ROUND_DELIMITERS, Writer, rows_of, without_links
 from hwlab.writers.highlighting import highlighted

@@ -1,0 +1,1 @@
+"""The works that prose can cite, from .bib files and from report.toml."""

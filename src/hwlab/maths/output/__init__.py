@@ -1,0 +1,1 @@
+"""Formulas for Typst, LaTeX and HTML."""

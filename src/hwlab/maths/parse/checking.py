@@ -1,0 +1,100 @@
+"""Parses a formula with all the commands, and says what is wrong with one that cannot stand where it does."""
+
+import difflib
+import re
+from collections.abc import Mapping
+
+from hwlab.maths import atoms
+from hwlab.maths.formula import Formula
+from hwlab.maths.parse.commands import COMMANDS
+from hwlab.maths.parse.environments import ENVIRONMENTS, complaint_about
+from hwlab.maths.parse.parser import ENDS, INFIXES, LIMITS, Parser, StrayCommandError
+from hwlab.maths.parse.text_mode import FACES, TEXT_SIZES
+from hwlab.maths.parse.tokens import COMMAND, MathsError
+from hwlab.maths.signs.rare_signs import rare_sign
+from hwlab.maths.signs.symbols import (
+    DELIMITERS,
+    SYMBOLS,
+    TEXT_ACCENTS,
+    TEXT_SYMBOLS,
+    UPRIGHT_GREEK,
+)
+from hwlab.maths.signs.vocabulary import BORROWED, BUILT_IN, LATEX_ONLY, ROW_ENDS, SPACES, refuse
+
+_ENVIRONMENT_NAME = re.compile(r"\s*\{([a-zA-Z*]+)\}")
+_TABLES = (
+    COMMANDS,
+    SYMBOLS,
+    DELIMITERS,
+    SPACES,
+    BUILT_IN,
+    TEXT_SYMBOLS,
+    TEXT_ACCENTS,
+    FACES,
+    TEXT_SIZES,
+    UPRIGHT_GREEK,
+    INFIXES,
+    LIMITS,
+    ENDS,
+)
+KNOWN = {name for table in _TABLES for name in table if name.startswith("\\")} | {r"\hline", r"\(", r"\of"}
+
+
+def parse(formula: Formula, macros: Mapping[str, str]) -> atoms.Table:
+    """A table with a row for each line. Most formulas are its only cell."""
+    try:
+        return Parser(formula, macros, COMMANDS).whole()
+    except StrayCommandError as stray:
+        command = stray.command
+        if command not in KNOWN and not rare_sign(command):
+            raise _unknown(command, macros, stray.line) from None
+        if command in (r"\(", r"\of") or command in ROW_ENDS:
+            complaint = "is out of place"
+        elif stray.in_text:
+            complaint = "does not work inside text: put it between $ signs"
+        else:
+            complaint = r"works only inside \text{...}"
+        raise MathsError(f"{command} {complaint}", stray.line) from None
+
+
+def check_commands(tex: str, macros: Mapping[str, str]) -> None:
+    """Find unknown commands and environments, also in the macros that are used, without parsing."""
+    seen: set[str] = set()
+    for written in COMMAND.finditer(tex):
+        pending = [written]
+        try:
+            while pending:
+                found = pending.pop()
+                if found[0][1:] not in macros:
+                    _check_command(found, macros)
+                elif found[0] not in seen:
+                    seen.add(found[0])
+                    pending += COMMAND.finditer(macros[found[0][1:]])
+        except MathsError as error:
+            raise MathsError(error.message, tex.count("\n", 0, written.start())) from None
+
+
+def _check_command(found: re.Match[str], macros: Mapping[str, str]) -> None:
+    command = found[0]
+    if command == r"\begin":
+        name = _ENVIRONMENT_NAME.match(found.string, found.end())
+        if name and name[1] not in ENVIRONMENTS:
+            raise MathsError(complaint_about(name[1]))
+    elif command not in KNOWN and not rare_sign(command) and not command[1].isspace():
+        raise _unknown(command, macros)
+
+
+def is_standard(command: str) -> bool:
+    return command in KNOWN and command[1:] not in BORROWED
+
+
+def _unknown(command: str, macros: Mapping[str, str], line: int = 0) -> MathsError:
+    refuse(command, line)
+    if command in LATEX_ONLY:
+        return MathsError(f"{command} works only with the LaTeX engine: {LATEX_ONLY[command]}", line)
+    if command in (r"\label", r"\tag"):
+        return MathsError(f"{command} must stand in the formula itself, not in a macro", line)
+    names = sorted({name[1:] for name in KNOWN} | set(macros))
+    close = difflib.get_close_matches(command[1:], names, n=1, cutoff=0.75)
+    advice = f" (did you mean \\{close[0]}?)" if close else ""
+    return MathsError(f"unknown TeX command {command}{advice}", line)

@@ -1,0 +1,1 @@
+"""`hwlab preview` and `--watch`: a build whenever a source changes."""

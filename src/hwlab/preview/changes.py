@@ -1,0 +1,119 @@
+"""Notices that a source of the report has changed.
+
+The system tells of changes in the report's folder. Sources that lie elsewhere, or are hidden, are looked at in turn,
+since a system's watch on a single file ends when an editor saves it by renaming.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import watchfiles
+
+from hwlab.config import read_project
+from hwlab.errors import BuildError
+from hwlab.files import files_in, signature
+from hwlab.report.options import Options
+from hwlab.report.outputs.ledger import own_files
+from hwlab.steps.store.entries import Store
+
+_TICK = 20  # milliseconds; also how long the folder must be still before a save counts as done
+_LOOK_EVERY = 0.2  # seconds, at least
+_SHARE_OF_TIME = 0.05  # that looking may take, where there are very many files
+_OUTPUT_FOLDERS = ("cache", "draft", "figures", "latex", "tables", "typst")
+_OUTPUT_SUFFIXES = (".pdf", ".html", ".zip", ".csv")
+
+
+def _is_log(path: Path) -> bool:
+    """Each build would start another, if what it prints counted as a change."""
+    with suppress(OSError):
+        if any(os.path.samestat(path.stat(), os.fstat(descriptor)) for descriptor in (1, 2)):
+            return True
+    return path.suffix in (".log", ".out")
+
+
+class Changes:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._deep = not Path.home().is_relative_to(options.root)  # a whole home is more than a system will watch
+        self._usual = watchfiles.DefaultFilter()
+        self._states: dict[Path, object] = {}
+        self._data: set[Path] = set()  # entries of [files], where a folder stands for all that it holds
+        self._missed = False
+        self._next_look = 0.0
+
+    def ticks(self) -> Iterator[bool]:
+        """Many times a second, whether anything has changed. No change after the first tick is missed."""
+        batches = watchfiles.watch(
+            self._options.root,
+            watch_filter=lambda _, name: self._is_told_of(Path(name)),
+            recursive=self._deep,
+            step=_TICK,
+            debounce=10 * _TICK,
+            rust_timeout=_TICK,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        for batch in batches:
+            yield self._look() or bool(batch)
+
+    def learn_sources(self, read_since: float | None = None) -> None:
+        """From report.toml and the last build. One that is new here may have changed since that build read it."""
+        options = self._options
+        self._data = {Path(given.rpartition("=")[2]).expanduser().resolve() for given in options.data}
+        paths = {*own_files().values(), *map(Path, Store(options.out).note("sources").get("paths", ()))}
+        with suppress(BuildError, OSError):  # the build reports it
+            project = read_project(options.root, options.file)
+            self._data |= set(project.files.values())
+            paths |= project.snapshot.contents.keys()
+        known, self._states = self._states, {}
+        for path in paths | self._data:
+            if path in known:
+                self._states[path] = known[path]
+            elif self._needs_looking_at(path):
+                self._states[path] = self._state(path)
+                if read_since and path.is_file() and path.stat().st_ctime > read_since:
+                    self._missed = True
+
+    def _is_output(self, path: Path) -> bool:
+        out, usual = self._options.out, self._options.root / "build"  # other reports of this folder may build there
+        return (
+            path == out
+            or (path.parent == out and path.suffix in _OUTPUT_SUFFIXES)
+            or any(path.is_relative_to(out / name) for name in _OUTPUT_FOLDERS)
+            or path.is_relative_to(usual)
+        )
+
+    def _is_told_of(self, path: Path) -> bool:
+        root = self._options.root
+        if not path.is_relative_to(root) or self._is_output(path):
+            return False
+        inside = path.relative_to(root)
+        hidden = any(part.startswith(".") for part in inside.parts)
+        near = self._deep or len(inside.parts) == 1
+        return near and not (hidden or _is_log(path)) and self._usual(watchfiles.Change.modified, str(inside))
+
+    def _needs_looking_at(self, path: Path) -> bool:
+        if self._is_output(path) and path not in self._data:
+            return False
+        told = self._is_told_of(path) and self._is_told_of(path.resolve())
+        return not told or (path.is_dir() and not self._deep)
+
+    def _state(self, path: Path) -> object:
+        with suppress(OSError):
+            if path.is_dir() and path in self._data:
+                return {name: signature(file) for name, file in files_in(path).items()}
+            if path.is_dir():
+                return sorted(inner.name for inner in path.iterdir() if not inner.name.startswith("."))
+        return signature(path)
+
+    def _look(self) -> bool:
+        start = time.monotonic()
+        if start < self._next_look:
+            return False
+        before, self._states = self._states, {path: self._state(path) for path in self._states}
+        self._next_look = start + max(_LOOK_EVERY, (time.monotonic() - start) / _SHARE_OF_TIME)
+        missed, self._missed = self._missed, False
+        return missed or before != self._states

@@ -1,0 +1,25 @@
+"""`hwlab preview`: the watcher, with a browser for its audience."""
+
+import threading
+import webbrowser
+
+from hwlab.preview.server import PreviewServer
+from hwlab.preview.state import PreviewState
+from hwlab.preview.watch import watch
+from hwlab.report.console import Console
+from hwlab.report.options import Options
+
+
+def preview(options: Options, console: Console, *, port: int, browser: bool) -> int:
+    submitted = options.out / options.named("report.html")
+    earlier = submitted.read_bytes() if submitted.is_file() and not options.trial_reasons() else None
+    state = PreviewState(earlier, lenient=options.quick)
+    with PreviewServer(state, port) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            console.say(f"The preview is at {server.url}")
+            if browser:  # some browsers return only when they are closed
+                threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+            return watch(options, state.hear)
+        finally:
+            server.shutdown()

@@ -1,0 +1,1 @@
+"""Theorems, tables, figures and the other blocks that prose can hold."""

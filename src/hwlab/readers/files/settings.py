@@ -1,0 +1,103 @@
+"""A file that is a report by itself: its front matter, in the terms of report.toml."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from hwlab.files import Snapshot
+from hwlab.readers.files.front_matter import Keys, split_front_matter
+from hwlab.readers.files.notebook import SUFFIXES, Notebook, read_notebook
+
+# These choose among Quarto's tools, or are read with the prose.
+_NO_SETTINGS = ("jupyter", "jupytext", "kernelspec", "editor", "editor_options", "header-includes", "include-in-header")
+_NOT_FOR_ONE_FILE = ("format", "sections", "parts", "appendices")
+_SYNONYMS = {"authors": "author", "papersize": "paper"}
+_TEXTS = ("title", "subtitle", "abstract", "date", "acknowledgements")
+
+
+@dataclass
+class Lone:
+    notebook: Notebook  # a .md file is one without cells
+    settings: dict[str, Any] = field(default_factory=dict)
+    contents: bool = False  # whether there is a table of contents
+    titled: bool = False  # whether the front matter has a title
+    notes: list[str] = field(default_factory=list)
+
+    def where(self, word: str) -> str:
+        return f"{self.notebook.file}:{self.notebook.front.line(word)}"
+
+
+def is_lone(path: Path) -> bool:
+    return path.suffix.lower() in (".md", *SUFFIXES) and not path.is_dir()
+
+
+def unused_keys(front: Keys, used: Collection[str]) -> list[str]:
+    return [key for key in front.values if key not in (*used, *_NO_SETTINGS)]
+
+
+def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
+    """`known` are the keys of report.toml."""
+    if path.suffix.lower() == ".md":
+        front, text = split_front_matter(snapshot.text(path), snapshot.name(path))
+        lone = Lone(Notebook(path, snapshot.name(path), front=front, lines=text.split("\n")))
+    else:
+        lone = Lone(read_notebook(snapshot, path))
+    front, used = lone.notebook.front, []
+    for typed, value in front.values.items():
+        key = _SYNONYMS.get(typed, typed.replace("-", "_"))
+        if key == "toc" and isinstance(value, bool):
+            lone.contents = value
+        elif value is None or (key, value) == ("engine", "jupyter"):
+            pass
+        elif key not in known or key in _NOT_FOR_ONE_FILE or not _is_ours(key, value):
+            continue
+        else:
+            lone.settings[key] = _converted(key, value)
+        used.append(typed)
+    if unused := unused_keys(front, used):
+        lone.notes.append(f"{lone.where(unused[0])}: not supported in the front matter, so unused: {', '.join(unused)}")
+    lone.titled = bool(lone.settings.get("title"))
+    lone.settings["title"] = lone.settings.get("title") or path.stem
+    lone.settings = {"engine": "typst", "citation_style": "author-year", **lone.settings}
+    return lone
+
+
+def _is_ours(key: str, value: Any) -> bool:
+    """Quarto has these keys too, with other values."""
+    if key == "paper":
+        return bool(re.search("a4|letter", str(value).lower()))
+    if key == "references":
+        return isinstance(value, list) and not any(isinstance(item, dict) and "id" in item for item in value)
+    return (key, value) != ("engine", "knitr")
+
+
+def _converted(key: str, value: Any) -> Any:
+    if key == "author":
+        return [_author(entry) for entry in (value if isinstance(value, list) else [value]) if entry]
+    if key == "paper":
+        return "a4" if "a4" in str(value).lower() else "letter"
+    if key == "date" and value in ("today", "now", "last-modified"):
+        return date.today().isoformat()
+    return str(value) if key in _TEXTS and not isinstance(value, dict | list) else value
+
+
+def _name(value: Any) -> str:
+    """Of a person or an institution, in any of Quarto's forms."""
+    if isinstance(value, list):
+        return "; ".join(filter(None, map(_name, value)))
+    if not isinstance(value, dict):
+        return "" if value is None else str(value)
+    if "given" in value or "family" in value:
+        return f"{value.get('given', '')} {value.get('family', '')}".strip()
+    return ", ".join(_name(value[key]) for key in ("department", "name", "literal") if key in value)
+
+
+def _author(entry: Any) -> dict[str, str]:
+    if not isinstance(entry, dict):
+        return {"name": _name(entry)}
+    affiliation = _name(entry.get("affiliation") or entry.get("affiliations"))
+    name = _name(entry.get("name")) or ", ".join(f"{key}: {value}" for key, value in entry.items())
+    return {"name": name, "affiliation": affiliation, "email": str(entry.get("email") or "")}

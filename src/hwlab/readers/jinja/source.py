@@ -1,0 +1,167 @@
+"""A prose file: Markdown with maths, inside a Jinja template."""
+
+import re
+import traceback
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+import jinja2
+from jinja2 import TemplateSyntaxError, nodes
+
+from hwlab.errors import Findings, suggestion
+from hwlab.model.tree import Block
+from hwlab.readers import marks
+from hwlab.readers.constructs.tables import Shown
+from hwlab.readers.jinja.environment import ENVIRONMENT
+from hwlab.readers.jinja.expansion import Claim, Expansion, describe
+from hwlab.readers.jinja.flow import names_behind
+from hwlab.readers.jinja.inserts import Inserts
+from hwlab.readers.jinja.outline import sketch
+from hwlab.readers.jinja.tags import EXPANSION, Guard, ReadCalls, method_of
+from hwlab.readers.markdown.reader import SectionReader
+from hwlab.readers.surroundings import Surroundings
+
+Rewrite = Callable[[nodes.Template], nodes.Template]  # equal ones must do the same
+
+_JINJAS_OWN = {"loop", "caller", "varargs", "kwargs", EXPANSION}
+_EXPRESSION = re.compile(r"\{\{-? .*?(?:\}\}|$)")
+_ANY_TAG = re.compile(r"\{([{%#])-?\s.*?(?:[}%#]\}|\Z)", re.DOTALL)
+
+
+@dataclass
+class Reading:
+    """Prose, read with one set of values."""
+
+    blocks: list[Block]
+    macros: list[tuple[str, str, str]]  # name, body, where
+    claims: list[Claim] = field(default_factory=list)
+    tables: list[tuple[Shown, set[str]]] = field(default_factory=list)  # each with the names behind it
+
+
+def _parse(file: str, text: str, rewrite: Rewrite | None) -> nodes.Template:
+    tree: nodes.Template = ReadCalls(ENVIRONMENT.filters).visit(ENVIRONMENT.parse(text, file, file))
+    return rewrite(tree) if rewrite else tree
+
+
+def _compile(file: str, tree: nodes.Template) -> jinja2.Template:
+    code = ENVIRONMENT.compile(tree.set_environment(ENVIRONMENT), file, file)  # type: ignore[call-overload]
+    return ENVIRONMENT.template_class.from_code(ENVIRONMENT, code, ENVIRONMENT.make_globals(None))
+
+
+class _Parsed:
+    """All that follows from a file's text alone. It is shared, so its tree must not be changed."""
+
+    def __init__(self, file: str, text: str, rewrite: Rewrite | None) -> None:
+        self._file, self.tree = file, _parse(file, text, rewrite)
+        self.names = list(self.tree.find_all(nodes.Name))
+
+    @cached_property
+    def template(self) -> jinja2.Template:
+        return _compile(self._file, self.tree)
+
+
+_parsed = lru_cache(maxsize=256)(_Parsed)
+
+
+class Prose:
+    """`text` starts at `first_line` of `file`. Faults of its syntax go to `findings`, and the rest is read on."""
+
+    def __init__(
+        self, file: str, text: str, findings: Findings, first_line: int = 1, rewrite: Rewrite | None = None
+    ) -> None:
+        self.file, self._text, self._rewrite = file, "\n" * (first_line - 1) + text, rewrite
+        self.whole = True  # whether all of its tags could be read
+        for found in marks.FORBIDDEN.finditer(self._text):
+            where = f"{file}:{self._text.count(chr(10), 0, found.start()) + 1}"
+            findings.fault(f"no font has the character {found[0] if found[0][1:] else f'U+{ord(found[0]):04X}'}", where)
+        self._text = marks.FORBIDDEN.sub("", self._text)
+        self._parsed = self._parse_what_can_be(findings)
+        self._tree, self._names = self._parsed.tree, self._parsed.names
+        self.names = {name.name for name in self._names} - {EXPANSION}
+
+    def _parse_what_can_be(self, findings: Findings) -> _Parsed:
+        """After a fault, go on without the expressions of its line or, if that is not enough, without any tag."""
+        while True:
+            try:
+                return _parsed(self.file, self._text, self._rewrite)
+            except TemplateSyntaxError as error:
+                findings.fault(f"malformed tag: {error.message}{self._hint(error)}", f"{self.file}:{error.lineno}")
+                lines = self._text.split("\n")
+                line = lines[error.lineno - 1]
+                if _EXPRESSION.search(line) and "{% " not in line:
+                    lines[error.lineno - 1] = _EXPRESSION.sub("{{ [] }}", line)
+                    if lines[error.lineno - 1] != line:
+                        self._text = "\n".join(lines)
+                        continue
+                self._text = _ANY_TAG.sub(lambda tag: "{{ [] }}" + "\n" * tag[0].count("\n"), self._text)
+                self.whole = False
+
+    def _hint(self, error: TemplateSyntaxError) -> str:
+        if "char '&'" in str(error):
+            return "; Jinja has no & for masks, so use .query()"
+        if "unexpected '.'" in str(error):
+            return "; a number needs a digit before its point, as in 0.5"
+        for number, line in enumerate(self._text.split("\n"), 1):
+            if re.search(r"\{%(?![-\s]|$)", line):
+                return f" (line {number} has a tag without a space after {{%)"
+        return ""
+
+    def check_names(self, known: Collection[str], unmarked: Callable[[], Collection[str]], findings: Findings) -> None:
+        """`unmarked` gives the other names of the section's Python file."""
+        unknown = self.names - {*known, *ENVIRONMENT.globals, *_JINJAS_OWN}
+        unknown -= {name.name for name in self._names if name.ctx != "load"}
+        if unknown:
+            unknown -= {macro.name for macro in self._tree.find_all(nodes.Macro)}
+        for name in (name for name in self._names if name.name in unknown):
+            hint = (
+                "; prose sees only steps, so return it from a @step"
+                if name.name in unmarked()
+                else suggestion(name.name, known)
+            )
+            findings.fault(f"undefined name {name.name!r}{hint}", f"{self.file}:{name.lineno}")
+
+    def names_behind(self, names: Iterable[str]) -> set[str]:
+        return names_behind(self._tree, names)
+
+    def claim_places(self) -> dict[str, str]:
+        """Where each claim's tag is, whether it is reached or not."""
+        blocks = (block for block in self._tree.find_all(nodes.CallBlock) if method_of(block.call) == "claim")
+        return {block.call.args[1].as_const()[0]: f"{self.file}:{block.lineno}" for block in blocks}
+
+    def compile(self) -> jinja2.Template:
+        """Any later `Prose` with this file and text finds the work done."""
+        return self._parsed.template
+
+    def _reader(self, text: str, inserts: Inserts, surroundings: Surroundings, findings: Findings) -> SectionReader:
+        return SectionReader(self.file, text, inserts, surroundings, findings)
+
+    def read(self, values: Mapping[str, Any], surroundings: Surroundings, findings: Findings) -> Reading:
+        expansion = Expansion(self.file, surroundings, findings)
+        try:
+            text = self.compile().render({**values, EXPANSION: expansion})
+        except Exception:  # only now is it worth guarding each expression, to find every fault and not just the first
+            expansion = Expansion(self.file, surroundings, findings)
+            text = self._expand_guarded(values, expansion)
+        reader = self._reader(text, expansion.inserts, surroundings, findings)
+        return Reading(reader.read(), reader.macros, expansion.claims, expansion.tables)
+
+    def _expand_guarded(self, values: Mapping[str, Any], expansion: Expansion) -> str:
+        try:
+            guarded = Guard().visit(_parse(self.file, self._text, self._rewrite))
+            return _compile(self.file, guarded).render({**values, EXPANSION: expansion})
+        except TemplateSyntaxError as error:
+            expansion.findings.fault(f"malformed tag: {error.message}", f"{self.file}:{error.lineno}")
+        except Exception as error:  # in a set, an if or a for, without which the rest cannot run
+            lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.file]
+            expansion.findings.fault(describe(error), f"{self.file}:{lines[-1] if lines else 1}")
+        return ""
+
+    def outline(self, surroundings: Surroundings, findings: Findings) -> Reading:
+        """The prose with every branch taken once, and a stand-in for each value."""
+        expansion = Expansion(self.file, surroundings, findings)
+        reader = self._reader(sketch(self._tree, expansion), expansion.inserts, surroundings, findings)
+        for tag in _ANY_TAG.finditer(self._text):
+            reader.unsure_lines.add(self._text.count("\n", 0, tag.start()) + 1)
+        return Reading(reader.read(), reader.macros)

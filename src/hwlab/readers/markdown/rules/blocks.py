@@ -1,0 +1,92 @@
+"""Block tags, page breaks, pasted TeX definitions, and the limit on nesting."""
+
+import re
+
+from markdown_it.rules_block import StateBlock
+
+from hwlab.maths import DEFINITION
+from hwlab.readers import marks
+from hwlab.readers.markdown.rules.lines import enclosed, parse_indented, push_inline, text_of
+
+DEEPEST = 12  # lists, quotations and block tags inside one another
+_PAGE_BREAK = re.compile(r"\\(newpage|pagebreak|clearpage)(\{\})?\s*")
+_CONTAINERS = ("list_item", "blockquote", "tag")
+
+
+def too_deep(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """markdown-it has a limit of its own, beyond which it drops the text without a word."""
+    if state.level <= DEEPEST:
+        return False
+    if sum(token.nesting for token in state.tokens if token.type.startswith(_CONTAINERS)) <= DEEPEST:
+        return False
+    state.line = line + 1
+    while state.line < end and (state.isEmpty(state.line) or state.sCount[state.line] >= state.blkIndent):
+        state.line += 1
+    token = state.push("fault", "", 0)
+    token.content, token.map = f"lists, quotations and tags can be nested {DEEPEST} deep, and no deeper", [line, line]
+    return True
+
+
+def tag(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """The body of a block tag, as `nesting.py` has laid it out."""
+    opening = marks.OPEN.fullmatch(text_of(state, line))
+    if opening is None:
+        return False
+    index = int(opening[1])
+    last = next((at for at in range(line + 1, end) if text_of(state, at) == marks.closing(index)), None)
+    if last is None or silent:
+        return last is not None
+    with enclosed(state, "tag", line) as token:
+        token.meta["index"] = index
+        body = state.env["inserts"].blocks[index].body
+        if body == "blocks":
+            parse_indented(state, line + 1, last, state.sCount[line])
+        elif body == "caption":
+            filled = [at for at in range(line + 1, last) if not state.isEmpty(at)] or [last]
+            push_inline(state, "\n".join(text_of(state, at) for at in range(filled[0], last)).strip(), filled[0], last)
+        else:
+            for at in range(line + 1, last):
+                if not state.isEmpty(at):
+                    push_inline(state, text_of(state, at).rstrip(), at, at + 1).meta["indent"] = state.sCount[at]
+        state.line = last + 1
+    return True
+
+
+def page_break(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    return bool(_PAGE_BREAK.fullmatch(text_of(state, line))) and take_page_break(state, line, silent)
+
+
+def take_page_break(state: StateBlock, line: int, silent: bool) -> bool:
+    """For a line that asks for one, unless it is indented as code."""
+    if state.is_code_block(line):
+        return False
+    if not silent:
+        state.push("page_break", "", 0).map = [line, line + 1]
+        state.line = line + 1
+    return True
+
+
+def definitions(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    r"""Lines of `\newcommand` and its kin, and the `%` comments among them."""
+    last = line
+    while last < end and text_of(state, last).startswith("%"):
+        last += 1
+    if last == end or state.is_code_block(line) or not DEFINITION.match(text_of(state, last)):
+        return False
+    if re.match(r"\\\w+ +\w", text_of(state, last)):  # a sentence about the command
+        return False
+    if silent:
+        return True
+    depth = 0
+    while last < end:
+        text = marks.restore(text_of(state, last))
+        continues = depth > 0 or text.startswith(("%", "{")) or DEFINITION.match(text)
+        if not text or not continues:
+            break
+        code = re.sub(r"\\.|%.*", "", text)
+        depth += code.count("{") - code.count("}")
+        last += 1
+    token = state.push("definitions", "", 0)
+    token.content, token.map = state.getLines(line, last, state.blkIndent, False), [line, last]
+    state.line = last
+    return True

@@ -1,0 +1,63 @@
+"""The elements of HTML that hwlab knows, and the nodes for those that only change how words look."""
+
+from hwlab.model import tree
+from hwlab.model.tree import Inline
+from hwlab.readers.notebook.attributes import Attributes
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+CONTAINERS = ("div", "p", "center", "section", "article", "header", "footer", "html", "body", "head", "figure")
+CONTAINERS_OF_LINES = ("figcaption", "details", "summary", "dl", "dt", "dd", "li", "left", "right")
+BLOCKS = (*HEADINGS, *CONTAINERS, *CONTAINERS_OF_LINES, "blockquote", "ul", "ol", "table", "pre", "hr")
+UNPRINTABLE = ("script", "style", "iframe", "video", "audio", "svg", "object", "embed", "form", "button", "canvas")
+TABLE_PARTS = ("thead", "tbody", "tfoot", "tr", "th", "td", "caption", "colgroup", "col")
+PLAIN = ("span", "font", "a", "small", "big", "abbr", "label", "nobr", "wbr", "bdi", "time", "meta", "link", "source")
+CODE = ("code", "tt", "kbd", "samp", "pre")
+
+_STRONG = ("b", "strong", "mark", "summary", "dt", *HEADINGS)
+_EMPHASIS = ("i", "em", "cite", "var", "dfn")
+_STYLES: dict[str, tree.Style] = {
+    "u": "underline",
+    "ins": "underline",
+    "underline": "underline",
+    "s": "strike",
+    "del": "strike",
+    "strike": "strike",
+    "sub": "sub",
+    "sup": "super",
+}
+INLINE = (*PLAIN, *CODE, "b", "strong", "mark", *_EMPHASIS, *_STYLES)
+KNOWN = frozenset((*BLOCKS, *UNPRINTABLE, *TABLE_PARTS, *INLINE, "br", "img"))
+
+
+def _colour(name: str) -> str:
+    """As RRGGBB. A pale one was meant for a dark ground, which paper lacks."""
+    from PIL import ImageColor
+
+    try:
+        channels = ImageColor.getrgb(name.strip())[:3]
+    except ValueError:
+        return ""
+    return "{:02X}{:02X}{:02X}".format(*channels) if 0 < sum(channels) < 600 and max(channels) < 256 else ""
+
+
+def styled(name: str, attributes: Attributes, nodes: list[Inline]) -> list[Inline]:
+    if not nodes:
+        return []
+    where = nodes[0].where
+    if name in CODE and all(isinstance(node, tree.Text) for node in nodes):
+        nodes = [tree.Code(tree.plain(nodes), where=where, marked=nodes[0].marked)]
+    if name in _STRONG or "mark" in attributes.classes or attributes.get("font-weight") in ("bold", "600", "700"):
+        nodes = [tree.Strong(nodes, where=where)]
+    if name in _EMPHASIS or attributes.get("font-style") == "italic":
+        nodes = [tree.Emphasis(nodes, where=where)]
+    for word in (name, *attributes.classes, attributes.get("text-decoration")):
+        if word in _STYLES:
+            nodes = [tree.Styled(nodes, _STYLES[word], where=where)]
+    if attributes.get("color") and (colour := _colour(attributes.get("color"))):
+        nodes = [tree.Styled(nodes, "colour", colour, where=where)]
+    return nodes
+
+
+def is_centred(name: str, attributes: Attributes) -> bool:
+    centring = {"center", "text-center"}
+    return bool(centring & {name, attributes.get("align", "text-align").lower(), *attributes.classes})

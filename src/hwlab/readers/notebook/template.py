@@ -1,0 +1,153 @@
+"""A notebook as prose, whose tags see the cells' variables."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import nodes
+from jinja2.visitor import NodeTransformer
+from markupsafe import Markup
+
+from hwlab.cells.magics import without_magics
+from hwlab.cells.outputs import Marked, Output, Printed, Transcript
+from hwlab.cells.piece import Piece
+from hwlab.cells.program import Program, variables_of
+from hwlab.errors import Findings
+from hwlab.model.numbers import Formatted, signed
+from hwlab.readers import marks
+from hwlab.readers.files.notebook import Notebook
+from hwlab.readers.jinja.inserts import Inserts, Tex
+from hwlab.readers.jinja.source import Prose, Reading
+from hwlab.readers.markdown.reader import SectionReader
+from hwlab.readers.notebook.literals import CELLS, HIDDEN_BRACE, for_jinja, is_written_for_hwlab, only_with_values
+from hwlab.readers.notebook.reader import NotebookReader
+from hwlab.readers.surroundings import Surroundings
+
+_QUARTOS_SIZE, _JUPYTERS_SIZE = (5.5, 3.5), (6.0, 4.0)  # of figures, in inches
+_NUMBER = re.compile(r"-?\d[\d,]*(\.\d+)?%?")
+
+
+class _Cells:
+    """What a template asks of the cells."""
+
+    def __init__(self, transcript: Transcript, inline: list[list[Output]], starts: list[int]) -> None:
+        self._transcript, self._inline, self._starts = transcript, inline, starts
+
+    def variable(self, name: str, line: int) -> Any:
+        from hwlab.cells.variables import value_of
+
+        return value_of(self._transcript, name, sum(start <= line for start in self._starts))
+
+    def inline(self, index: int) -> str:
+        output = self._inline[index][-1]
+        assert isinstance(output, Printed | Marked)
+        text = marks.FORBIDDEN.sub("\ufffd", output.text)
+        if isinstance(output, Printed):
+            return signed(text) if _NUMBER.fullmatch(text) and text[0] == "-" else _as_typed(text)
+        if output.language == "latex":
+            return Tex(text.strip().strip("$").removeprefix("\\displaystyle"))
+        return Markup(" ".join(text.split()))
+
+
+def _as_typed(text: str) -> str:
+    return Formatted(text) if _NUMBER.fullmatch(text) else text
+
+
+class _AskCells(NodeTransformer):
+    """Turn each use of a variable into a call, which knows its line."""
+
+    def __init__(self, variables: Collection[str]) -> None:
+        self._variables = variables
+
+    def visit_Name(self, node: nodes.Name) -> nodes.Node:
+        if node.name not in self._variables:
+            return node
+        method = nodes.Getattr(nodes.Name(CELLS, "load"), "variable", "load")
+        call = nodes.Call(method, [nodes.Const(node.name), nodes.Const(node.lineno)], [], None, None)
+        return call.set_lineno(node.lineno)
+
+
+@dataclass(frozen=True)
+class _WithVariables:
+    variables: frozenset[str]
+
+    def __call__(self, tree: nodes.Template) -> nodes.Template:
+        for text in tree.find_all(nodes.TemplateData):
+            text.data = text.data.replace(HIDDEN_BRACE, marks.BRACE)
+        for constant in tree.find_all(nodes.Const):
+            if isinstance(constant.value, str):
+                constant.value = constant.value.replace(HIDDEN_BRACE, "{")
+        own = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
+        own |= {macro.name for macro in tree.find_all(nodes.Macro)}
+        _AskCells(self.variables - own - {CELLS}).visit(tree)
+        return tree
+
+
+def _variables_in(tree: nodes.Template) -> frozenset[str]:
+    ours = nodes.Getattr(nodes.Name(CELLS, "load"), "variable", "load")
+    return frozenset(call.args[0].as_const() for call in tree.find_all(nodes.Call) if call.node == ours)
+
+
+class NotebookProse(Prose):
+    """The transcript of `program` comes among the values, under the program's name."""
+
+    def __init__(self, notebook: Notebook, findings: Findings, *, lone: bool) -> None:
+        self.notebook = notebook
+        findings.faults += notebook.findings.faults
+        findings.notes += notebook.findings.notes
+        self._silent: set[int] = set()
+        self._cells = self._running_cells(findings)
+        variables = variables_of(self._cells.values())
+        jupyter, lines = bool(notebook.starts), notebook.lines
+        if lone and jupyter and not is_written_for_hwlab(notebook):
+            lines = only_with_values(lines, variables)
+        text, inline = for_jinja(lines, jupyter=jupyter)
+        self._inline = [Piece(code.code, f"`{{python}} {code.code}`", code.line, inline=True) for code in inline]
+        self._outputs: dict[int, list[Output]] | None = None
+        super().__init__(notebook.file, text, findings, rewrite=_WithVariables(variables))
+        size = _JUPYTERS_SIZE if jupyter else _QUARTOS_SIZE
+        wanted = _variables_in(self._tree)
+        self.program = Program(notebook.path, notebook.file, notebook.folder, self._in_order(), size, variables, wanted)
+        self.names = (self.names - {CELLS}) | ({self.program.name} if self.program.pieces else set())
+
+    def _running_cells(self, findings: Findings) -> dict[int, Piece]:
+        """By their index."""
+        notebook, pieces = self.notebook, {}
+        for index, cell in enumerate(notebook.cells):
+            if not cell.runs or not cell.code.strip():
+                continue
+            python, options = without_magics(cell.code), cell.options
+            for below, message in python.notes:
+                findings.note(message, f"{notebook.file}:{cell.line + below}")
+            self._silent |= {index} if python.silent else set()
+            size = options.fig_width, options.fig_height
+            pieces[index] = Piece(python.code, cell.name, cell.line, may_fail=options.error, size=size)
+        return pieces
+
+    def _in_order(self) -> list[Piece]:
+        """Inline code in a caption runs after its cell."""
+        order = [(self.notebook.cells[index].start, 0, piece) for index, piece in self._cells.items()]
+        order += [(piece.line, 1, piece) for piece in self._inline]
+        return [piece for *_, piece in sorted(order, key=lambda entry: entry[:2])]
+
+    def check_names(self, known: Collection[str], unmarked: Callable[[], Collection[str]], findings: Findings) -> None:
+        super().check_names({*known, *self.program.variables}, unmarked, findings)
+
+    def names_behind(self, names: Iterable[str]) -> set[str]:
+        behind = super().names_behind(names)
+        return behind | {self.program.name} if behind & {CELLS, *self.program.variables} else behind
+
+    def _reader(self, text: str, inserts: Inserts, surroundings: Surroundings, findings: Findings) -> SectionReader:
+        return NotebookReader(self.notebook, self._outputs, text, inserts, surroundings, findings)
+
+    def read(self, values: Mapping[str, Any], surroundings: Surroundings, findings: Findings) -> Reading:
+        transcript: Transcript = values.get(self.program.name) or Transcript()
+        outputs = {id(piece): shown for piece, shown in zip(self.program.pieces, transcript.outputs, strict=False)}
+        self._outputs = {at: outputs[id(piece)] for at, piece in self._cells.items() if at not in self._silent}
+        starts = [self.notebook.cells[index].start for index in self._cells]
+        cells = _Cells(transcript, [outputs[id(piece)] for piece in self._inline], starts)
+        try:
+            return super().read({**values, CELLS: cells}, surroundings, findings)
+        finally:
+            self._outputs = None

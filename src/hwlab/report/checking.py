@@ -1,0 +1,88 @@
+"""Finds what no engine could set: characters without a font, and formulas that are not sound."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+from hwlab.errors import Findings
+from hwlab.fonts import Fonts
+from hwlab.maths import Formula, MathsError, Typesetter
+from hwlab.model import tree
+from hwlab.readers.files.notebook import is_in_notebook
+from hwlab.readers.jinja.source import Reading
+
+_UNREADABLE = 2.5  # times smaller than the text
+_PRESENTATION = re.compile("[\u200c-\u200f\u2060\ufe0e\ufe0f\ufeff]")  # these only steer their neighbours
+
+
+def check_characters(nodes: Iterable[tree.Node], fonts: Fonts, findings: Findings) -> None:
+    """It also joins each accent to its letter."""
+    for node in nodes:
+        if isinstance(node, tree.Text | tree.Number | tree.Code | tree.Listing | tree.Gap):
+            if node.text.isascii() and node.text.replace("\n", "").isprintable():
+                continue
+            node.text = unicodedata.normalize("NFC", node.text)
+            if is_in_notebook(node.where):
+                node.text = _printable(node.text, fonts, findings, node.where)
+            for char in fonts.lacking(node.text)[:1]:
+                findings.fault(fonts.complaint(char), node.where)
+
+
+def _printable(text: str, fonts: Fonts, findings: Findings, where: str) -> str:
+    """Notebooks are full of emoji, and their authors cannot choose what a library prints."""
+    text = _PRESENTATION.sub("", text)
+    if lacking := fonts.lacking(text):
+        first = f"{lacking[0]!r} (U+{ord(lacking[0]):04X}){f' and {len(lacking) - 1} more' if lacking[1:] else ''}"
+        findings.note(f"the fonts lack {first}, so □ is printed; name a font file under `fonts`", where)
+    return text.translate(dict.fromkeys(map(ord, lacking), "□"))
+
+
+def check_formulas(nodes: Iterable[tree.Node], maths: Typesetter, engine: str, findings: Findings) -> set[Formula]:
+    """Return those that are refused. TeX may know them all the same, so with that engine they get only a note."""
+    refused = set()
+    for node in nodes:
+        if not isinstance(node, tree.Math | tree.Display):
+            continue
+        try:
+            if node.tentative:
+                maths.check_commands(node.formula)
+            else:
+                maths.check(node.formula)
+        except MathsError as error:
+            refused.add(node.formula)
+            file, _, line = node.where.rpartition(":")
+            where = f"{file}:{int(line) + error.line}" if line.isdecimal() else node.where
+            message = f"{error}, in ${node.formula.readable[:120]}$"
+            if engine == "latex":
+                findings.note(f"{message}; it is left to TeX, and report.html shows its source", where)
+            elif is_in_notebook(node.where):
+                findings.note(f"{message}; its source is shown", where)
+            else:
+                findings.fault(message, where)
+    return refused
+
+
+def check_sizes(nodes: Iterable[tree.Math | tree.Display], maths: Typesetter, findings: Findings) -> None:
+    """A display shrinks until it fits the page. A formula in a line of text cannot."""
+    for node in nodes:
+        drawings = maths.drawings(node.formula)
+        # A display in several strips breaks between its lines.
+        tall = max(drawing.height + drawing.depth for drawing in drawings) / tree.TALLEST_FORMULA
+        wide = max(drawing.width for drawing in drawings) * tree.BODY_SIZE / tree.TEXT_WIDTH
+        if isinstance(node, tree.Math) and tall > 1:
+            findings.fault("this formula is taller than a page; between $$ signs it can shrink", node.where)
+        elif isinstance(node, tree.Display) and (excess := max(wide, tall if len(drawings) == 1 else 0)) > _UNREADABLE:
+            findings.note(f"this formula is {excess:.1f} times too large for the page, and shrinks to fit", node.where)
+
+
+def gather_macros(configured: Mapping[str, str], readings: Iterable[Reading], findings: Findings) -> dict[str, str]:
+    """A definition in any section holds in all."""
+    macros, places = dict(configured), dict.fromkeys(configured, "[macros] of report.toml")
+    for reading in readings:
+        for name, body, where in reading.macros:
+            if macros.setdefault(name, body).split() != body.split():
+                findings.fault(
+                    f"\\{name} is defined otherwise at {places[name]}; a macro holds in the whole report", where
+                )
+            places.setdefault(name, where)
+    return macros

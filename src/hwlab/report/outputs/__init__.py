@@ -1,0 +1,1 @@
+"""The files that a build leaves, and what each was made from."""

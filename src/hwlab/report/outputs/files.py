@@ -1,0 +1,61 @@
+"""The files that a build writes."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from hwlab.engines.protocol import Engine, Printed
+from hwlab.errors import BuildError
+from hwlab.model.document import Document
+from hwlab.report.experiments import Experiments
+from hwlab.report.outputs.archive import make_archive
+from hwlab.report.outputs.spreadsheet import rows_to_csv, to_csv
+from hwlab.steps.store.picture import Picture
+from hwlab.writers.sources import Sources
+
+
+def _tables_and_figures(experiments: Experiments) -> dict[str, bytes]:
+    files = {}
+    for name, value in experiments.exhibits().items():
+        if isinstance(value, Picture):
+            files[f"figures/{name}.png"] = value.png
+        else:
+            files[f"tables/{name}.csv"] = to_csv(value)
+    return files
+
+
+def _pages_of_questions(document: Document, printed: Printed) -> bytes:
+    rows = []
+    for question in document.questions:
+        if question.serials[0] not in printed.starts:
+            raise BuildError("the template or CSS leaves this heading off the page", question.where)
+        first = printed.starts[question.serials[0]]
+        last = max(printed.ends.get(serial, printed.starts.get(serial, first)) for serial in question.serials)
+        rows.append((question.part, question.number, first, max(first, last)))
+    return rows_to_csv([("part", "question", "first_page", "last_page"), *rows])
+
+
+def make_outputs(experiments: Experiments, sources: Sources, engine: Engine) -> tuple[dict[str, bytes], list[str]]:
+    """Return each file by its path in the output folder, and notes for the author."""
+    with ThreadPoolExecutor(1) as background:
+        printing = background.submit(engine.prepare(sources))
+        html, latex, typst = sources.html, sources.latex, sources.typst
+        results = _tables_and_figures(experiments)
+        archive, absent = make_archive(experiments)
+        printed = printing.result()
+    notes = [
+        f"code.zip lacks the data {name!r}: it is over 100 MB, or too far outside the report's folder"
+        for name in absent
+    ]
+    of_this_part = {
+        "report.pdf": printed.pdf,
+        "report.html": html,
+        "latex/report.tex": latex.text.encode(),
+        "typst/report.typ": typst.text.encode(),
+        "code.zip": archive,
+        "pages.csv": _pages_of_questions(sources.document, printed),
+    }
+    return {
+        **{f"latex/{name}": data for name, data in latex.files.items()},
+        **{f"typst/{name}": data for name, data in typst.files.items()},
+        **{experiments.options.named(name): data for name, data in of_this_part.items()},
+        **results,
+    }, printed.notes + notes

@@ -1,0 +1,67 @@
+"""`--verify`: rerun the steps from nothing, and compare them with the store."""
+
+import shlex
+
+from hwlab.report.console import Console
+from hwlab.report.experiments import Experiments
+from hwlab.steps.plan import Plan
+from hwlab.steps.script import Script
+from hwlab.steps.store import values
+from hwlab.steps.store.compare import difference
+from hwlab.steps.store.entries import Store
+from hwlab.steps.store.lookup import Result
+
+
+def _difference(stored: Result | None, fresh: Result | None, script: Script | None) -> list[str] | None:
+    if not (stored and fresh):
+        return []
+    if stored.about["digest"] == fresh.about["digest"]:
+        return None
+    before, after = values.load(stored.entry), values.load(fresh.entry)
+    return difference(script.shown(before), script.shown(after)) if script else difference(before, after)
+
+
+def _lend(stored: Plan, fresh: Plan, names: list[str]) -> None:
+    """The steps that are not rerun keep their results."""
+    for name in names:
+        if (key := fresh.key(name)) and (result := stored.result(name)):
+            fresh.shelf.settle(key, result)
+
+
+def verify(experiments: Experiments, console: Console) -> int:
+    """Return the exit status. The new results go to a store that lasts for this call."""
+    graph, only = experiments.graph, experiments.options.only
+    needed = experiments.steps_for([section for section in experiments.sections if not only or section.name in only])
+    stored = [name for name in needed if graph.steps[name].stored]
+    chosen = [name for name in stored if not only or graph.steps[name].section in only]
+
+    kept = {(plan, name): plan.result(name) for plan in experiments.plans for name in stored}
+    unbuilt = [name for name in chosen if any(kept[plan, name] is None for plan in experiments.plans)]
+    chosen = [name for name in chosen if name not in unbuilt]
+    plans = experiments.plans_on(Store(experiments.scratch / "fresh"))
+    names = graph.closure(chosen)
+    for old, new in zip(experiments.plans, plans, strict=True):
+        _lend(old, new, [name for name in names if name not in chosen])
+    try:
+        experiments.run_steps(experiments.new_runner(plans, console), names, (), console, work=bool(chosen))
+    finally:
+        console.close()
+
+    differing = []
+    for old, new in zip(experiments.plans, plans, strict=True):
+        for name in chosen:
+            if (trail := _difference(kept[old, name], new.result(name), graph.steps[name].script)) is not None:
+                step, seed = graph.steps[name], "" if old is experiments.plan else f" under seed {old.seed}"
+                part = f", first in {'.'.join(trail)}" if trail and not step.script else ""
+                console.warn(f"{step.where}: the value of the step {name!r} differs from the stored one{seed}{part}")
+                differing.append(step.section)
+    if differing:
+        console.warn(
+            "Such a value holds a time or a duration, is random without a seed, or depends on something that hwlab "
+            f"cannot see. To store the new values, build with --only {shlex.quote(','.join(dict.fromkeys(differing)))}"
+        )
+    if unbuilt:
+        console.warn(f"Not built or out of date, so there is nothing to compare: {', '.join(unbuilt)}. Build first.")
+    if not (differing or unbuilt):
+        console.say(f"Verified: {len(chosen)} step(s) gave their stored values again.")
+    return int(bool(differing or unbuilt))

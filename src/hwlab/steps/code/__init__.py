@@ -1,0 +1,1 @@
+"""What a step's code can reach, found without running it."""

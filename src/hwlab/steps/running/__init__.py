@@ -1,0 +1,1 @@
+"""Runs steps: in processes of this machine, or on a cluster."""

@@ -1,0 +1,194 @@
+"""Runs one step, in the process that was made for it."""
+
+import copy
+import gc
+import io
+import os
+import pickle
+import random
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hwlab import threads
+from hwlab.errors import BuildError
+from hwlab.steps import results
+from hwlab.steps.code.importer import Importer
+from hwlab.steps.decorator import step_seed
+from hwlab.steps.running.job import VALUE, Job
+from hwlab.steps.running.processes import end_with
+from hwlab.steps.running.relay import relay_output
+from hwlab.steps.running.workplace import Workplace
+from hwlab.steps.store import codec, pickles, values
+from hwlab.steps.store.picture import is_figure
+from hwlab.steps.tracing.events import Watch
+from hwlab.steps.tracing.journal import VARIABLE, Journal
+from hwlab.steps.tracing.tracer import watching
+
+_PROGRESS_EVERY = 0.1  # seconds
+
+
+def no_progress(done: float, total: float = 1) -> None:
+    pass
+
+
+class _Progress:
+    """Unlike a closure, it can be handed to a pool of processes."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._sent = folder, 0.0
+
+    def __call__(self, done: float, total: float = 1) -> None:
+        if time.monotonic() - self._sent > _PROGRESS_EVERY:
+            self._sent = time.monotonic()
+            Journal(self._folder).send("progress", float(done), float(total))
+
+
+def _input(job: Job, name: str, importer: Importer, watch: Watch | None) -> Any:
+    """The value of another step."""
+    upstream = job.unstored.get(name)
+    with watching(None):
+        if upstream is None:
+            return values.load(job.entries[name])
+        if upstream.made:
+            with suppress(Exception), upstream.made.open("rb") as file:  # not all that pickle writes can be read
+                return pickle.load(file)
+    return call(upstream, importer, watch)
+
+
+def call(job: Job, importer: Importer, watch: Watch | None, progress: Callable[..., None] = no_progress) -> Any:
+    step = job.step
+    given = {**copy.deepcopy(job.plain), **job.files, "progress": progress}
+    steps = (name for name in step.takes if name in job.entries or name in job.unstored)
+    given |= {name: _input(job, name, importer, watch) for name in steps}
+    if job.item is not None:
+        given[str(step.each)] = codec.decode(job.item)
+    arguments = {"progress": progress} if step.script else {key: given[name] for key, name in step.arguments.items()}
+    function = step.script.run if step.script else getattr(importer.load(step.module), step.function)
+
+    def asked(name: str) -> Any:
+        if name not in job.entries and name not in job.unstored:
+            raise BuildError(
+                f"the step {step.name!r} cannot wait for {name!r}. Take it as a parameter, or write"
+                f" hwlab.results({name!r}) just so; it must be a step that does not need this one"
+            )
+        return _input(job, name, importer, watch)
+
+    random.seed(step_seed(0, step.name))
+    np.random.seed(step_seed(0, step.name))
+    with results.serving(asked), watching(watch):
+        try:
+            return function(**arguments)
+        except (Exception, SystemExit) as error:
+            if step.script and isinstance(error, BuildError):  # it knows its own lines
+                raise
+            raise BuildError(importer.describe(error, f"the step {job.label or step.name!r} failed")) from None
+
+
+def _keep(value: object, job: Job, path: Path, workplace: Workplace) -> tuple[dict[str, Any], list[str]]:
+    """Write the value. Return what is known about it, and the inputs that it implies."""
+    if not job.step.stored:
+        try:
+            with path.open("wb") as file:
+                pickles.dump_anyhow(value, file)
+        except Exception:  # such as an open connection: each user then makes its own
+            path.unlink(missing_ok=True)
+        return {}, []
+    try:
+        with path.open("wb") as file:
+            contents = codec.write(value, file, vectors=job.vectors)
+    except Exception as error:
+        raise BuildError(f"the result of the step {job.label!r}: {error}", job.step.where) from None
+    kind = "Picture" if is_figure(value) else type(value).__name__
+    implied = ["drawing", "matplotlibrc"] if contents.drawn or job.step.script else []
+    if script := job.step.script:
+        implied += [f"unwanted {name} of {script.name}" for name in script.left_out(value)]
+    places = (str(workplace.root.parent), *map(str, job.all_files().values()))
+    if any(text.startswith(places) for text in contents.paths):
+        implied.append("place")
+    about = {"kind": kind, "classes": sorted(contents.classes)}
+    return about | {"pickled": contents.pickled, "holds_code": contents.holds_code}, implied
+
+
+def flush_open_files(importer: Importer) -> None:
+    """Those that the author's modules hold. A forked process ends without closing them."""
+    for module in filter(None, map(sys.modules.get, importer.loaded)):
+        held = list(vars(module).values())
+        kinds = {kind for kind in set(map(type, held)) if issubclass(kind, io.BufferedIOBase | io.TextIOBase)}
+        for file in (value for value in held if type(value) in kinds):
+            with suppress(OSError, ValueError):
+                file.flush()
+
+
+def _pass_the_watch_on(folder: Path) -> None:
+    """To each Python that the step starts."""
+    startup = str(Path(__file__).parents[1] / "tracing" / "startup")
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [startup, os.environ.get("PYTHONPATH")]))
+    os.environ |= {VARIABLE: str(folder), "HWLAB_PREFIX": sys.prefix}
+
+
+def perform(job: Job, folder: Path, importer: Importer, workplace: Workplace) -> None:
+    """The journal's last message says how it went."""
+    start, journal, process, before = time.perf_counter(), Journal(folder), os.getpid(), len(sys.modules)
+    gc.freeze()  # a collection would copy every page of the build's
+    gc.set_threshold(2000)  # the command line collects rarely, but a step's garbage may hold large arrays
+    threads.grant(job.threads, *job.native_threads())
+    _pass_the_watch_on(folder)
+    if job.relay:
+        relay_output(journal)
+    watch = workplace.watch(journal)
+    try:
+        value = call(job, importer, watch, _Progress(folder))
+        if os.getpid() != process:  # the step forked, and this is its child
+            return
+        about, implied = _keep(value, job, folder / VALUE, workplace)
+    except BuildError as error:
+        journal.send("failed", str(error))
+    else:
+        about["seconds"] = time.perf_counter() - start
+        journal.send("done", about, implied, list(sys.modules)[before:])
+    flush_open_files(importer)
+
+
+def perform_here(job: Job, folder: Path, importer: Importer, workplace: Workplace) -> None:
+    """Like `perform`, in the build's own process, for a step that `is_trivial`."""
+    start, generators = time.perf_counter(), (random.getstate(), np.random.get_state())
+    try:
+        about, implied = _keep(call(job, importer, None), job, folder / VALUE, workplace)
+    except BuildError as error:
+        Journal(folder).send("failed", str(error))
+    else:
+        Journal(folder).send("done", about | {"seconds": time.perf_counter() - start}, implied, [])
+    random.setstate(generators[0])
+    np.random.set_state(generators[1])
+
+
+def serve(place: str, parent: int) -> None:
+    """A spawned process: wait for a job, import the sections as the build did, and perform it."""
+    end_with(parent)
+    folder = Path(place)
+    with suppress(KeyboardInterrupt):  # the build answers it
+        import pandas  # noqa: F401  # while there is time
+
+        while not (folder / "job").exists():
+            time.sleep(0.005)
+        workplace, job = Workplace.load(folder.parent), pickle.loads((folder / "job").read_bytes())
+        sys.path[:] = workplace.path
+        importer = workplace.serve_imports()
+        watch = None
+        if workplace.remote:  # the build checks that the sections see the same here
+            watch = workplace.watch(Journal(folder.parent))
+            watch.origins = importer.origins
+        try:
+            with results.building(workplace.out):
+                with threads.serial_blas(), watching(watch):
+                    importer.seed()
+                    importer.load_all(workplace.sections)
+                perform(job, folder, importer, workplace)
+        except BuildError as error:
+            Journal(folder).send("failed", str(error))

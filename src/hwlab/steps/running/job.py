@@ -1,0 +1,91 @@
+"""What a step's process is given, and what comes back from it."""
+
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hwlab.files import PARTIAL, files_in
+from hwlab.steps.code.ownership import prefix
+from hwlab.steps.graph import Step
+from hwlab.steps.running.processes import describe_end
+from hwlab.steps.tracing.inputs import PATH_KINDS, Inputs, World
+from hwlab.steps.tracing.journal import Journal
+
+VALUE = "value"  # the file in a job's folder that gets the payload or, from a step that is not stored, a pickle
+
+
+@dataclass(eq=False)
+class Job:
+    """A step, or one item of a sweep, and its arguments by kind."""
+
+    step: Step
+    key: str
+    label: str = ""
+    plain: dict[str, Any] = field(default_factory=dict)  # settings and the seed
+    files: dict[str, Path] = field(default_factory=dict)
+    entries: dict[str, Path] = field(default_factory=dict)  # stored results
+    unstored: dict[str, "Job"] = field(default_factory=dict)
+    made: Path | None = None  # the value of a step that is not stored, if this build has it already
+    item: bytes | None = None  # as a payload
+    vectors: bool = False
+    blas_threads: int | None = None  # as in report.toml
+    threads: int = 1  # its share of the cores
+    relay: bool = False  # whether what it prints must go through the build, which is drawing progress bars
+
+    def all_jobs(self) -> Iterator["Job"]:
+        yield self
+        for job in self.unstored.values():
+            yield from job.all_jobs()
+
+    def all_files(self) -> dict[str, Path]:
+        return {name: path for job in self.all_jobs() for name, path in job.files.items()}
+
+    def native_threads(self) -> tuple[int, int | None]:
+        """For BLAS and OpenMP. The last bits of their sums depend on these, so an item's never vary."""
+        if self.item is None:
+            return self.blas_threads or self.threads, None
+        return self.blas_threads or 1, 1
+
+    def leave_in(self, folder: Path) -> None:
+        (partial := folder / PARTIAL).write_bytes(pickle.dumps(self))
+        partial.replace(folder / "job")
+
+
+@dataclass
+class Outcome:
+    error: str | None = None
+    value: Path | None = None  # None also if a step that is not stored gave what pickle cannot take
+    about: dict[str, Any] = field(default_factory=dict)
+    inputs: Inputs = field(default_factory=dict)
+    outputs: Inputs = field(default_factory=dict)  # the files that it wrote
+    imported: list[str] = field(default_factory=list)  # modules of libraries
+
+
+def read_outcome(job: Job, journal: Journal, messages: list[list[Any]], status: int, world: World) -> Outcome:
+    """Of a process that has ended. Files under [files] are left out of its inputs, since they are in its key."""
+    folders = [path for path in job.all_files().values() if path.is_dir()]
+    listed = {str(file) for path in job.all_files().values() for file in files_in(path).values()}
+
+    def is_listed(kind: str, subject: str) -> bool:
+        if kind not in (*PATH_KINDS, "read", "named", "prepared"):
+            return False
+        inside = (subject[len(str(folder)) :] for folder in folders if prefix(subject).startswith(prefix(folder)))
+        return subject in listed or any(not any(part[0] == "." for part in Path(rest).parts) for rest in inside)
+
+    outcome = Outcome()
+    events = (event for event in journal.events() if not is_listed(event.kind, event.subject))
+    outcome.inputs, outcome.outputs = world.summarise(events)
+    if job.step.script and outcome.inputs.pop("cwd", None) is not None:  # it runs in its own folder
+        outcome.inputs["place"] = str(world.state("place"))
+    endings = [message for message in messages if message[0] in ("done", "failed")]
+    if not endings:
+        outcome.error = f"{job.step.where}: the step {job.label!r} failed: {describe_end(status)}"
+    elif endings[0][0] == "failed":
+        outcome.error = endings[0][1]
+    else:
+        _, outcome.about, further, outcome.imported = endings[0]
+        outcome.inputs |= {name: world.state(name) or "" for name in further}
+        outcome.value = journal.folder / VALUE if (journal.folder / VALUE).exists() else None
+    return outcome

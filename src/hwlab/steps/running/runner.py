@@ -1,0 +1,329 @@
+"""Runs the steps that are missing or out of date, and stores each result as it comes."""
+
+import pickle
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from hwlab.errors import BuildError
+from hwlab.files import digest, path_digest
+from hwlab.steps.decorator import step_seed
+from hwlab.steps.plan import Plan
+from hwlab.steps.running.execute import call
+from hwlab.steps.running.job import Job, Outcome
+from hwlab.steps.running.local import Listener
+from hwlab.steps.store import codec, values
+from hwlab.steps.store.lookup import Result
+from hwlab.steps.tracing.events import Watch
+from hwlab.steps.tracing.inputs import Inputs, merged
+
+_PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
+_PLOTTERS = ("library matplotlib", "library seaborn")
+
+
+class Backend(Protocol):
+    """Where steps run."""
+
+    def has_room(self) -> bool: ...
+    def submit(self, job: Job) -> None: ...
+    def collect(self) -> list[tuple[Job, Outcome]]: ...
+
+
+@dataclass
+class Tally:
+    ran: dict[str, float] = field(default_factory=dict)  # label to seconds
+    reused: int = 0
+    failures: list[BuildError] = field(default_factory=list)
+    blocked: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Sweep:
+    keys: bytes  # as a payload: those of the dict, or None for a list
+    items: list[Job]
+    inputs: Inputs  # behind the list of items, if the step that makes it is not stored
+
+
+class Runner:
+    """The first plan is the report's own. `keep` names what the prose will ask for, stored or not."""
+
+    def __init__(
+        self, plans: list[Plan], listener: Listener, keep: Collection[str], vectors: bool, blas_threads: int | None
+    ) -> None:
+        self._plans, self._listener, self._keep = plans, listener, keep
+        self._vectors, self._blas_threads = vectors, blas_threads
+        self._graph, self._shelf = plans[0].graph, plans[0].shelf
+        self._running: dict[str, Plan] = {}
+        self._tried: set[str] = set()
+        self._failed: set[str] = set()
+        self._reused: set[str] = set()
+        self._sweeps: dict[str, _Sweep] = {}
+        self._by_section: dict[str, dict[str, float]] = defaultdict(dict)
+        self.made: dict[str, Outcome] = {}  # of the steps that are not stored, by key
+        self.settled: list[tuple[Plan, str]] = []
+        self.tally = Tally()
+
+    def run(self, backend: Backend, names: list[str], forced: Collection[str] = (), *, shared: bool = True) -> None:
+        """`names` lists each step after its inputs. A failure stops only the steps that need the failed one.
+
+        With `shared`, a step that is not stored runs once for all its users. Without, each user makes it anew.
+        """
+        self._backend, self._forced, self._shared = backend, forced, shared
+        steps = self._graph.steps
+        waiting = {(plan, name): None for plan in self._plans for name in names}
+        left = Counter(steps[name].section for _, name in waiting)
+        while True:
+            for plan, name in list(waiting):
+                ready = not any((plan, upstream) in waiting for upstream in steps[name].upstream)
+                if ready and self._settle(plan, name):
+                    del waiting[plan, name]
+                    left[section := steps[name].section] -= 1
+                    if not left[section]:
+                        self._announce(section)
+                elif not backend.has_room():
+                    break
+            if not self._running:
+                break
+            self._collect()
+        for section in list(self._by_section):
+            self._announce(section)
+        stuck = ((plan, name) for plan, name in waiting if steps[name].stored and plan.key(name) not in self._failed)
+        self.tally.blocked = [self._label(plan, name) for plan, name in stuck]
+
+    def value(self, backend: Backend, plan: Plan, name: str, watch: Watch | None) -> Any:
+        """Of a step that is current, for the prose."""
+        if self._graph.steps[name].stored:
+            return self._stored_value(plan, name)
+        self._backend, self._shared = backend, True
+        while not self._make(plan, name) and self._running:
+            self._collect()
+        self._announce(self._graph.steps[name].section)
+        if self.tally.failures:
+            raise self.tally.failures[-1]
+        return self._unstored_value(plan, name, watch)
+
+    def _stored_value(self, plan: Plan, name: str) -> Any:
+        try:
+            return values.load(self._result(plan, name).entry)
+        except Exception as error:
+            raise BuildError(f"the stored result of {name!r} cannot be read: {error!r}") from None
+
+    def _unstored_value(self, plan: Plan, name: str, watch: Watch | None) -> Any:
+        job = self._job(plan, name)
+        if job.made:
+            with job.made.open("rb") as file:
+                return pickle.load(file)
+        return call(job, self._graph.importer, watch)  # pickle cannot bring it here
+
+    def _announce(self, section: str) -> None:
+        if section in self._by_section:
+            self._listener.section_done(section, self._by_section.pop(section))
+
+    def _label(self, plan: Plan, name: str) -> str:
+        return name if plan is self._plans[0] else f"{name} (seed {plan.seed})"
+
+    def _result(self, plan: Plan, name: str) -> Result:
+        if (result := plan.result(name)) is None or not result.entry.exists():
+            raise BuildError(f"the stored result of {name!r} was removed or damaged during the build; build again")
+        return result
+
+    def _job(self, plan: Plan, name: str, item: bytes | None = None) -> Job:
+        step, key = self._graph.steps[name], plan.key(name) or ""
+        job = Job(step, key, self._label(plan, name), item=item, vectors=self._vectors, blas_threads=self._blas_threads)
+        job.made = self.made[key].value if key in self.made else None
+        swept = None if item is None or step.each in self._graph.fingerprint(name).asked else step.each
+        for other in (other for other in dict.fromkeys((*step.takes, *step.upstream)) if other != swept):
+            if other in step.upstream and self._graph.steps[other].stored:
+                job.entries[other] = self._result(plan, other).entry
+            elif other in step.upstream:
+                job.unstored[other] = self._job(plan, other)
+            elif other in plan.files:
+                job.files[other] = plan.files[other].path
+            elif other != "progress":
+                job.plain[other] = step_seed(plan.seed, name) if other == "seed" else plan.settings[other]
+        return job
+
+    def _reuse(self, key: str, name: str) -> bool:
+        """Whether there is a result that may stand."""
+        if key in self._running or key in self._failed or (name in self._forced and key not in self._tried):
+            return False
+        if (result := self._shelf.find(key)) is None:
+            return False
+        if key not in self._tried and key not in self._reused:
+            self._reused.add(key)
+            self.tally.reused += len(result.about.get("items", [key]))
+            self._shelf.settle(key, result)
+            self._shelf.touch(key, result)
+        return True
+
+    def _settle(self, plan: Plan, name: str) -> bool:
+        """Say whether the step is done with; if not, start it unless that has happened already."""
+        step = self._graph.steps[name]
+        if not step.stored:
+            return True
+        if (key := plan.key(name)) is None or key in self._failed:
+            return False
+        if not self._reuse(key, name):
+            if step.each is not None:
+                if not self._sweep(plan, name, key):
+                    return False
+            else:
+                if key not in self._tried and self._has_its_inputs(plan, name):
+                    self._submit(plan, self._job(plan, name))
+                return False
+        self.settled.append((plan, name))
+        return True
+
+    def _has_its_inputs(self, plan: Plan, name: str) -> bool:
+        unstored = (other for other in self._graph.steps[name].upstream if not self._graph.steps[other].stored)
+        return not self._shared or all(self._make(plan, other) for other in unstored)
+
+    def _make(self, plan: Plan, name: str) -> bool:
+        """Say whether a step that is not stored has run in this build; if not, start it."""
+        key = plan.key(name) or ""
+        if key not in self._tried and self._has_its_inputs(plan, name):
+            self._drop_other_seeds(name)
+            self._submit(plan, self._job(plan, name))
+        return key in self.made
+
+    def _drop_other_seeds(self, name: str) -> None:
+        """These values are large. The seeds take turns, so those of earlier seeds have served."""
+        for outcome in self.made.values() if name not in self._keep else ():
+            if outcome.about["step"] == name and outcome.value:
+                outcome.value.unlink()
+                outcome.value = None
+
+    def _submit(self, plan: Plan, job: Job) -> None:
+        self._tried.add(job.key)
+        self._running[job.key] = plan
+        self._backend.submit(job)
+
+    def _sweep(self, plan: Plan, name: str, key: str) -> bool:
+        """Start the items that are missing. Once all are there, store the whole, and say so."""
+        if key not in self._sweeps:
+            swept = str(self._graph.steps[name].each)
+            is_made = swept not in self._graph.steps or self._graph.steps[swept].stored or self._make(plan, swept)
+            if not is_made:
+                return False
+            try:
+                self._sweeps[key] = self._split(plan, name, swept)
+            except TypeError as error:
+                self._fail(key, BuildError(f"{name!r} sweeps {swept!r}: {error}", self._graph.steps[name].where))
+                return False
+        sweep = self._sweeps[key]
+        missing = [job for job in sweep.items if not self._reuse(job.key, name)]
+        if any(job.key not in self._tried for job in missing) and self._has_its_inputs(plan, name):
+            for job in (job for job in missing if job.key not in self._tried):
+                job.unstored = self._job(plan, name, job.item).unstored  # which are made by now
+                self._submit(plan, job)
+        if missing:
+            if all(job.key in self._failed for job in missing):
+                self._failed.add(key)
+            return False
+        self._gather(name, key, sweep)
+        return True
+
+    def _split(self, plan: Plan, name: str, swept: str) -> _Sweep:
+        inputs: Inputs = {}
+        if swept not in self._graph.steps:
+            whole = plan.settings[swept]
+        elif self._graph.steps[swept].stored:
+            whole = self._stored_value(plan, swept)
+        else:
+            whole, inputs = self._unstored_value(plan, swept, None), self.made[plan.key(swept) or ""].inputs
+        keys, items = values.split(whole)
+        jobs = []
+        for item, label in zip(items, values.labels(keys, items), strict=True):
+            payload, contents = codec.encode_with_contents(item)
+            job = self._job(plan, name, payload)
+            maker = plan.key(swept) if contents.holds_code else None  # a lambda may use any code that its step can
+            job.key = digest([plan.item_key(name, payload, sorted(contents.classes)), maker])
+            job.label = self._label(plan, f"{name}[{label}]")
+            jobs.append(job)
+        return _Sweep(codec.encode(keys)[0], jobs, inputs)
+
+    def _gather(self, name: str, key: str, sweep: _Sweep) -> None:
+        results = [result for job in sweep.items if (result := self._shelf.find(job.key))]
+        abouts = [result.about for result in results]
+        digests = [about["digest"] for about in abouts]
+        about = {
+            "step": name,
+            "kind": "list" if codec.decode(sweep.keys) is None else "dict",
+            "classes": sorted({tuple(kind) for about in abouts for kind in about["classes"]}),
+            "holds_code": any(about["holds_code"] for about in abouts),
+            "seconds": sum(about["seconds"] for about in abouts),
+            "digest": digest([digest(sweep.keys), digests]),
+            "inputs": merged([sweep.inputs, *(about["inputs"] for about in abouts)]),
+            "outputs": merged(about["outputs"] for about in abouts),
+            "items": [result.name for result in results],
+            "item_keys": [job.key for job in sweep.items],
+            "item_digests": digests,
+        }
+        self._tried.add(key)
+        self._shelf.put(key, about, sweep.keys)
+        self._forget_if(name in self._forced)
+
+    def _fail(self, key: str, error: BuildError) -> None:
+        self._failed.add(key)
+        self.tally.failures.append(error)
+
+    def _forget_if(self, needed: object) -> None:
+        if needed:
+            self._shelf.forget()
+            for plan in self._plans:
+                plan.forget()
+
+    def _inputs(self, job: Job, outcome: Outcome) -> Inputs:
+        """What the run took, less what is in its key already, and with all that the steps made for it took."""
+        importer, world = self._graph.importer, self._shelf.world
+        fingerprints = [self._graph.fingerprint(part.step.name) for part in job.all_jobs()]
+        known = self._graph.code.imported_by(module for found in fingerprints for module in found.modules)
+        inputs = {}
+        for name, state in outcome.inputs.items():
+            kind, _, subject = name.partition(" ")
+            if kind == "module" and importer.module_at(world.path(subject)) in known:
+                continue
+            if kind == "class" and not importer.locate(module := subject.partition(":")[0]):
+                name = f"library {module.partition('.')[0]}"
+            if not (name.startswith("library ") and name in fingerprints[0].parts):
+                inputs[name] = state
+            if kind in ("module", "contents") and subject.endswith(".py"):
+                inputs[f"script {subject}"] = ""
+        if any(name.lower().endswith(_PICTURES) for name in outcome.outputs):
+            inputs |= {"drawing": "", "matplotlibrc": ""}
+        elif any(library in found.parts for found in fingerprints for library in _PLOTTERS):
+            inputs["matplotlibrc"] = ""
+        behind = (self.made[part.key].inputs for part in job.unstored.values() if part.key in self.made)
+        return merged([world.restated(inputs), *behind])
+
+    def _collect(self) -> None:
+        for job, outcome in self._backend.collect():
+            plan, name = self._running.pop(job.key), job.step.name
+            outcome.inputs = self._inputs(job, outcome)
+            self._shelf.note_reads(outcome.inputs)
+            self._forget_if(outcome.outputs)
+            for file in (plan.files[key] for key in job.all_files() if plan.files[key].has_changed()):
+                kept = f"so the result of {name!r} was not kept; build again"
+                outcome.error = f"{file.path}: the file changed during the build, {kept}"
+            if outcome.error is not None:
+                seed = "" if plan is self._plans[0] else f"\n  under seed {plan.seed}"
+                self._fail(job.key, BuildError(outcome.error + seed))
+                self._listener.finished(job.label, None)
+                continue
+            outcome.about["step"] = name
+            if job.step.stored and outcome.value:
+                self._store(job, outcome, outcome.value)
+            else:
+                self.made[job.key] = outcome
+            seconds = outcome.about["seconds"]
+            self.tally.ran[job.label] = self._by_section[job.step.section][job.label] = seconds
+            self._listener.finished(job.label, seconds)
+
+    def _store(self, job: Job, outcome: Outcome, payload: Path) -> None:
+        about = outcome.about | {"digest": path_digest(payload), "inputs": outcome.inputs, "outputs": outcome.outputs}
+        self._shelf.put(job.key, about, payload)
+        shutil.rmtree(payload.parent, ignore_errors=True)
+        self._forget_if(job.step.name in self._forced)

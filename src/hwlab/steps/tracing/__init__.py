@@ -1,0 +1,1 @@
+"""What a step's run reads and writes."""

@@ -1,0 +1,237 @@
+"""What each call that the watcher hears of says about a run's inputs: one function for each kind of call."""
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from glob import glob
+from importlib.util import source_from_cache
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from hwlab.files import digest, signature
+from hwlab.steps.code.ownership import installed_folders, is_foreign, prefix
+from hwlab.steps.tracing.caller import Caller, absolute, is_authors
+from hwlab.steps.tracing.events import (
+    MODULE_EVENT,
+    STATEMENT_EVENT,
+    Event,
+    Watch,
+    kind_of,
+    listing_of,
+    size_of,
+    target_of,
+)
+
+_READERS_OF_VARIABLES = frozenset({"decouple", "dotenv", "environs", "omegaconf", "pydantic_settings"})
+_NATIVE_READERS = frozenset({"h5py", "pandas", "polars", "pyarrow", "tables", "xarray"})
+_EXISTENCE = frozenset({"exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink"})
+_SYSTEM = ("/proc/", "/sys/", "/dev/null", "/dev/tty", "/dev/urandom", "/dev/random", "/dev/std", "/dev/fd/")
+_WRITING = os.O_WRONLY | os.O_RDWR
+
+
+def _text(watch: Watch, given: object) -> str | None:
+    """A path as text, unless it is a descriptor or of no concern."""
+    if not isinstance(given, str | bytes | os.PathLike):
+        return None
+    path = os.fsdecode(given)
+    if path.startswith(installed_folders()) and is_foreign(path, watch.root):  # most are, and this is quick
+        return None
+    whole = absolute(path)
+    if "joblib_memmapping_folder" in whole:  # arrays on their way to its workers
+        return None
+    if whole.startswith(_SYSTEM) or prefix(whole).startswith(watch.ignored) or is_foreign(whole, watch.root):
+        return None
+    return path
+
+
+def _opened(watch: Watch, frame: FrameType, given: object, mode: object, flags: int) -> None:
+    if (path := _text(watch, given)) is None:
+        return
+    caller = Caller(watch, frame)
+    if caller.loading and path.endswith(".pyc"):
+        with suppress(ValueError):
+            if Path(source_from_cache(path)).exists():  # Python then reads the source
+                raise StaleBytecodeError
+    if not (caller.counts or caller.loading) and caller.module != "tempfile":
+        return
+    if flags & (os.O_TRUNC | os.O_EXCL):
+        caller.tell("wrote", absolute(path))
+        return
+    if not flags & os.O_WRONLY and not Path(path).is_dir():
+        caller.tell_path("read", path, signature)
+    if flags & _WRITING:
+        caller.tell("altered", absolute(path))
+
+
+class StaleBytecodeError(OSError):
+    """A `.pyc` file misses an edit of the same size within a second."""
+
+
+def _tell_listing(caller: Caller, folder: str) -> None:
+    caller.tell_path("listing", folder, lambda path: listing_of(path, caller.watch.unlisted))
+
+
+def _listed(watch: Watch, frame: FrameType, given: object) -> None:
+    path = _text(watch, "." if given is None else given)
+    if path is None or prefix(absolute(path)).startswith(tuple(f"{folder}cache{os.sep}" for folder in watch.unlisted)):
+        return
+    if (caller := Caller(watch, frame)).counts:
+        _tell_listing(caller, path)
+
+
+def _made_folder(watch: Watch, frame: FrameType, given: object, *_: object) -> None:
+    if (path := _text(watch, given)) and not Path(path).exists():
+        Caller(watch, frame).tell("made", absolute(path))
+
+
+def _moved(watch: Watch, frame: FrameType, source: object, target: object, *_: object) -> None:
+    for kind, given in (("read", source), ("wrote", target)):
+        if (path := _text(watch, given)) and (caller := Caller(watch, frame)).counts:
+            caller.tell_path(kind, path, signature)
+
+
+def _handed_over(watch: Watch, frame: FrameType, given: object) -> None:
+    """A file that C code is about to open."""
+    path = None if given in ("", ":memory:") else _text(watch, given)
+    if path and (caller := Caller(watch, frame)).counts:
+        path = path.removeprefix("file:").partition("?")[0]
+        for name in (path, f"{path}-wal"):  # SQLite keeps the latest changes in the second
+            caller.tell_path("named", name)
+
+
+def prepared(watch: Watch, frame: FrameType, given: object) -> None:
+    """A library expands or encodes a path just before its C code opens it. Compiled code has no frame of its own."""
+    by_reader = str(frame.f_globals.get("__name__")).partition(".")[0] in _NATIVE_READERS
+    if not (by_reader or is_authors(frame.f_code.co_filename, watch.root)):
+        return
+    if (path := _text(watch, given)) is None or "://" in path:
+        return
+    caller, path = Caller(watch, frame), str(Path(path).expanduser())
+    if not (caller.counts and (by_reader or Path(path).is_file())):
+        return
+    if not Path(path).is_dir():
+        caller.tell_path("prepared", path, signature)
+    for folder, _, names in os.walk(path):  # a table in many files
+        _tell_listing(caller, folder)
+        for name in names:
+            caller.tell_path("prepared", str(Path(folder, name)), signature)
+
+
+def _loaded_library(watch: Watch, frame: FrameType, given: object) -> None:
+    if (path := _text(watch, given)) and Path(path).is_file() and (caller := Caller(watch, frame)).counts:
+        caller.tell_path("named", path)
+
+
+def _started(watch: Watch, frame: FrameType, command: Any, folder: Any = None) -> None:
+    """Another program may read any file, and a shell any variable, that its command names."""
+    caller = Caller(watch, frame)
+    if not (caller.counts and caller.by_author):
+        return
+    words = [os.fsdecode(word) for word in ([command] if isinstance(command, str | bytes | os.PathLike) else command)]
+    for name in re.findall(r"%(\w+)%" if os.name == "nt" else r"\$\{?([A-Za-z_]\w*)", " ".join(words)):
+        caller.tell("variable", name.upper() if os.name == "nt" else name)
+    pieces = [piece.strip("'\"") for word in words for piece in re.findall(r"""'[^']*'|"[^"]*"|[^\s<>|;&=]+""", word)]
+    for word in dict.fromkeys([*words, *pieces]):
+        with suppress(OSError, ValueError):  # too long for a path
+            path = _text(watch, Path(os.fsdecode(folder or ""), word))
+            if path and path != sys.executable and Path(path).is_file():
+                caller.tell_path("named", path)
+            elif path and re.fullmatch(r"\S*(/\S*[*?]|[*?]\S*[./]\w)\S*", word):
+                _expanded(caller, Path(path))
+
+
+def _expanded(caller: Caller, pattern: Path) -> None:
+    """A shell's pattern stands for the names in some folders, and for the files that match."""
+    for part in (pattern, *pattern.parents):
+        for folder in glob(str(part.parent)) if re.search("[*?]", part.name) else ():  # noqa: PTH207
+            _tell_listing(caller, folder)
+    for path in glob(str(pattern)):  # noqa: PTH207
+        if Path(path).is_file():
+            caller.tell_path("named", path)
+
+
+def _unpickled(watch: Watch, frame: FrameType, module: str, name: str) -> None:
+    """Data names a class, which the code may never mention."""
+    if module.partition(".")[0] not in sys.stdlib_module_names and (caller := Caller(watch, frame)).counts:
+        caller.tell("class", f"{module}:{name.partition('.')[0]}")
+
+
+def _searched(watch: Watch, frame: FrameType, module: str, filename: object, folders: Any, *_: object) -> None:
+    """A module that is put earlier on the path would take the place of the one that is found now."""
+    if filename or "." in module or module in sys.stdlib_module_names or watch.origins is not None:
+        return
+    if (caller := Caller(watch, frame)).direct:
+        for folder in (folder for folder in folders or () if folder not in watch.first_path):
+            for name in (f"{module}.py", module):
+                if path := _text(watch, Path(folder, name)):
+                    caller.tell_path("exists", path, kind_of)
+
+
+def inspected(watch: Watch, frame: FrameType, given: object, only_existence: bool = False) -> None:
+    if (path := _text(watch, given)) is None:
+        return
+    above = prefix(absolute(path))
+    if any(folder.startswith(above) for folder in (prefix(watch.root), *installed_folders())):
+        return
+    if (caller := Caller(watch, frame)).counts:
+        names = {frame.f_code.co_name for frame in caller.frames[:3]}
+        if names & {"realpath", "_joinrealpath", "resolve", "mkdir", "makedirs"}:
+            return
+        if only_existence or names & _EXISTENCE:
+            caller.tell_path("exists", path, kind_of)
+        else:
+            caller.tell_path("size", path, size_of)
+
+
+def followed(watch: Watch, frame: FrameType, given: object) -> None:
+    """Code that resolves a link goes on to use only the path that it found."""
+    if (path := _text(watch, given)) and (caller := Caller(watch, frame)).counts:
+        caller.tell_path("link", path, target_of)
+
+
+def asked(watch: Watch, frame: FrameType, kind: str, subject: str) -> None:
+    """Libraries consult the environment all the time, for settings that change no result."""
+    caller = Caller(watch, frame)
+    if caller.direct or (caller.counts and caller.module.partition(".")[0] in _READERS_OF_VARIABLES):
+        caller.tell(kind, subject)
+
+
+def _loaded_module(watch: Watch, frame: FrameType, path: str, source: bytes) -> None:
+    Caller(watch, frame).tell("module", path, digest(source))
+
+
+def _passed_statement(watch: Watch, frame: FrameType, line: int) -> None:
+    if watch.origins is not None:
+        watch.record(Event(0, "statement", ""), (frame.f_code.co_filename, line))
+
+
+def loaded_on_demand(watch: Watch, frame: FrameType, module: str) -> None:
+    """A library such as the one behind `read_excel`. What a library imports as it loads is its own business."""
+    caller = Caller(watch, frame)
+    for outer in caller.frames:
+        if is_authors(outer.f_code.co_filename, watch.root):
+            return caller.tell("library", module)
+        if outer.f_code.co_name == "<module>" or str(outer.f_globals.get("__name__")).startswith("numba."):
+            return None
+    return None
+
+
+Handler = Callable[..., None]
+HANDLERS: dict[str, Handler] = {
+    "open": _opened,
+    "os.listdir": _listed,
+    "os.scandir": _listed,
+    "os.mkdir": _made_folder,
+    "os.rename": _moved,
+    "sqlite3.connect": _handed_over,
+    "ctypes.dlopen": _loaded_library,
+    "os.system": _started,
+    "subprocess.Popen": lambda watch, frame, program, command, folder, _: _started(watch, frame, command, folder),
+    "pickle.find_class": _unpickled,
+    "import": _searched,
+    MODULE_EVENT: _loaded_module,
+    STATEMENT_EVENT: _passed_statement,
+}

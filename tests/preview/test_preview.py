@@ -1,0 +1,354 @@
+"""`hwlab preview` and `--watch`, as processes of their own, with a real browser where there is one."""
+
+import http.client
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+
+from browser import set_screen
+from conftest import ROOT, run_hwlab
+from hwlab.preview.changes import Changes
+from hwlab.preview.events import Ended, Page, Started
+from hwlab.preview.state import PreviewState
+from hwlab.report.options import Options
+
+TYPST = 'engine = "typst"\n'  # the quickest
+FILLER = "".join(f"Paragraph {number}.\n\n" for number in range(80))
+
+
+def until(condition, explain=lambda: ""):
+    """The limit only ends a test that would hang."""
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline, explain()
+        time.sleep(0.05)
+    return found
+
+
+class Running:
+    def __init__(self, process, log):
+        self.process, self._log = process, log
+
+    def log(self):
+        return self._log.read_text("utf-8")
+
+    def until(self, condition):
+        return until(condition, self.log)
+
+    def settle(self):
+        self.until(lambda: self.log().endswith("Ctrl-C stops.\n"))
+
+    @property
+    def port(self):
+        return int(self.until(lambda: re.search(r"http://127\.0\.0\.1:(\d+)/", self.log()))[1])
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}/"
+
+    def get(self, path="/", host=None):
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+            connection.request("GET", path, headers={} if host is None else {"Host": host})
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+    def shows(self, text):
+        self.until(lambda: text in self.get()[1])
+
+    def listening(self):
+        family = psutil.Process(self.process.pid)
+        sockets = (found for member in (family, *family.children()) for found in member.net_connections())
+        return [tuple(found.laddr) for found in sockets if found.status == psutil.CONN_LISTEN]
+
+
+@contextmanager
+def running(report, *arguments, start=("-m", "hwlab"), env=None):
+    log = report.root.parent / "log"
+    with log.open("w") as file:
+        command = [sys.executable, *map(str, (*start, *arguments))]
+        environment = os.environ | {"PYTHONUTF8": "1"} | (env or {})
+        process = subprocess.Popen(command, stdout=file, stderr=file, env=environment)
+    try:
+        yield Running(process, log)
+    finally:
+        process.kill()
+        process.wait()
+
+
+def previewing(report, *flags, **options):
+    return running(report, "preview", report.root, "--no-browser", *flags, **options)
+
+
+def save_by_renaming(path, text):
+    path.with_suffix(".new").write_text(text, "utf-8")
+    path.with_suffix(".new").replace(path)
+
+
+def page_text(browser):
+    return browser.execute_script("return document.body?.innerText ?? ''")
+
+
+def banner_text(browser):
+    sections = "document.querySelector('hwlab-preview')?.shadowRoot.querySelectorAll('section:not([hidden])')"
+    return browser.execute_script(f"return [...{sections} ?? []].map((section) => section.innerText).join('\\n')")
+
+
+def test_a_saved_sentence_appears_in_place(report, browser):
+    report.make(FILLER, toml=TYPST)
+    middle = "[...document.querySelectorAll('p')].find((p) => p.textContent === 'Paragraph 40.')"
+    with previewing(report) as preview:
+        set_screen(browser, 1200)
+        browser.get(preview.url)
+        preview.until(lambda: "Paragraph 79." in page_text(browser))
+        position = browser.execute_script(f"window.kept = true; {middle}.scrollIntoView(); return scrollY")
+        assert position > 500
+
+        report.edit("demo.md", "Paragraph 45.", "A new sentence, with $x^2$.")
+        preview.until(lambda: "A new sentence" in page_text(browser))
+        assert browser.execute_script("return [window.kept, scrollY]") == [True, position]
+
+        report.edit("demo.md", "Paragraph 3.", "Above.\n\n" * 5)  # the reader's place stays, though the page grows
+        preview.until(lambda: "Above." in page_text(browser))
+        assert abs(browser.execute_script(f"return {middle}.getBoundingClientRect().top")) < 2
+
+        patched = browser.execute_script("return document.body.innerHTML.trim()")
+        browser.get((report.out / "report.html").as_uri())
+        assert patched == browser.execute_script("return document.body.innerHTML.trim()")
+    assert "<script" not in report.read("report.html")
+
+
+def test_faults_and_false_claims_show_over_the_last_good_version(report, browser):
+    report.make("Value {{ value }}.\n\n{% claim value < 5 %}It is small.{% endclaim %}", toml=TYPST)
+    report.write("demo.py", "from hwlab import step\n\n@step\ndef value():\n    return 1\n")
+    with previewing(report) as preview:
+        browser.get(preview.url)
+        preview.until(lambda: "Value 1." in page_text(browser))
+        preview.settle()
+
+        report.edit("demo.md", "{{ value }}", "{{ valu }}")
+        preview.until(lambda: "demo.md:1: undefined name 'valu'" in banner_text(browser))
+        assert "Value 1." in page_text(browser) and "earlier version" in banner_text(browser)
+        report.edit("demo.md", "{{ valu }}", "{{ value }}")  # so nothing has changed since the last submission
+        preview.until(lambda: not banner_text(browser))
+
+        report.edit("demo.py", "return 1", "raise ValueError('</script><img src=x><b>bold</b>')")
+        preview.until(lambda: "demo.py:5" in banner_text(browser))
+        browser.refresh()
+        preview.until(lambda: "</script><img src=x><b>bold</b>" in banner_text(browser))
+        assert "Value 1." in page_text(browser)
+
+        report.write("demo.py", "from hwlab import step\n\n@step\ndef value():\n    return 7\n")
+        preview.until(lambda: "demo.md:3: false claim: It is small." in banner_text(browser))
+        assert "Value 1." in page_text(browser) and "ValueError" not in banner_text(browser)
+        browser.find_element("tag name", "hwlab-preview").shadow_root.find_element("css selector", "a").click()
+        preview.until(lambda: "Value 7." in page_text(browser))
+        assert browser.find_element("tag name", "mark").text == "It is small."
+
+        report.edit("demo.md", "value < 5", "value < 9")
+        preview.until(lambda: "DRAFT" not in page_text(browser) and not banner_text(browser))
+    until(lambda: "The preview has stopped" in banner_text(browser))
+
+
+def test_a_long_step_shows_its_progress(report, browser, tmp_path):
+    gate = tmp_path / "gate"
+    code = f"""
+    import os, time
+
+    @step
+    def slow(progress):
+        progress(1, 4)
+        while not os.path.exists({str(gate)!r}):
+            time.sleep(0.05)
+        return 3
+    """
+    with previewing(report.make("Value {{ slow }}.", code, TYPST)) as preview:
+        browser.get(preview.url)
+        preview.until(lambda: re.search(r"slow\s+25%", banner_text(browser)))
+        report.edit("demo.md", "Value", "Saved meanwhile:")
+        gate.touch()
+        preview.until(lambda: "Saved meanwhile: 3." in page_text(browser) and not banner_text(browser))
+
+
+@pytest.mark.parametrize("script", ["", "<script>document.title = 'Ran'</script>"], ids=["released", "scripted"])
+def test_a_reports_own_template_is_followed_too(report, browser, script):
+    report.make(FILLER, toml=TYPST)
+    shutil.copytree(ROOT / "tests/released/report/templates/html", report.root / "templates/html")
+    report.edit("templates/html/report.html", "</body>", script)
+    report.write("templates/html/custom.css", "")
+    with previewing(report) as preview:
+        browser.get(preview.url)
+        preview.until(lambda: "Paragraph 79." in page_text(browser))
+        browser.execute_script("scrollTo(0, 900)")
+        report.edit("demo.md", "Paragraph 79.", "The end.")
+        preview.until(lambda: "The end." in page_text(browser) and browser.execute_script("return scrollY") == 900)
+        assert browser.title == ("Ran" if script else "Demo")
+        report.edit("demo.md", "The end.", "{{ nothing }}")
+        preview.until(lambda: "demo.md:159" in banner_text(browser))
+
+
+def test_the_server_gives_only_the_page_and_only_to_this_machine(report):
+    with previewing(report.make("Words.", toml=TYPST)) as preview:
+        preview.settle()
+        assert preview.listening() == [("127.0.0.1", preview.port)]
+        assert preview.get("/report.html")[1].startswith(report.read("report.html"))
+        assert preview.get(host=f"localhost:{preview.port}")[0] == 200
+        for host in ("example.org", f"example.org:{preview.port}", "localhost.example.org", "localhost:1@a.org", ""):
+            assert [preview.get(path, host)[0] for path in ("/", "/status")] == [403, 403]
+        for path in ("/demo.md", "/../report.toml", "/%2e%2e/demo.py", "/cache/", "/cache/v1/submissions", "/code.zip"):
+            assert preview.get(path)[0] == 404
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
+def test_build_py_opens_the_browser_and_ctrl_c_leaves_nothing_running(report, tmp_path):
+    opened, opener = tmp_path / "opened", tmp_path / "opener"
+    opener.write_text(f'#!/bin/sh\necho "$1" > "{opened}"\n')
+    opener.chmod(0o755)
+    report.make(toml=TYPST)
+    with running(report, "preview", report.root, start=[ROOT / "build.py"], env={"BROWSER": str(opener)}) as preview:
+        preview.settle()
+        assert opened.read_text().strip() == preview.url
+        builders = [
+            child for child in psutil.Process(preview.process.pid).children() if "spawn_main" in str(child.cmdline())
+        ]
+        preview.process.send_signal(signal.SIGINT)
+        assert preview.process.wait(120) == 0
+        assert builders and not any(builder.is_running() for builder in builders)
+        assert "Traceback" not in preview.log()
+
+
+def test_a_lone_file_is_followed_and_its_prose_reruns_nothing(report):
+    report.write("a.qmd", "First.\n\n```{python}\nprint(open('data.txt').read())\n```\n")
+    report.write("data.txt", "older data")
+    with running(report, "preview", report.root / "a.qmd", "--no-browser") as preview:
+        preview.shows("older data")
+        report.edit("a.qmd", "First.", "A saved sentence.")
+        preview.shows("A saved sentence.")
+        assert preview.log().count("ran a.qmd") == 1
+        report.write("data.txt", "newer data")
+        preview.shows("newer data")
+
+
+def test_a_port_that_is_taken_is_named(report):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        run = run_hwlab("preview", report.make().root, "--no-browser", "--port", port)
+    assert run.returncode == 2 and f"cannot listen on port {port}" in run.stderr
+
+
+def test_what_is_kept_warm_never_reaches_the_page(report, tmp_path):
+    code = """
+    import matplotlib
+    from helper import NUMBER
+
+    @step
+    def value():
+        return f"{NUMBER} {open(DATA).read()} {matplotlib.rcParams['lines.linewidth']}"
+    """
+    data, style, library = tmp_path / "data.txt", tmp_path / "matplotlibrc", tmp_path / "library"
+    library.mkdir()
+    (library / "helper.py").write_text("NUMBER = 1")
+    data.write_text("a")
+    style.write_text("lines.linewidth: 3")
+    report.make("Value {{ value }}.", code.replace("DATA", repr(str(data))), TYPST)
+    with previewing(report, env={"PYTHONPATH": str(library), "MATPLOTLIBRC": str(style)}) as preview:
+        preview.shows("Value 1 a 3.0.")
+        data.write_text("b")
+        preview.shows("Value 1 b 3.0.")
+        (library / "helper.py").write_text("NUMBER = 2")
+        preview.shows("Value 2 b 3.0.")
+
+        def has_loaded_matplotlib(process):
+            return process.status() != psutil.STATUS_ZOMBIE and any("ft2font" in m.path for m in process.memory_maps())
+
+        if sys.platform == "linux":
+            preview.settle()
+            waiting = max(psutil.Process(preview.process.pid).children(), key=psutil.Process.create_time)
+            preview.until(lambda: has_loaded_matplotlib(waiting))
+        style.write_text("lines.linewidth: 4")
+        report.edit("demo.md", "Value", "Now")
+        preview.shows("Now 2 b 4.0.")
+
+
+def test_a_build_that_dies_is_a_fault_and_the_next_save_mends_it(report):
+    with previewing(report.make("Alive.", "import os\nos._exit(3)", TYPST)) as preview:
+        preview.until(lambda: "ended early, with status 3" in preview.log())
+        report.write("demo.py", "")
+        preview.shows("Alive.")
+
+
+def test_watch_sees_each_save_of_a_file_outside_and_opens_no_port(report, tmp_path):
+    listed, unlisted, page = tmp_path / "listed.txt", tmp_path / "unlisted.txt", report.out / "report.html"
+    listed.write_text("first")
+    unlisted.write_text("")
+    code = "@step\ndef word(data):\n    return data.read_text() + data.with_stem('unlisted').read_text()"
+    report.make("Saved {{ word }}.", code, TYPST + '[files]\ndata = "../listed.txt"')
+    with running(report, "build", report.root, "--watch") as watch:
+        watch.settle()
+        assert watch.listening() == []
+        for path, word in ((listed, "second"), (listed, "third"), (unlisted, "fourth")):
+            save_by_renaming(path, word)
+            watch.until(lambda word=word: f"{word}.</p>" in page.read_text("utf-8"))
+
+
+@pytest.mark.parametrize("place", ["../outside/runs.csv", ".hidden/runs.csv", "build/runs.csv", "link/runs.csv"])
+def test_a_file_is_noticed_when_it_first_appears(report, tmp_path, place):
+    report.make(toml=f'[files]\ndata = "{place}"')
+    (tmp_path / "linked").mkdir()
+    (report.root / "link").symlink_to(tmp_path / "linked")
+    path = Path(os.path.normpath(report.root / place))
+    path.parent.mkdir(exist_ok=True)
+    changes = Changes(Options(report.root, report.out))
+    changes.learn_sources()
+    with closing(changes.ticks()) as ticks:
+        assert not next(ticks)
+        path.write_text("1")
+        until(lambda: next(ticks))
+
+
+def test_under_quick_a_false_claim_does_not_hold_the_page_back():
+    shown = {}
+    for lenient in (False, True):
+        state = PreviewState(b"earlier", lenient=lenient)
+        state.hear(Page(b"new", ("a.md:1: false claim",)))
+        state.hear(Ended())
+        status = json.loads(state.next_status("", 0, draft=False))
+        shown[lenient] = state.version(draft=False).html, status["outdated"], status["falseClaims"]
+    assert shown == {False: (b"earlier", True, ["a.md:1: false claim"]), True: (b"new", False, ["a.md:1: false claim"])}
+
+
+def test_a_fault_of_the_pdf_alone_does_not_call_the_page_old():
+    state = PreviewState(None, lenient=False)
+    for news in (Started(), Page(b"new"), Ended("report.pdf: cannot be replaced")):
+        state.hear(news)
+    status = json.loads(state.next_status("", 0, draft=False))
+    assert (status["fault"], status["outdated"]) == ("report.pdf: cannot be replaced", False)
+
+
+def test_a_pdf_that_a_viewer_holds_is_named_and_the_next_build_replaces_it(report, monkeypatch):
+    report.make("First.", toml=TYPST).build()
+    report.edit("demo.md", "First.", "Second.")
+    replace = Path.replace
+
+    def as_on_windows(source, target):
+        if Path(target).name == "report.pdf":
+            raise PermissionError(13, "Access is denied", str(source))
+        return replace(source, target)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, "replace", as_on_windows)
+        run = report.attempt()
+    assert run.status == 1 and re.search(r"report\.pdf: .*viewer.*close it", run.err) and "denied" not in run.err
+    assert "First." in report.text() and not list(report.out.glob(".*"))
+    report.build()
+    assert "Second." in report.text()

@@ -1,0 +1,44 @@
+"""Builds files with cells as far as the tree, which needs no engine."""
+
+import json
+import textwrap
+
+from conftest import Composed
+from hwlab.config import read_project
+from hwlab.report.compose import Composer
+from hwlab.report.console import Console
+from hwlab.report.options import Options
+from hwlab.report.run import _loaded
+
+
+def fenced(code, language="python"):
+    return f"```{{{language}}}\n{textwrap.dedent(code).strip()}\n```\n\n"
+
+
+def ipynb(*cells):
+    """A cell is Markdown, unless it starts with ">>> " or is a dict."""
+
+    def cell(given):
+        if isinstance(given, dict):
+            return given
+        if not given.startswith(">>> "):
+            return {"cell_type": "markdown", "metadata": {}, "source": given.splitlines(keepends=True)}
+        saved = [{"output_type": "stream", "name": "stdout", "text": ["SAVED"]}]
+        return {"cell_type": "code", "metadata": {}, "source": given[4:].splitlines(keepends=True), "outputs": saved}
+
+    return json.dumps({"cells": list(map(cell, cells)), "metadata": {}, "nbformat": 4}, indent=1).encode()
+
+
+def composed(report, file="", text=None):
+    """Of a lone file, or else of report.toml. `ran` names the steps that ran, and `false` the false claims."""
+    if text is not None:
+        report.write(file, text if isinstance(text, bytes) else text.encode())
+    project, options = read_project(report.root, file), Options(report.root, report.cache, file=file)
+    with _loaded(project, options, writing=True) as (experiments, manuscript):
+        composer = Composer(experiments, manuscript, "typst")
+        tally = experiments.run(experiments.sections, composer.check, Console())
+        composition = composer.compose([])
+    notes = manuscript.relocate("\n".join(composition.notes)).replace(f"{report.root.as_posix()}/", "")
+    result = Composed(composition.document, composition.materials, notes)
+    result.ran, result.false = set(tally.ran), [claim.describe() for claim in composition.false_claims]
+    return result
