@@ -17,7 +17,7 @@ from PIL import Image
 
 from hwlab import cli, threads
 from hwlab.config import read_project
-from hwlab.errors import BuildError
+from hwlab.errors import CONFIGURATION, BuildError
 from hwlab.model import tree
 from hwlab.report.compose import Composer
 from hwlab.report.console import Console
@@ -107,7 +107,7 @@ class Composed(Sources):
     @property
     def blocks(self):
         """The body, up to the colophon."""
-        return [block for block in self.document.body if block.where != "report.toml"]
+        return [block for block in self.document.body if block.where != CONFIGURATION]
 
     @property
     def sketch(self):
@@ -157,7 +157,7 @@ class Report:
             composer = Composer(experiments, manuscript, engine)
             experiments.run(experiments.sections, composer.check, Console())
             composition = composer.compose([])
-        return Composed(composition.document, composition.materials, "\n".join(composition.notes))
+        return Composed(composition.document, composition.materials, "\n".join(map(str, composition.notes)))
 
     def faults(self):
         with pytest.raises(BuildError) as caught:

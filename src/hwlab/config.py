@@ -10,9 +10,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from hwlab.errors import BuildError, suggestion
+from hwlab.errors import BuildError, Location, suggestion
 from hwlab.files import Snapshot
-from hwlab.readers.files.notebook import SUFFIXES, relocating
+from hwlab.readers.files.notebook import SUFFIXES
 from hwlab.readers.files.settings import Lone, read_lone
 
 FORMAT = 1
@@ -127,7 +127,7 @@ class Project:
     def root(self) -> Path:
         return self.snapshot.root
 
-    def where(self, word: str) -> str:
+    def where(self, word: str) -> Location:
         """The line of report.toml that has this key or value."""
         return self.lone.where(word) if self.lone else _Reader(self.snapshot).where(word)
 
@@ -144,16 +144,16 @@ class _Reader:
         self.snapshot, self.file = snapshot, snapshot.root / file
         self.text = snapshot.text(self.file)
 
-    def where(self, word: str, start: int = 0) -> str:
+    def where(self, word: str, start: int = 0) -> Location:
         name = re.escape(word)
         key = rf"(?m)^[ \t]*\[*[\"']?{name}[\"']?[ \t]*[=\].]"
         inline_key, value = rf"[{{,][ \t]*{name}[ \t]*=", rf"(?m)^[^#\n]*[\"']{name}[\"']"
         patterns = (inline_key, key, value) if self.text.startswith("{", start) else (key, inline_key, value)
         found = next((match for pattern in patterns if (match := re.compile(pattern).search(self.text, start))), None)
-        return self.line_at(found.start()) if found else self.snapshot.name(self.file)
+        return self.line_at(found.start()) if found else Location(self.snapshot.name(self.file))
 
-    def line_at(self, offset: int) -> str:
-        return f"{self.snapshot.name(self.file)}:{self.text.count(chr(10), 0, offset) + 1}"
+    def line_at(self, offset: int) -> Location:
+        return Location(self.snapshot.name(self.file), self.text.count("\n", 0, offset) + 1)
 
     def fail(self, word: str, message: str, start: int = 0) -> BuildError:
         return BuildError(message, self.where(word, start))
@@ -163,7 +163,7 @@ class _Reader:
             return tomllib.loads(self.text)
         except tomllib.TOMLDecodeError as error:
             line = re.search(r"at line (\d+)", str(error))
-            where = f"{self.snapshot.name(self.file)}:{line[1] if line else len(self.text.splitlines())}"
+            where = Location(self.snapshot.name(self.file), int(line[1]) if line else len(self.text.splitlines()))
             hint = "; write text with backslashes in 'single quotes'" if re.search(r"'\\'|hex", str(error)) else ""
             raise BuildError(f"this is not valid TOML: {error}{hint}", where) from None
 
@@ -269,7 +269,7 @@ class _LoneReader(_Reader):
         super().__init__(snapshot, file)
         self.lone = read_lone(snapshot, self.file, _KEYS)
 
-    def where(self, word: str, start: int = 0) -> str:
+    def where(self, word: str, start: int = 0) -> Location:
         return self.lone.where(word)
 
     def fail(self, word: str, message: str, start: int = 0) -> BuildError:
@@ -291,8 +291,7 @@ def read_project(root: Path, file: str = "") -> Project:
     if not file:
         return _project(_Reader(snapshot))
     reader = _LoneReader(snapshot, file)
-    with relocating([reader.lone.notebook]):
-        return replace(_project(reader), lone=reader.lone)
+    return replace(_project(reader), lone=reader.lone)
 
 
 def _project(reader: _Reader) -> Project:

@@ -1,16 +1,70 @@
-"""Errors that an author can act on. The command line prints them without a traceback."""
+"""What an author can act on, and where. The command line prints these errors without a traceback."""
 
 import difflib
 import os
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+
+@dataclass(frozen=True)
+class Location:
+    """A line of a file, or of a cell of an .ipynb. Both count from 1, and 0 stands for the whole."""
+
+    file: str = ""
+    line: int = 0
+    cell: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.file)
+
+    def __str__(self) -> str:
+        if self.cell:
+            return f"{self.file}, cell {self.cell}, line {self.line}"
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+    def __lt__(self, other: "Location") -> bool:
+        return (self.file, self.cell, self.line) < (other.file, other.cell, other.line)
+
+    def below(self, lines: int) -> "Location":
+        return replace(self, line=self.line + lines) if self.line else self
+
+    def without_folder(self) -> "Location":
+        return replace(self, file=self.file.rpartition("/")[2])
+
+
+NOWHERE = Location()
+CONFIGURATION = Location("report.toml")  # of what hwlab words from the settings
+Place = Callable[[int], Location]  # from a line of the text that a reader is given
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    message: str
+    where: Location = NOWHERE
+    severity: Literal["error", "note"] = "error"  # a note is for what is allowed, but may not be meant
+    hint: str = ""
+
+    def __str__(self) -> str:
+        text = f"{self.message}; {self.hint}" if self.hint else self.message
+        return f"{self.where}: {text}" if self.where else text
 
 
 class BuildError(Exception):
-    """Something is wrong with the report. `where` is a file, or file:line."""
+    """Something is wrong with the report, in one place or in several."""
 
-    def __init__(self, message: str, where: str | None = None) -> None:
-        super().__init__(f"{where}: {message}" if where else message)
+    def __init__(self, message: str, where: Location = NOWHERE, hint: str = "") -> None:
+        super().__init__(message)
+        self.diagnostics = [Diagnostic(message, where, hint=hint)]
+
+    @classmethod
+    def of(cls, diagnostics: Iterable[Diagnostic]) -> Self:
+        error = cls("")
+        error.diagnostics = list(dict.fromkeys(diagnostics))
+        return error
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
 
 
 class UsageError(BuildError):
@@ -36,24 +90,28 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"; the choices are {', '.join(names)}" if 0 < len(names) <= 12 else ""
 
 
-def raise_all(problems: Iterable[object]) -> None:
+def raise_all(problems: Iterable[Diagnostic]) -> None:
     """Report every problem at once, if there is any."""
-    if messages := list(dict.fromkeys(map(str, problems))):
-        raise BuildError("\n".join(messages))
+    if (error := BuildError.of(problems)).diagnostics:
+        raise error
 
 
 class Findings:
-    """What a build has to say about the prose. Faults are gathered, so that one build names them all."""
+    """What a build has to say about its sources. Faults are gathered, so that one build names them all."""
 
     def __init__(self) -> None:
-        self.faults: list[str] = []
-        self.notes: list[str] = []  # what is allowed, but may not be meant
+        self.faults: list[Diagnostic] = []
+        self.notes: list[Diagnostic] = []
 
-    def fault(self, message: object, where: str = "") -> None:
-        self.faults.append(f"{where}: {message}" if where else str(message))
+    def fault(self, problem: str | Exception, where: Location = NOWHERE, hint: str = "") -> None:
+        """Without `where`, a BuildError keeps its own places."""
+        if isinstance(problem, BuildError) and not where:
+            self.faults += problem.diagnostics
+        else:
+            self.faults.append(Diagnostic(str(problem), where, "error", hint))
 
-    def note(self, message: str, where: str = "") -> None:
-        self.notes.append(f"{where}: {message}" if where else message)
+    def note(self, message: str, where: Location = NOWHERE, hint: str = "") -> None:
+        self.notes.append(Diagnostic(message, where, "note", hint))
 
     def copy(self) -> "Findings":
         other = Findings()
@@ -61,9 +119,4 @@ class Findings:
         return other
 
     def raise_faults(self) -> None:
-        raise_all(sorted(self.faults, key=_place))
-
-
-def _place(message: str) -> tuple[str, int]:
-    found = re.match(r"(.*?):(\d+): ", message)
-    return (found[1], int(found[2])) if found else ("", 0)
+        raise_all(sorted(self.faults, key=lambda fault: fault.where))

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Location
 
 Memo = Callable[[object, Callable[[], bytes]], bytes]  # keeps bytes that depend on the first argument alone
 
@@ -96,13 +96,13 @@ def write_together(contents: dict[Path, bytes], *, durable: bool = True) -> None
                     if durable:
                         os.fsync(file.fileno())
             except OSError as error:
-                raise BuildError(f"cannot be written: {error.strerror}", str(path)) from None
+                raise BuildError(f"cannot be written: {error.strerror}", Location(str(path))) from None
         for path, partial in staged.items():
             try:
                 partial.replace(path)
             except PermissionError:  # Windows does not let go of a file that a viewer holds
                 message = "cannot be replaced; if a viewer or another program has it open, close it and build again"
-                raise BuildError(message, str(path)) from None
+                raise BuildError(message, Location(str(path))) from None
     finally:
         for partial in staged.values():
             partial.unlink(missing_ok=True)
@@ -124,12 +124,14 @@ class Snapshot:
 
     def text(self, path: Path) -> str:
         if (data := self.read(path)) is None:
-            raise BuildError("the file is missing", self.name(path))
+            raise BuildError("the file is missing", Location(self.name(path)))
         try:
             return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
-            raise BuildError("this is not UTF-8 text; save the file as UTF-8", f"{self.name(path)}:{line}") from None
+            raise BuildError(
+                "this is not UTF-8 text; save the file as UTF-8", Location(self.name(path), line)
+            ) from None
 
     def name(self, path: Path | str) -> str:
         """A path as messages give it: from the current folder if it lies below that."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import uharfbuzz
 
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Location
 from hwlab.files import digest
 from hwlab.maths import FONT_FILE
 
@@ -107,5 +107,5 @@ class Fonts:
 def _opened(path: Path, data: bytes) -> uharfbuzz.Font:
     face = uharfbuzz.Face(data)
     if not (face.unicodes and all(face.reference_table(tag).data for tag in face.table_tags)):
-        raise BuildError("this is not a whole TrueType or OpenType font (.ttf, .otf or .ttc)", path.name)
+        raise BuildError("this is not a whole TrueType or OpenType font (.ttf, .otf or .ttc)", Location(path.name))
     return uharfbuzz.Font(face)

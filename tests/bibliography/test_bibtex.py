@@ -291,8 +291,8 @@ def test_links(fields, urls):
 def test_a_work_has_fresh_nodes_that_know_their_lines():
     read = library("\n@article{k,\ntitle = {T},\njournal = {J},\nyear = 2000}")
     first, second = read.work("k"), read.work("k")
-    assert (first.authors, first.year, first.where, plain(first.undated)) == ("T", "2000", "refs.bib:2", "T. J.")
-    assert {node.where for node in walk(first.details)} == {"refs.bib:2", "refs.bib:3", "refs.bib:4"}
+    assert (first.authors, first.year, str(first.where), plain(first.undated)) == ("T", "2000", "refs.bib:2", "T. J.")
+    assert {str(node.where) for node in walk(first.details)} == {"refs.bib:2", "refs.bib:3", "refs.bib:4"}
     nodes = list(walk([*first.details, *first.undated, *second.details]))
     assert len(set(nodes)) == len(nodes)
 
@@ -313,7 +313,7 @@ def test_references_are_printed_as_typed():
     full = reference(author="Lloyd, S. P.", title="A -- $b$", venue="J 28(2)", year=1982, url="https://a.org")
     assert printed(full) == "Lloyd, S. P. A -- $b$. J 28(2), 1982. https://a.org"
     assert plain(full.undated) == "A -- $b$. J 28(2). https://a.org"
-    assert {node.where for node in walk(full.details)} == {"report.toml"}
+    assert {str(node.where) for node in walk(full.details)} == {"report.toml"}
     bare = reference(title="Why?")
     assert (printed(bare), bare.authors, bare.year) == ("Why?", "Why?", "")
 

@@ -38,7 +38,7 @@ def composed(report, file="", text=None):
         composer = Composer(experiments, manuscript, "typst")
         tally = experiments.run(experiments.sections, composer.check, Console())
         composition = composer.compose([])
-    notes = manuscript.relocate("\n".join(composition.notes)).replace(f"{report.root.as_posix()}/", "")
+    notes = "\n".join(map(str, composition.notes)).replace(f"{report.root.as_posix()}/", "")
     result = Composed(composition.document, composition.materials, notes)
     result.ran, result.false = set(tally.ran), [claim.describe() for claim in composition.false_claims]
     return result

@@ -61,7 +61,7 @@ class Steps:
         with self.opened(project=project, **changes) as experiments:
             tally = experiments.run(experiments.sections, lambda: None, Console())
             ledger.publish(False, {"report.pdf": b""}, experiments.data(), experiments.record())
-            self.notes = notes_on(experiments)
+            self.notes = list(map(str, notes_on(experiments)))
         ledger.tidy()
         return set(tally.ran)
 

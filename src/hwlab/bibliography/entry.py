@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from hwlab.bibliography.syntax import Block, Field
 from hwlab.bibliography.tex import Macro, read_tex
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Location
 from hwlab.model.tree import Inline, plain
 
 # These identify the parent, and would mislead in an entry for a part of it.
@@ -18,7 +18,7 @@ _NOT_INHERITED = {"doi", "url", "eprint", "note", "subtitle"}
 class Value:
     name: str
     tex: str
-    where: str
+    where: Location
 
 
 class Entry:

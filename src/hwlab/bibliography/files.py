@@ -8,7 +8,7 @@ from hwlab.bibliography.entry import Entry
 from hwlab.bibliography.syntax import Block, Field, find_blocks, read_fields
 from hwlab.bibliography.tex import Macro, read_macros
 from hwlab.bibliography.wording import word_entry
-from hwlab.errors import BuildError, suggestion
+from hwlab.errors import BuildError, Location, suggestion
 from hwlab.model.works import Work
 
 _MONTHS = "January February March April May June July August September October November December"
@@ -54,7 +54,7 @@ class BibFiles:
                 entry.parents.append(parents[0])
         return entry
 
-    def _named(self, key: str, where: str) -> list[Block]:
+    def _named(self, key: str, where: Location) -> list[Block]:
         """The entries that another inherits from. BibTeX ignores the case of their key."""
         if key in self._entries:
             return self._entries[key]
@@ -75,7 +75,7 @@ class BibFiles:
                 pieces.append(self._string(piece, field.where, users))
         return "".join(pieces)
 
-    def _string(self, name: str, where: str, users: tuple[Block, ...]) -> str:
+    def _string(self, name: str, where: Location, users: tuple[Block, ...]) -> str:
         """The last definition before its use, as in BibTeX, or else the first after it."""
         definitions = [block for block in self._strings.get(name.lower(), []) if block not in users]
         if not definitions:

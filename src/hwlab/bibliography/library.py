@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hwlab.bibliography.authors import guess_authors
-from hwlab.errors import BuildError
+from hwlab.errors import CONFIGURATION, BuildError
 from hwlab.files import Snapshot
 from hwlab.model.tree import Emphasis, Inline, Link, Text, plain
 from hwlab.model.works import Work
 
 if TYPE_CHECKING:
     from hwlab.bibliography.files import BibFiles
-
-_CONFIG = "report.toml"
 
 
 class Library:
@@ -58,7 +56,7 @@ def _reference(entry: Mapping[str, Any]) -> Work:
         details=_details(fields, ("venue", "year")),
         undated=_details(fields, ("venue",)),
         order=authors.order(year, fields["title"]),
-        where=_CONFIG,
+        where=CONFIGURATION,
     )
 
 
@@ -68,10 +66,10 @@ def _details(fields: Mapping[str, str], after_title: Sequence[str]) -> list[Inli
     words = "" if title.endswith((".", "?", "!")) else "."
     if tail:
         words += f" {tail}."
-    nodes: list[Inline] = [Emphasis([Text(title, where=_CONFIG)], where=_CONFIG)]
+    nodes: list[Inline] = [Emphasis([Text(title, where=CONFIGURATION)], where=CONFIGURATION)]
     if "url" in fields:
-        nodes.append(Text(f"{words} ", where=_CONFIG))
-        nodes.append(Link([Text(fields["url"], where=_CONFIG)], fields["url"], where=_CONFIG))
+        nodes.append(Text(f"{words} ", where=CONFIGURATION))
+        nodes.append(Link([Text(fields["url"], where=CONFIGURATION)], fields["url"], where=CONFIGURATION))
     elif words:
-        nodes.append(Text(words, where=_CONFIG))
+        nodes.append(Text(words, where=CONFIGURATION))
     return nodes

@@ -5,6 +5,7 @@ from urllib.parse import quote, unquote
 
 from hwlab.bibliography.entry import Entry
 from hwlab.bibliography.tex import link, verbatim
+from hwlab.errors import Location
 from hwlab.model.tree import Inline, Link, Text
 
 _NUMBER = r"(\d{4}\.\d{4,5}(?:v\d+)?|[a-z-]+(?:\.[A-Z]{2})?/\d{7}(?:v\d+)?)"
@@ -38,5 +39,5 @@ def _arxiv(entry: Entry) -> Link | None:
     return None
 
 
-def _link(text: str, url: str, where: str) -> Link:
+def _link(text: str, url: str, where: Location) -> Link:
     return Link([Text(text, where=where)], url, where=where)

@@ -7,7 +7,7 @@ from bibtexparser.middlewares.names import parse_single_name_into_parts, split_m
 from hwlab.bibliography.authors import ET_AL, INSTITUTION, JUNIOR, Authors, Name, initials
 from hwlab.bibliography.entry import Entry
 from hwlab.bibliography.tex import UNPROTECT, read_tex
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Location
 from hwlab.model.tree import plain
 
 _TWO_NAMES = re.compile(r"^\w\. .*, \w\. \w\w|;| & ")  # BibTeX would make one person of "A. One, B. Two"
@@ -24,7 +24,7 @@ def read_names(entry: Entry, field: str) -> Authors:
     return Authors([_name(name, value.where) for name in names if name], others)
 
 
-def _name(text: str, where: str) -> Name:
+def _name(text: str, where: Location) -> Name:
     if re.search(r"\w=\w", text):
         return _spelled_out(text)
     if INSTITUTION.search(text.rpartition(",")[2]):  # its braces were left out: "R Core Team", "Google, Inc."

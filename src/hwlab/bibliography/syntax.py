@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from bibtexparser import model
 from bibtexparser.entrypoint import parse_string
 
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Location
 
 logging.getLogger("bibtexparser").addHandler(logging.NullHandler())  # what it would log is raised as a BuildError
 
@@ -34,15 +34,15 @@ class Block:
     line: int  # of the opening bracket
 
     @property
-    def where(self) -> str:
-        return f"{self.file}:{self.line}"
+    def where(self) -> Location:
+        return Location(self.file, self.line)
 
 
 @dataclass(frozen=True)
 class Field:
     name: str  # in lower case
     pieces: list[str]  # what # joins: texts in their braces or quotes, numbers, and the names of @strings
-    where: str
+    where: Location
 
 
 def find_blocks(text: str, file: str) -> Iterator[Block]:
@@ -109,7 +109,7 @@ def read_fields(block: Block) -> list[Field]:
         pieces = _pieces(field.value)
         if pieces is None:
             raise _broken(block, f"the value of {field.key} should be in braces, with a comma after them", offset)
-        fields.append(Field(field.key.lower(), pieces, f"{block.file}:{block.line + offset}"))
+        fields.append(Field(field.key.lower(), pieces, Location(block.file, block.line + offset)))
     if rest and re.match(r'[\s,]*[\w-]+\s*=\s*[{"\w]', rest[0].raw or ""):
         raise _broken(block, "a brace too many closes it before its last fields", rest[0].start_line or 0)
     return fields
@@ -117,7 +117,7 @@ def read_fields(block: Block) -> list[Field]:
 
 def _broken(block: Block, reason: str, lines_down: int) -> BuildError:
     noun = "@string" if block.kind == "string" else "entry"
-    return BuildError(f"the {noun} {block.key!r} is broken: {reason}", f"{block.file}:{block.line + lines_down}")
+    return BuildError(f"the {noun} {block.key!r} is broken: {reason}", Location(block.file, block.line + lines_down))
 
 
 def _without_comments(block: Block) -> str:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pylatexenc.latex2text import get_default_latex_context_db  # type: ignore[import-untyped]
 
 from hwlab.bibliography.syntax import group_end
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Location
 from hwlab.maths import MathsError, read_formula
 from hwlab.model.tree import Code, Emphasis, Inline, Link, Math, Strong, Text, find, plain
 
@@ -81,7 +81,7 @@ def read_macros(preamble: str) -> dict[str, Macro]:
     return macros
 
 
-def read_tex(tex: str, where: str, macros: Mapping[str, Macro], *, protect: bool = False) -> list[Inline]:
+def read_tex(tex: str, where: Location, macros: Mapping[str, Macro], *, protect: bool = False) -> list[Inline]:
     """`protect` is for names: separators within braces become stand-ins, which `UNPROTECT` changes back."""
     reader = _Reader(where, protect)
     tokens = reader.expand(_TOKEN.findall(_html_as_tex(" ".join(tex.split()))), macros)
@@ -97,7 +97,7 @@ def verbatim(tex: str) -> str:
     return unicodedata.normalize("NFC", " ".join(re.sub(r"[\\{}]", "", tex).split()))
 
 
-def link(url: str, where: str, words: list[Inline] | None = None) -> Inline:
+def link(url: str, where: Location, words: list[Inline] | None = None) -> Inline:
     """An address of any other scheme than the web's is printed, but cannot be followed."""
     if re.match(_SCHEME, url, re.IGNORECASE):
         return Link(words or [Text(url, where=where)], url.replace(" ", "%20"), where=where)
@@ -143,7 +143,7 @@ def _trimmed(nodes: list[Inline]) -> list[Inline]:
 
 
 class _Reader:
-    def __init__(self, where: str, protect: bool) -> None:
+    def __init__(self, where: Location, protect: bool) -> None:
         self.where = where
         self.protect = protect
 

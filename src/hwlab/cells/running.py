@@ -22,7 +22,7 @@ from hwlab.cells.outputs import Printed, Transcript
 from hwlab.cells.piece import Piece, Size
 from hwlab.cells.stand_in import redirect_imports
 from hwlab.cells.variables import Keeper
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Location
 from hwlab.steps.store.picture import is_figure
 
 _BACKEND = "module://hwlab.cells.backend"
@@ -200,17 +200,17 @@ class Run:
     def failure(self, error: BaseException, piece: Piece) -> BuildError:
         """With the author's frames, and none of hwlab's or a library's."""
         file, folder = self.file, self.path.parent
-        where = f"{file}:{piece.line}"
+        where = piece.where
         lines: list[str] = []
         if isinstance(error, SyntaxError) and error.filename in self.pieces:
-            where = f"{file}:{piece.line + (error.lineno or 1) - 1}"
+            where = piece.where.below((error.lineno or 1) - 1)
         for frame in traceback.extract_tb(error.__traceback__):
             path = Path(frame.filename)
             if frame.filename in self.pieces:
-                place = f"{file}:{self.pieces[frame.filename].line + (frame.lineno or 1) - 1}"
+                place = self.pieces[frame.filename].where.below((frame.lineno or 1) - 1)
                 where = where if lines else place
             elif path.is_relative_to(folder) and not path.is_relative_to(sys.prefix) and lines:
-                place = f"{(Path(file).parent / path.relative_to(folder)).as_posix()}:{frame.lineno}"
+                place = Location((Path(file).parent / path.relative_to(folder)).as_posix(), frame.lineno or 0)
             else:
                 continue
             lines.append(f"  {place}{'' if frame.name == '<module>' else f', in {frame.name}'}: {frame.line}")

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
+from hwlab.errors import Diagnostic
+
 if TYPE_CHECKING:
     from hwlab.writers.sources import Sources
 
@@ -13,7 +15,7 @@ class Printed:
     pdf: bytes
     starts: dict[str, int]  # by the serial of a heading or a lettered item: the page on which it stands
     ends: dict[str, int]  # and the last page of what stands under it, if anything does
-    notes: list[str] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
 
 
 class Engine(Protocol):

@@ -6,10 +6,11 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from hwlab.engines.protocol import Printed
-from hwlab.errors import BuildError, raise_all
+from hwlab.errors import BuildError, Diagnostic, Findings, Location, raise_all
 from hwlab.writers.latex import SOURCE_MARK
 from hwlab.writers.sources import Sources
 
@@ -39,7 +40,7 @@ class TexEngine:
         _command()
 
     def prepare(self, sources: Sources) -> Callable[[], Printed]:
-        raise_all(f"{complaint}; the other engines can" for complaint in sources.latex.complaints)
+        raise_all(replace(complaint, hint="the other engines can") for complaint in sources.latex.complaints)
         return lambda: _compile(sources)
 
 
@@ -68,25 +69,25 @@ def _compile(sources: Sources) -> Printed:
     return printed
 
 
-def _where(sources: Sources, line: int) -> str:
-    return sources.origin(sources.latex.text, line, SOURCE_MARK) or "templates/latex or report.toml"
+def _where(sources: Sources, line: int) -> Location:
+    return sources.origin(sources.latex.text, line, SOURCE_MARK) or Location("templates/latex or report.toml")
 
 
-def _overflows(log: str, sources: Sources) -> list[str]:
+def _overflows(log: str, sources: Sources) -> list[Diagnostic]:
     """TeX sets what does not fit beyond the edge of the paper, and says so only in its log."""
-    notes = []
+    findings = Findings()
     for excess, line in re.findall(r"Overfull \\hbox \(([\d.]+)pt too wide\) [a-z ]+ lines? (\d+)", log):
         if float(excess) > _MARGIN:
-            notes.append(f"{_where(sources, int(line))}: in TeX, a line here runs off the page; break it")
+            findings.note("in TeX, a line here runs off the page; break it", _where(sources, int(line)))
     for excess, page in re.findall(
         r"Overfull \\vbox \(([\d.]+)pt too high\) has occurred [^\[]*(?:\[\][^\[]*)*\[(\d+)", log
     ):
         if float(excess) > _MARGIN:
-            notes.append(f"in TeX, a table's row, a figure or a formula runs off the foot of page {page}; split it")
+            findings.note(f"in TeX, a table's row, a figure or a formula runs off the foot of page {page}; split it")
     for excess, line in re.findall(r"Float too large for page by ([\d.]+)pt on input line (\d+)", log):
         if float(excess) > _MARGIN:
-            notes.append(f"{_where(sources, int(line))}: in TeX, this runs off the foot of the page; split it")
-    return notes
+            findings.note("in TeX, this runs off the foot of the page; split it", _where(sources, int(line)))
+    return findings.notes
 
 
 def _located(log: str, sources: Sources) -> BuildError:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import cast
 
 from hwlab.engines.protocol import Printed
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Diagnostic, Location
 from hwlab.files import Snapshot, files_in
 from hwlab.sandbox import typst_compiler
 from hwlab.writers.sources import Source, Sources
@@ -34,7 +34,7 @@ def _refuse_packages(snapshot: Snapshot) -> None:
         for number, line in enumerate(lines, 1):
             if re.search(r'"@[\w-]+/', line) and not line.lstrip().startswith("//"):
                 message = "rendering downloads no Typst package; copy its files into templates/typst, and import those"
-                raise BuildError(message, f"{snapshot.name(path)}:{number}")
+                raise BuildError(message, Location(snapshot.name(path), number))
 
 
 def _compile(source: Source, sources: Sources) -> Printed:
@@ -45,8 +45,8 @@ def _compile(source: Source, sources: Sources) -> Printed:
             pdf, warnings = compiler.compile_with_warnings(format="pdf", timestamp=0, pdf_tags=False)
             marks = json.loads(compiler.eval(_PAGES))
         except typst.TypstError as error:
-            raise BuildError(_located(error.message, error.diagnostic, sources)) from None
-    notes = [_located(warning.message, warning.diagnostic, sources) for warning in warnings]
+            raise BuildError(*_located(error.message, error.diagnostic, sources)) from None
+    notes = [Diagnostic(*_located(warning.message, warning.diagnostic, sources), "note") for warning in warnings]
     printed = Printed(cast(bytes, pdf), {}, {}, list(dict.fromkeys(notes)))
     for kind, serial, page in marks:
         pages = printed.starts if kind == "start" else printed.ends
@@ -54,10 +54,10 @@ def _compile(source: Source, sources: Sources) -> Printed:
     return printed
 
 
-def _located(message: str, diagnostic: str, sources: Sources) -> str:
+def _located(message: str, diagnostic: str, sources: Sources) -> tuple[str, Location]:
     """Name the prose or, if the fault lies outside it, quote the template's line."""
     text = sources.typst.text
     lines = [int(line) for line in re.findall(r"report\.typ:(\d+):", diagnostic)]
-    where = next(filter(None, (sources.origin(text, line, SOURCE_MARK) for line in lines)), "templates/typst")
+    where = next(filter(None, (sources.origin(text, line, SOURCE_MARK) for line in lines)), Location("templates/typst"))
     quoted = f", in {text.split(chr(10))[lines[0] - 1].strip()[:160]}" if lines else ""
-    return f"{where}: Typst: {message}{quoted}"
+    return f"Typst: {message}{quoted}", where

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 
 from hwlab.engines.protocol import Printed
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Diagnostic
 from hwlab.maths import Placed, Typesetter
 from hwlab.writers.html_print import Box, PrintWriter
 from hwlab.writers.sources import Sources
@@ -44,7 +44,7 @@ def _print(html: str, files: dict[str, bytes], boxes: dict[str, Box], maths: Typ
     from hwlab.engines.weasyprint_layout import lay_out
 
     pdf, pages, notes = lay_out(html, files)
-    printed = Printed(pdf, {}, {}, notes)
+    printed = Printed(pdf, {}, {}, [Diagnostic(note, severity="note") for note in notes])
     for number, page in enumerate(pages, 1):
         for name in page.anchors:
             kind, _, serial = name.partition("-")

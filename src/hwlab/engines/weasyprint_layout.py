@@ -14,7 +14,7 @@ import weasyprint
 from weasyprint.text.fonts import FontConfiguration
 from weasyprint.urls import URLFetcher, URLFetcherResponse
 
-from hwlab.errors import BuildError, raise_all
+from hwlab.errors import BuildError, Diagnostic, raise_all
 
 _POINTS_PER_PIXEL = 0.75
 _LOSSES = (".notdef", "Failed to load", "Font-face", "Relative URI")  # complaints that mean something is left out
@@ -95,5 +95,7 @@ def lay_out(html: str, files: dict[str, bytes]) -> tuple[bytes, list[Page], list
         raise BuildError(f"a template asks for {url}, but rendering fetches nothing; name the file in CSS url()")
     # Its line numbers count in all the stylesheets together, and a file that CSS names is a long data URL by now.
     said = dict.fromkeys(re.sub(r" at \d+:\d+|(?<=data:)\S{40,}", "", record.getMessage()) for record in records)
-    raise_all(f"the PDF would lack part of a template or CSS: {text}" for text in said if text.startswith(_LOSSES))
+    raise_all(
+        Diagnostic(f"the PDF would lack part of a template or CSS: {text}") for text in said if text.startswith(_LOSSES)
+    )
     return pdf, pages, [f"WeasyPrint: {text}" for text in said]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from hwlab.config import Author
+from hwlab.errors import CONFIGURATION, Location
 from hwlab.model.tree import Block, Heading, Node, Part, Text, walk
 
 _HEADINGS_FOR_CONTENTS = 8
@@ -16,7 +17,7 @@ class Question:
     part: str
     number: str
     serials: tuple[str, ...]
-    where: str
+    where: Location
 
 
 @dataclass
@@ -43,7 +44,7 @@ class Document:
         """Every node, and the words of the title block as Text. Ask only once numbering is done."""
         words = [self.title, self.subtitle, self.date, self.stamp]
         words += [text for author in self.authors for text in (author.name, author.affiliation, author.email)]
-        return [*(Text(text, where="report.toml") for text in words), *walk([*self.front, *self.body])]
+        return [*(Text(text, where=CONFIGURATION) for text in words), *walk([*self.front, *self.body])]
 
     @property
     def contents(self) -> list[Part | Heading]:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from string import ascii_lowercase
 
+from hwlab.errors import Location
 from hwlab.model.headings import OWN_NUMBER
 from hwlab.model.tree import Algorithm, Display, Figure, Footnote, Heading, Node, Table, Target, Theorem, plain
 
@@ -15,7 +16,7 @@ class _Numbering:
         self.counts: Counter[str] = Counter()
         self.labels: Labels = defaultdict(list)
 
-    def next(self, word: str, where: str, labels: Iterable[str]) -> Target:
+    def next(self, word: str, where: Location, labels: Iterable[str]) -> Target:
         self.counts[word] += 1
         number = str(self.counts[word])
         return self.name(Target(word, number, f"{word.lower()}-{number}", where), labels)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal, TypeVar
 
+from hwlab.errors import NOWHERE, Location
 from hwlab.maths import Formula
 
 BODY_SIZE = 11  # points
@@ -23,7 +24,7 @@ Tone = Literal["note", "tip", "warning", "caution", "important"]
 
 @dataclass(eq=False, kw_only=True)
 class Node:
-    where: str = ""  # file:line
+    where: Location = NOWHERE
     marked: bool = False  # part of a false claim
 
     def inside(self) -> Iterable[Node]:
@@ -37,7 +38,7 @@ class Target:
     word: str  # "Table"
     number: str  # "2"; for an equation, as it is shown: "(2)"
     anchor: str  # a name that no other target has, in letters, digits and -
-    where: str
+    where: Location
     label: str = ""  # the author's name for it, if that names nothing else
 
 

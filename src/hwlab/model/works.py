@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hwlab.errors import Location
 from hwlab.model.tree import Inline
 
 
@@ -15,4 +16,4 @@ class Work:
     details: list[Inline]  # the title and where it appeared, with the year, closed by a full stop, and any link
     undated: list[Inline]  # the same without the year
     order: tuple[str, ...]  # its place in an alphabetical list
-    where: str
+    where: Location

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-from hwlab.errors import Findings
+from hwlab.errors import CONFIGURATION, Findings, Location
 from hwlab.fonts import Fonts
 from hwlab.maths import Formula, MathsError, Typesetter
 from hwlab.model import tree
@@ -28,7 +28,7 @@ def check_characters(nodes: Iterable[tree.Node], fonts: Fonts, findings: Finding
                 findings.fault(fonts.complaint(char), node.where)
 
 
-def _printable(text: str, fonts: Fonts, findings: Findings, where: str) -> str:
+def _printable(text: str, fonts: Fonts, findings: Findings, where: Location) -> str:
     """Notebooks are full of emoji, and their authors cannot choose what a library prints."""
     text = _PRESENTATION.sub("", text)
     if lacking := fonts.lacking(text):
@@ -50,8 +50,7 @@ def check_formulas(nodes: Iterable[tree.Node], maths: Typesetter, engine: str, f
                 maths.check(node.formula)
         except MathsError as error:
             refused.add(node.formula)
-            file, _, line = node.where.rpartition(":")
-            where = f"{file}:{int(line) + error.line}" if line.isdecimal() else node.where
+            where = node.where.below(error.line)
             message = f"{error}, in ${node.formula.readable[:120]}$"
             if engine == "latex":
                 findings.note(f"{message}; it is left to TeX, and report.html shows its source", where)
@@ -77,7 +76,7 @@ def check_sizes(nodes: Iterable[tree.Math | tree.Display], maths: Typesetter, fi
 
 def gather_macros(configured: Mapping[str, str], readings: Iterable[Reading], findings: Findings) -> dict[str, str]:
     """A definition in any section holds in all."""
-    macros, places = dict(configured), dict.fromkeys(configured, "[macros] of report.toml")
+    macros, places = dict(configured), dict.fromkeys(configured, CONFIGURATION)
     for reading in readings:
         for name, body, where in reading.macros:
             if macros.setdefault(name, body).split() != body.split():

@@ -8,7 +8,7 @@ from typing import Any
 
 from hwlab.bibliography.library import Library
 from hwlab.config import Author, Section
-from hwlab.errors import BuildError, Findings
+from hwlab.errors import CONFIGURATION, BuildError, Diagnostic, Findings
 from hwlab.files import digest
 from hwlab.fonts import Fonts
 from hwlab.maths import Typesetter
@@ -43,7 +43,7 @@ class Composition:
     document: Document
     materials: Materials
     false_claims: list[Claim]
-    notes: list[str]
+    notes: list[Diagnostic]
 
 
 class Composer:
@@ -153,7 +153,7 @@ class Composer:
         else:
             check_characters(self._configured_words(), self.fonts, findings)
         check_characters(
-            (node for node in document.nodes if node.where != "report.toml" or not findings.faults),
+            (node for node in document.nodes if node.where != CONFIGURATION or not findings.faults),
             self.fonts,
             findings,
         )
@@ -203,7 +203,7 @@ class Composer:
                 continue
             if section.part != part:
                 part = section.part
-                body.append(tree.Part([Text(project.parts[part], where="report.toml")], part))
+                body.append(tree.Part([Text(project.parts[part], where=CONFIGURATION)], part))
             body += shown[section.name]
         lift_headings(body)
         lift_headings(appendices)
@@ -213,10 +213,7 @@ class Composer:
             body.append(tree.Part([Text("Sources and methods")]))
         if replicated:
             repeats = [self._repeats(section.name, readings[section.name]) for section in replicated]
-            appendix = replication.appendix(repeats, [plan.seed for plan in self.experiments.plans])
-            for text in tree.find(Text, appendix):  # it says where each claim is
-                text.text = self.manuscript.relocate(text.text)
-            appendices += appendix
+            appendices += replication.appendix(repeats, [plan.seed for plan in self.experiments.plans])
         front: list[Block] = [tree.Abstract(shown[ABSTRACT])] if ABSTRACT in shown else []
         front += self._collaboration(findings)
         colophon: list[Block] = []
@@ -243,7 +240,7 @@ class Composer:
             findings = Findings()
             readings.append(self._read(name, plan, findings))
             if findings.faults:
-                raise BuildError("\n".join([*findings.faults, f"  under seed {plan.seed}"]))
+                raise BuildError.of([*findings.faults, Diagnostic(f"  under seed {plan.seed}")])
         return replication.Repeats(
             readings, prose.claim_places(), lambda names: self.experiments.seeded(prose.names_behind(names))
         )
@@ -258,7 +255,7 @@ class Composer:
             .blocks
         )
         for node in tree.walk(blocks):
-            node.where = "report.toml"
+            node.where = CONFIGURATION
             if isinstance(node, tree.Heading):
                 node.numbering = "none"
         return blocks

@@ -12,7 +12,7 @@ from typing import Any
 
 from hwlab import threads
 from hwlab.config import RESERVED, Project, Section
-from hwlab.errors import BuildError, UsageError, raise_all, suggestion
+from hwlab.errors import BuildError, Diagnostic, UsageError, raise_all, suggestion
 from hwlab.files import Memo, digest
 from hwlab.report.console import Console
 from hwlab.report.options import Options
@@ -99,7 +99,7 @@ class Experiments:
         for name in self.used & self.files.keys():
             if self.files[name].digest is None:
                 problems.append(
-                    BuildError(f"{self.snapshot.name(self.files[name].path)} is missing", project.where(name))
+                    Diagnostic(f"{self.snapshot.name(self.files[name].path)} is missing", project.where(name))
                 )
         raise_all(problems)
         self.plans = self.plans_on(self.store)
@@ -270,11 +270,8 @@ class Experiments:
             runner.run(backend, names, forced, shared=backend is self.local)
         if runner.tally.failures:
             blocked = ", ".join(runner.tally.blocked)
-            lines = [
-                *map(str, runner.tally.failures),
-                *([f"Not run for want of its result: {blocked}"] if blocked else []),
-            ]
-            raise BuildError("\n".join(lines))
+            failures = [diagnostic for error in runner.tally.failures for diagnostic in error.diagnostics]
+            raise_all([*failures, *([Diagnostic(f"Not run for want of its result: {blocked}")] if blocked else [])])
 
     @cached_property
     def _workplace(self) -> Workplace:

@@ -1,12 +1,13 @@
 """The prose files of a build."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
 from hwlab.cells.program import Program
 from hwlab.config import Project, Section
-from hwlab.errors import BuildError, Findings, UsageError, suggestion
-from hwlab.readers.files.notebook import Notebook, read_notebook
+from hwlab.errors import BuildError, Findings, Location, UsageError, suggestion
+from hwlab.readers.files.notebook import read_notebook
 from hwlab.readers.files.settings import unused_keys
 from hwlab.readers.jinja.source import Prose
 from hwlab.report.experiments import Experiments
@@ -40,7 +41,6 @@ class Manuscript:
         self.findings = Findings()
         self.faulty: set[str] = set()
         self.prose: dict[str, Prose] = {}
-        self.notebooks: list[Notebook] = []
         self.programs: dict[str, Program] = {}  # of the sections that have cells to run
         self.findings.notes += project.lone.notes if project.lone else []
         snapshot, sections = project.snapshot, chosen_sections(project, options)
@@ -49,18 +49,20 @@ class Manuscript:
                 self._add_notebook(section, project)
             else:
                 text = "\n".join(project.lone.notebook.lines) if project.lone else snapshot.text(section.prose)
-                self._add(section.name, snapshot.name(section.prose), text, 1)
+                self._add(section.name, Location(snapshot.name(section.prose), 1), text)
         self.mentions = {name: set(prose.names) for name, prose in self.prose.items()}
         if project.abstract.strip() and not options.part:
-            file, _, line = project.where("abstract").rpartition(":")
+            where = project.where("abstract")
             source = project.lone.notebook.front.text if project.lone else snapshot.text(project.root / "report.toml")
             below = re.search(r"""(?m)^\s*abstract\s*(=\s*("{3}|'{3})|:\s*[|>]-?)\n""", source)
-            self._add(ABSTRACT, file, project.abstract, int(line) + bool(below))
+            self._add(ABSTRACT, where.below(bool(below)), project.abstract)
             self.mentions[sections[-1].name] |= self.prose[ABSTRACT].names  # its steps run with the last section's
 
-    def _add(self, name: str, file: str, text: str, first_line: int) -> None:
+    def _add(self, name: str, start: Location, text: str) -> None:
         known = len(self.findings.faults)
-        self.prose[name] = Prose(file, text, self.findings, first_line)
+        self.prose[name] = Prose(
+            start.file, text, self.findings, start.line, place=lambda line: replace(start, line=line)
+        )
         if len(self.findings.faults) > known:
             self.faulty.add(name)
 
@@ -68,9 +70,8 @@ class Manuscript:
         from hwlab.readers.notebook.template import NotebookProse
 
         notebook = project.lone.notebook if project.lone else read_notebook(project.snapshot, section.prose)
-        self.notebooks.append(notebook)
         if not project.lone and (unused := unused_keys(notebook.front, ())):
-            where = f"{notebook.file}:{notebook.front.line(unused[0])}"
+            where = notebook.place(notebook.front.line(unused[0]))
             self.findings.note(f"report.toml speaks for a section, so these are unused: {', '.join(unused)}", where)
         known = len(self.findings.faults)
         self.prose[section.name] = prose = NotebookProse(notebook, self.findings, lone=bool(project.lone))
@@ -78,12 +79,6 @@ class Manuscript:
             self.programs[section.name] = prose.program
         if len(self.findings.faults) > known:
             self.faulty.add(section.name)
-
-    def relocate(self, message: str) -> str:
-        """With each place in an .ipynb file given by its cell."""
-        for notebook in self.notebooks:
-            message = notebook.relocate(message)
-        return message
 
     def check_names(self, experiments: Experiments) -> None:
         for name, prose in self.prose.items():

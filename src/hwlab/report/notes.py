@@ -1,27 +1,29 @@
 """What a build says about a report's steps and settings, though it succeeds."""
 
+from hwlab.errors import Diagnostic, Findings
 from hwlab.report.experiments import Experiments
 from hwlab.report.outputs.requirements import missing_requirements
 from hwlab.steps.tracing.inputs import UNSTEADY, paths_in
 
 
-def notes_on(experiments: Experiments) -> list[str]:
-    project, notes = experiments.project, []
+def notes_on(experiments: Experiments) -> list[Diagnostic]:
+    project, findings = experiments.project, Findings()
     for name in (
         []
         if experiments.options.part
         else [name for name in (*experiments.settings, *experiments.files) if name not in experiments.used]
     ):
         hint = "; a key of the report's own goes above the first [table]" if hasattr(project, name) else ""
-        notes.append(f"{project.where(name)}: no step and no prose uses {name!r}{hint}")
+        findings.note(f"no step and no prose uses {name!r}{hint}", project.where(name))
     if unlisted := experiments.unlisted_data():
         more = f" and {len(unlisted) - 3} more" if len(unlisted) > 3 else ""
-        notes.append(f"the code reads {', '.join(unlisted[:3])}{more}; code.zip holds only data listed under [files]")
+        findings.note(f"the code reads {', '.join(unlisted[:3])}{more}; code.zip holds only data listed under [files]")
     for name, result in experiments.results_of(experiments.plan).items():
         for file in paths_in(key for key, state in result.about["inputs"].items() if state == UNSTEADY):
-            notes.append(f"{file} changed while the step {name!r} read it, so the next build runs that step again")
+            findings.note(f"{file} changed while the step {name!r} read it, so the next build runs that step again")
     missing = [] if project.lone else missing_requirements(project)  # beside a lone file, it may serve many others
-    notes += [f"requirements.txt lists {name}, which is not installed" for name in missing]
+    for name in missing:
+        findings.note(f"requirements.txt lists {name}, which is not installed")
     if not (project.author or project.lone):
-        notes.append(f'the report names no author; set author = "..." in {project.where("author")}')
-    return notes
+        findings.note(f'the report names no author; set author = "..." in {project.where("author")}')
+    return findings.notes

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from hwlab.errors import Location
 from hwlab.model.numbers import is_number
 from hwlab.model.tree import Block, Cell, Grid, Heading, Inline, Paragraph, Reference, Table, Text
 from hwlab.readers.constructs.columns import formatter, has_labels, is_missing
@@ -20,7 +21,7 @@ class Repeats:
     """One section's prose under every seed."""
 
     readings: list[Reading]
-    claim_places: dict[str, str]  # of every claim, whether a seed reaches it or not
+    claim_places: dict[str, Location]  # of every claim, whether a seed reaches it or not
     seeded: Callable[[set[str]], bool]  # whether the seed reaches any of these names of the prose
 
 
@@ -97,12 +98,12 @@ def _tables(sections: list[Repeats]) -> list[Block]:
     return blocks
 
 
-def _by_place(tables: list[tuple[Shown, set[str]]]) -> dict[tuple[str, int], tuple[Shown, set[str]]]:
+def _by_place(tables: list[tuple[Shown, set[str]]]) -> dict[tuple[Location, int], tuple[Shown, set[str]]]:
     places = [table.where for table, _ in tables]
     return {(place, places[:at].count(place)): tables[at] for at, place in enumerate(places)}
 
 
-def _verdicts(section: Repeats) -> list[tuple[str, list[Inline], str]]:
+def _verdicts(section: Repeats) -> list[tuple[Location, list[Inline], str]]:
     seen: dict[tuple[str, str, int], list[Claim]] = {}
     for reading in section.readings:
         for claim in reading.claims:
@@ -124,7 +125,7 @@ def _verdicts(section: Repeats) -> list[tuple[str, list[Inline], str]]:
 
 def _claims(sections: list[Repeats]) -> list[Block]:
     cells = [
-        [Cell([Text(where.rpartition("/")[2])]), Cell(words), Cell([Text(verdict)])]
+        [Cell([Text(str(where.without_folder()))]), Cell(words), Cell([Text(verdict)])]
         for section in sections
         for where, words, verdict in _verdicts(section)
     ]

@@ -15,7 +15,6 @@ from filelock import FileLock, Timeout
 from hwlab.config import Project, read_project
 from hwlab.files import write_whole
 from hwlab.preview.events import Page
-from hwlab.readers.files.notebook import relocating
 from hwlab.report.console import Console, duration
 from hwlab.report.options import Options
 from hwlab.report.outputs.ledger import Ledger
@@ -53,7 +52,6 @@ def _loaded(project: Project, options: Options, *, writing: bool) -> Iterator[tu
         logging.getLogger(library).setLevel(logging.WARNING)
     manuscript = Manuscript(project, options)
     with (
-        relocating(manuscript.notebooks),
         open_experiments(
             project, options, manuscript.mentions, writing=writing, scripts=manuscript.programs
         ) as experiments,
@@ -156,7 +154,7 @@ def _build(
     tally = experiments.run(selected, composer.check, console)
     composition = composer.compose(selected if options.repeat > 1 else [])
     document, draft = composition.document, bool(composition.document.stamp)
-    false_claims = tuple(manuscript.relocate(claim.describe()) for claim in composition.false_claims)
+    false_claims = tuple(str(claim.describe()) for claim in composition.false_claims)
     sources = Sources(document, composition.materials)
     if on_page:
         preview = options.out / ("draft" if draft else "") / options.named("report.html")
@@ -169,7 +167,7 @@ def _build(
     pdf = ledger.publish(draft, outputs, experiments.data(), about)
 
     for note in (*composition.notes, *notes, *notes_on(experiments)):
-        console.warn(f"note: {manuscript.relocate(note)}")
+        console.warn(f"note: {note}")
     for claim in false_claims:
         console.warn(claim)
     totals = _totals(tally.ran, tally.reused, time.monotonic() - start)

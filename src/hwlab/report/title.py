@@ -1,6 +1,6 @@
 """The title of a lone file: from its front matter, or else its first heading."""
 
-from hwlab.errors import Findings
+from hwlab.errors import Findings, Location
 from hwlab.model import tree
 from hwlab.model.headings import OWN_NUMBER
 from hwlab.model.tree import Block, Inline
@@ -9,7 +9,7 @@ from hwlab.readers.markdown.reader import read_phrase
 from hwlab.readers.surroundings import Surroundings
 
 
-def without_markup(text: str, where: str, surroundings: Surroundings) -> list[Inline]:
+def without_markup(text: str, where: Location, surroundings: Surroundings) -> list[Inline]:
     """Front matter may hold Markdown. If that is not sound, the text stays as it is."""
     findings = Findings()
     words = read_phrase(text, where, Inserts(), surroundings, findings)

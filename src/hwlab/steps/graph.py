@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hwlab.errors import BuildError, raise_all, suggestion
+from hwlab.errors import BuildError, Findings, Location, suggestion
 from hwlab.steps.code.fingerprint import Fingerprint, Fingerprints
 from hwlab.steps.code.import_log import ImportLog
 from hwlab.steps.code.reach import Code
@@ -23,7 +23,7 @@ class Step:
     section: str
     module: str
     function: str
-    where: str
+    where: Location
     stored: bool
     arguments: dict[str, str]  # for each parameter that hwlab supplies, the name of what it gets
     upstream: tuple[str, ...]  # the steps among those, and any that it gets from `hwlab.results`
@@ -66,7 +66,7 @@ class Graph:
         self.code, self.log, self.importer, self.modules = code, log, code.importer, modules
         self.fingerprints = Fingerprints(code, log)
         inputs = {*settings, *files}
-        found: dict[str, tuple[str, Callable[..., Any], str]] = {}
+        found: dict[str, tuple[str, Callable[..., Any], Location]] = {}
         for section, module in self.modules.items():
             for function in self._marked(module):
                 name, where = _own_name(function.__name__, section, function), self._where(function)
@@ -78,38 +78,39 @@ class Graph:
                     clash = "a reserved name" if name in reserved else "also a key of [settings] or [files]"
                     raise BuildError(f"the step's name {name!r} is {clash}", where)
                 found.setdefault(name, (section, function, where))
-        known, problems = {*found, *inputs, "seed", "progress"}, []
+        known, findings = {*found, *inputs, "seed", "progress"}, Findings()
         self.steps: dict[str, Step] = {}
         for name, (section, function, where) in found.items():
             arguments = {}
             for key, parameter in _parameters(function).items():
                 own = _own_name(key, section, function)
                 if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
-                    problems.append(f"{where}: the step {name!r} must take each input by its name, unlike {parameter}")
+                    findings.fault(f"the step {name!r} must take each input by its name, unlike {parameter}", where)
                 elif own in known or key in known:
                     arguments[key] = own if own in known else key
                 elif parameter.default is parameter.empty:
                     hint = suggestion(own, known - {name})
                     if getattr(getattr(sys.modules.get(function.__module__), key, None), PER_SECTION, False):
                         hint = f"; import {key} in the section {section!r}"
-                    problems.append(
-                        f"{where}: the step {name!r} takes {own!r}, which is no step, setting or file{hint}"
-                    )
+                    findings.fault(f"the step {name!r} takes {own!r}, which is no step, setting or file{hint}", where)
             upstream = tuple(given for given in arguments.values() if given in found)
             stored, each = getattr(function, MARK), getattr(function, EACH, None)
             if each is not None and (each not in arguments or arguments[each] in ("seed", "progress", *files)):
-                problems.append(
-                    f"{where}: each={each!r} must name a parameter of {name!r} that is a setting or a step"
-                    + suggestion(each, set(arguments) - {"seed", "progress"})
+                findings.fault(
+                    f"each={each!r} must name a parameter of {name!r} that is a setting or a step"
+                    + suggestion(each, set(arguments) - {"seed", "progress"}),
+                    where,
                 )
             swept = arguments.get(each) if each else None
             self.steps[name] = Step(
                 name, section, function.__module__, function.__name__, where, stored, arguments, upstream, swept
             )
-        raise_all(problems)
+        findings.raise_faults()
         for section, script in scripts.items():  # cells open files by their paths, so any of those listed may be meant
             listed = {name: name for name in files}
-            self.steps[script.name] = Step(script.name, section, "", "", script.file, True, listed, (), None, script)
+            self.steps[script.name] = Step(
+                script.name, section, "", "", Location(script.file), True, listed, (), None, script
+            )
         try:
             graphlib.TopologicalSorter({name: step.upstream for name, step in self.steps.items()}).prepare()
         except graphlib.CycleError as error:
@@ -141,20 +142,20 @@ class Graph:
             ):
                 yield value
 
-    def _where(self, function: Callable[..., Any]) -> str:
+    def _where(self, function: Callable[..., Any]) -> Location:
         parsed, path = self.code.module(function.__module__), self.importer.locate(function.__module__)
         file = self.importer.snapshot.name(path or function.__module__)
         binders = parsed.binders.get(function.__name__, []) if parsed else []
         lines = [binder.node.lineno for binder in binders if isinstance(binder.node, ast.FunctionDef)]
         if not binders or function.__qualname__ != function.__name__ or inspect.iscoroutinefunction(function):
             raise BuildError(
-                f"the step {function.__qualname__!r} must be a plain def at the top level of its file", file
+                f"the step {function.__qualname__!r} must be a plain def at the top level of its file", Location(file)
             )
         if len(lines) > 1:
             raise BuildError(
-                f"duplicate step {function.__name__!r}: it is also on line {lines[0]}", f"{file}:{lines[-1]}"
+                f"duplicate step {function.__name__!r}: it is also on line {lines[0]}", Location(file, lines[-1])
             )
-        return f"{file}:{binders[-1].node.lineno}"
+        return Location(file, binders[-1].node.lineno)
 
     def closure(self, names: Iterable[str]) -> list[str]:
         """These steps and all that they need, each after its inputs."""

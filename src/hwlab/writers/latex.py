@@ -8,7 +8,7 @@ from string import ascii_lowercase
 from urllib.parse import quote
 
 from hwlab import maths
-from hwlab.errors import BuildError
+from hwlab.errors import CONFIGURATION, BuildError, Diagnostic, Location
 from hwlab.model import tree
 from hwlab.model.document import Document
 from hwlab.model.fitting import Panel
@@ -35,8 +35,8 @@ class LatexWriter(Writer):
     def __init__(self, document: Document, materials: Materials) -> None:
         super().__init__(document, materials)
         self.templates = Templates(materials.snapshot, "latex", keep_trailing_newline=True, **ROUND_DELIMITERS)
-        self.templates.environment.filters |= {"prose": self.inline, "text": partial(self._escape, where="report.toml")}
-        self._beyond: dict[str, str] = {}  # by place, a character that pdfLaTeX lacks
+        self.templates.environment.filters |= {"prose": self.inline, "text": partial(self._escape, where=CONFIGURATION)}
+        self._beyond: dict[Location, str] = {}  # by place, a character that pdfLaTeX lacks
         self._bold = 0  # how many Strong nodes the present words lie in
         self._numbered_lists = 0  # that the present block lies in
         self._held_notes: dict[int, str] | None = None  # footnotes that must wait for the end of the block
@@ -44,10 +44,10 @@ class LatexWriter(Writer):
     def page(self) -> str:
         document = self.document
         try:
-            macros = maths.latex_macros(document.macros, partial(self._escape, where="report.toml"))
+            macros = maths.latex_macros(document.macros, partial(self._escape, where=CONFIGURATION))
         except maths.MathsError as error:
-            raise BuildError(str(error), "report.toml") from None
-        macros = [(self._renamed(name), count, self._in_ascii(body, "report.toml")) for name, count, body in macros]
+            raise BuildError(str(error), CONFIGURATION) from None
+        macros = [(self._renamed(name), count, self._in_ascii(body, CONFIGURATION)) for name, count, body in macros]
         front, body = self.stretches(document.front), self.stretches(document.body)
         source = self.templates.render(
             "report.tex", document=document_view(document), macros=macros, front=front, body=body
@@ -57,23 +57,23 @@ class LatexWriter(Writer):
         )
         return re.sub(r"(?m)^[^%\n]*\\begin\{document\}", lambda found: support + found[0], source, count=1)
 
-    def complaints(self) -> list[str]:
+    def complaints(self) -> list[Diagnostic]:
         return [
-            f"{where}: pdfLaTeX cannot set {char!r} (U+{ord(char):04X}, {unicodedata.name(char, 'unnamed')})"
+            Diagnostic(f"pdfLaTeX cannot set {char!r} (U+{ord(char):04X}, {unicodedata.name(char, 'unnamed')})", where)
             for where, char in self._beyond.items()
         ]
 
-    def _noting(self, escape: Callable[[str, set[str]], str], text: str, where: str) -> str:
+    def _noting(self, escape: Callable[[str, set[str]], str], text: str, where: Location) -> str:
         beyond: set[str] = set()
         escaped = escape(text, beyond)
         if beyond:
             self._beyond.setdefault(where, min(beyond, key=text.find))
         return escaped
 
-    def _escape(self, text: str, where: str) -> str:
+    def _escape(self, text: str, where: Location) -> str:
         return self._noting(latex_text.escape, text, where)
 
-    def _in_ascii(self, tex: str, where: str) -> str:
+    def _in_ascii(self, tex: str, where: Location) -> str:
         tex = re.sub(r"\\([a-zA-Z]+|.)", lambda found: "\\" + self._renamed(found[1]), tex)
         return self._noting(latex_text.escape_maths, tex, where)
 
@@ -89,7 +89,7 @@ class LatexWriter(Writer):
             if isinstance(node, tree.Display) and pieces:  # after a blank line, TeX would leave an empty one
                 pieces[-1] = pieces[-1].rstrip("\n") + "\n"
             origin = (
-                f"{SOURCE_MARK}{node.where.rpartition('/')[2]}\n" if node.where and (pieces or self.depth == 1) else ""
+                f"{SOURCE_MARK}{node.where.without_folder()}\n" if node.where and (pieces or self.depth == 1) else ""
             )
             pieces.append(origin + self._with_notes(node))
         self.depth -= 1
@@ -128,7 +128,7 @@ class LatexWriter(Writer):
     def _anchor(self, target: tree.Target) -> str:
         return rf"\phantomsection\label{{{self._label(target)}}}"
 
-    def _words(self, text: str, where: str) -> str:
+    def _words(self, text: str, where: Location) -> str:
         """Very long words may break anywhere."""
         pieces = []
         for position, run in enumerate(re.split(r"(\S{36,})", text)):
@@ -304,7 +304,7 @@ class LatexWriter(Writer):
         name = "printed" if node.printed else "listing"
         return f"\\begin{{{name}}}\n" + "\n".join(lines) + f"\n\\end{{{name}}}\n\n"
 
-    def _verbatim(self, char: str, where: str) -> str:
+    def _verbatim(self, char: str, where: Location) -> str:
         escaped = self._escape(char, where).replace("{}^", r"\sp").replace("{}_", r"\sb")
         return " " if char == "\xa0" else escaped
 

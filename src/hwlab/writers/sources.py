@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from hwlab.errors import NOWHERE, Diagnostic, Location
 from hwlab.model.document import Document
 from hwlab.model.tree import Node
 from hwlab.sandbox import font_folder
@@ -16,7 +17,7 @@ from hwlab.writers.typst import TypstWriter
 class Source:
     text: str
     files: dict[str, bytes]  # by their paths from the text's folder
-    complaints: list[str] = field(default_factory=list)  # about what the text lacks
+    complaints: list[Diagnostic] = field(default_factory=list)  # about what the text lacks
 
 
 @dataclass
@@ -41,9 +42,9 @@ class Sources:
         figures = {f"figures/{name}": data for name, data in writer.images.items()}
         return Source(text, writer.templates.own_files() | figures | font_folder(self.materials.fonts.files))
 
-    def origin(self, text: str, line: int, mark: str) -> str:
-        """The place in the prose that a line of a source came from, or "" if it came from none."""
+    def origin(self, text: str, line: int, mark: str) -> Location:
+        """The place in the prose that a line of a source came from."""
         above = reversed(text.split("\n")[:line])
         name = next((row.partition(mark)[2] for row in above if row.startswith(mark)), None)
         nodes: list[Node] = self.document.nodes
-        return next((node.where for node in nodes if node.where.rpartition("/")[2] == name), "")
+        return next((node.where for node in nodes if str(node.where.without_folder()) == name), NOWHERE)

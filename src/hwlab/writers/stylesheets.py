@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Location
 from hwlab.files import Snapshot
 
 _URL = re.compile(r"""url\(\s*(["']?)(.*?)\1\s*\)|@import\s*(?:url\(\s*)?(["']?)([^"');]*)""", re.IGNORECASE)
@@ -23,7 +23,7 @@ def stylesheet(path: Path, snapshot: Snapshot) -> str:
     css = re.sub(r"/\*.*?\*/", lambda found: "\n" * found[0].count("\n"), snapshot.text(path), flags=re.DOTALL)
 
     def inline(found: re.Match[str]) -> str:
-        where = f"{snapshot.name(path)}:{css.count(chr(10), 0, found.start()) + 1}"
+        where = Location(snapshot.name(path), css.count("\n", 0, found.start()) + 1)
         if found[4] is not None:
             raise BuildError(f"@import of {found[4]} is not followed; put its rules in this file", where)
         if found[2].startswith(("data:", "#")):

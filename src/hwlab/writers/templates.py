@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Location
 from hwlab.files import Snapshot, files_in
 from hwlab.resources import BUNDLE
 
@@ -46,5 +46,5 @@ class Templates:
         except Exception as error:
             files = set(map(self._snapshot.name, self._used))
             frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in files]
-            where = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else name
+            where = Location(frames[-1].filename, frames[-1].lineno or 0) if frames else Location(name)
             raise BuildError(f"the template failed: {type(error).__name__}: {error}", where) from None

@@ -63,7 +63,7 @@ class TypstWriter(Writer):
 
     def block(self, node: Block) -> str:
         """Each block says where it came from: the file's own name, since its folders differ between checkouts."""
-        origin = f"{SOURCE_MARK}{node.where.rpartition('/')[2]}\n" if node.where and self.depth == 1 else ""
+        origin = f"{SOURCE_MARK}{node.where.without_folder()}\n" if node.where and self.depth == 1 else ""
         flush = "#place.flush();\n\n" if self.document.floats and self._comes_after_floats(node) else ""
         return f"{origin}{flush}{super().block(node)}\n\n"
 

@@ -10,7 +10,7 @@ from functools import partial
 from string import ascii_lowercase
 from typing import Any
 
-from hwlab.errors import Findings
+from hwlab.errors import Findings, Location
 from hwlab.model import tree
 from hwlab.model.numbers import brief, is_number
 from hwlab.readers.constructs import tables
@@ -26,7 +26,7 @@ _GAP = 6  # points between pictures
 class Call:
     """One use of a tag."""
 
-    where: str
+    where: Location
     values: list[Any]
     expressions: list[str]  # each value as it was typed
     options: dict[str, Any]

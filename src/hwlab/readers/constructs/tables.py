@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from hwlab.errors import suggestion
+from hwlab.errors import Location, suggestion
 from hwlab.maths import Value, read_formula
 from hwlab.model.numbers import Formatted, as_text, is_number
 from hwlab.model.tree import Align, Cell, Grid, Inline, Math, Number, Strong, Text, plain
@@ -14,7 +14,7 @@ from hwlab.readers.jinja.inserts import tex
 from hwlab.readers.jinja.spans import Kind, spans_in
 
 MOST_CELLS = 200_000  # some 500 pages
-PhraseReading = Callable[[str, str], list[Inline]]  # from prose, and where it stands
+PhraseReading = Callable[[str, Location], list[Inline]]  # from prose, and where it stands
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Shown:
 
     frame: Any
     style: Style
-    where: str
+    where: Location
     read_phrase: PhraseReading
     labels: list[str]
 
@@ -183,7 +183,7 @@ def _write(column: _Column, shown: Shown, deviations: _Column | None) -> None:
                 cell.nodes += [Text("\xa0±\xa0", where=where), _text(write(deviation), where)]
 
 
-def _text(text: str, where: str) -> Number | Text:
+def _text(text: str, where: Location) -> Number | Text:
     return Number(text, where=where) if isinstance(text, Formatted) else Text(text, where=where)
 
 
@@ -275,7 +275,7 @@ def _head(shown: Shown, columns: list[_Column]) -> list[list[Cell]]:
     return head
 
 
-def _with_maths(text: str, where: str) -> list[Inline]:
+def _with_maths(text: str, where: Location) -> list[Inline]:
     """Text, but for what stands between dollars."""
     nodes: list[Inline] = []
     done = 0

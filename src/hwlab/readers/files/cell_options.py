@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hwlab.errors import Findings
+from hwlab.errors import Findings, Place
 from hwlab.readers.files.front_matter import Keys
 
 _INCHES = {"": 1, "in": 1, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72, "px": 1 / 96}
@@ -79,11 +79,11 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 FOR_ALL_CELLS = ("echo", "eval", "output", "include", "warning", "error", "fig-width", "fig-height")
 
 
-def with_options(options: CellOptions, keys: Keys, file: str, findings: Findings, noted: set[str]) -> CellOptions:
+def with_options(options: CellOptions, keys: Keys, place: Place, findings: Findings, noted: set[str]) -> CellOptions:
     """An option that hwlab lacks gets a note, unless it is among those `noted` already."""
     changes = {}
     for typed, value in keys.values.items():
-        key, where = re.sub("[._]", "-", typed), f"{file}:{keys.line(typed)}"
+        key, where = re.sub("[._]", "-", typed), place(keys.line(typed))
         if key in _READERS:
             try:
                 changes[key.replace("-", "_")] = _READERS[key](value)

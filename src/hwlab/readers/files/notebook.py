@@ -1,20 +1,17 @@
 """A .qmd or an .ipynb file as one Markdown text, in which an empty fence stands for each cell.
 
-A .qmd keeps its line numbers. A notebook's cells are laid end to end, and `Notebook.relocate` turns the lines that a
-message names back into cells and their lines.
+A .qmd keeps its line numbers. A notebook's cells are laid end to end, and `Notebook.place` gives the cell of a line.
 """
 
 import json
 import re
 import textwrap
 from bisect import bisect_right
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from hwlab.errors import BuildError, Findings
+from hwlab.errors import BuildError, Findings, Location
 from hwlab.files import Snapshot
 from hwlab.readers.files.cell_options import FOR_ALL_CELLS, CellOptions, with_options
 from hwlab.readers.files.front_matter import Keys, read_keys, split_front_matter
@@ -67,40 +64,26 @@ class Notebook:
         own = self.attachments[bisect_right(self.starts, line) - 1 :][:1]
         return next((held[name] for held in (*own, *self.attachments) if name in held), None)
 
-    def relocate(self, message: str) -> str:
-        def place(found: re.Match[str]) -> str:
-            number = max(bisect_right(self.starts, int(found[1])), 1)
-            return f"{self.path.name}, cell {number}, line {max(int(found[1]) - self.starts[number - 1], 0) + 1}"
-
-        def later(found: re.Match[str]) -> str:  # the fence of a cell stands one line above it
-            return f"{self.path.name}:{int(found[1]) + (int(found[1]) + 1 in self.starts)}"
-
-        pattern = re.compile(rf"(?<![\w.-]){re.escape(self.path.name)}:(\d+)")
-        return pattern.sub(place, pattern.sub(later, message)) if self.starts else message
+    def place(self, line: int) -> Location:
+        if not self.starts:
+            return Location(self.file, line)
+        cell = max(bisect_right(self.starts, line), 1)
+        if self.starts[cell : cell + 1] == [line + 1]:  # the fence of a cell stands one line above it
+            cell += 1
+        return Location(self.file, max(line - self.starts[cell - 1], 0) + 1, cell)
 
 
-@contextmanager
-def relocating(notebooks: list[Notebook]) -> Iterator[None]:
-    try:
-        yield
-    except BuildError as error:
-        for notebook in notebooks:
-            error.args = (notebook.relocate(str(error)),)
-        raise
-
-
-def is_in_notebook(where: str) -> bool:
-    return where.rpartition(":")[0].lower().endswith(SUFFIXES)
+def is_in_notebook(where: Location) -> bool:
+    return where.file.lower().endswith(SUFFIXES)
 
 
 def read_notebook(snapshot: Snapshot, path: Path) -> Notebook:
     notebook = Notebook(path, snapshot.name(path), path.parent.relative_to(snapshot.root).as_posix())
     reader = _Reader(notebook)
-    with relocating([notebook]):
-        if path.suffix.lower() == ".ipynb":
-            reader.read_ipynb(snapshot.text(path))
-        else:
-            reader.read_qmd(snapshot.text(path))
+    if path.suffix.lower() == ".ipynb":
+        reader.read_ipynb(snapshot.text(path))
+    else:
+        reader.read_qmd(snapshot.text(path))
     return notebook
 
 
@@ -112,7 +95,7 @@ def fence_end(lines: list[str], at: int, sign: str) -> int:
 
 class _Reader:
     def __init__(self, notebook: Notebook) -> None:
-        self.notebook, self.file, self.findings = notebook, notebook.file, notebook.findings
+        self.notebook, self.place, self.findings = notebook, notebook.place, notebook.findings
         self.defaults = CellOptions()
         self.noted: set[str] = set()
 
@@ -121,13 +104,13 @@ class _Reader:
         return len(self.notebook.lines) + 1
 
     def _options(self, options: CellOptions, keys: Keys) -> CellOptions:
-        return with_options(options, keys, self.file, self.findings, self.noted)
+        return with_options(options, keys, self.place, self.findings, self.noted)
 
     def _without_front_matter(self, text: str) -> str:
-        front, text = split_front_matter(text, self.file, self.next_line)
+        front, text = split_front_matter(text, self.place, self.next_line)
         execute = front.values.pop("execute", None) or {}
         if not isinstance(execute, dict):
-            raise BuildError("execute holds options, such as echo: false", f"{self.file}:{front.line('execute')}")
+            raise BuildError("execute holds options, such as echo: false", self.place(front.line("execute")))
         if execute.pop("enabled", None) is False and self.notebook.path.suffix.lower() == ".qmd":
             execute["eval"] = False  # for an .ipynb it would ask for the saved outputs, which are never used
         shared = {key: front.values.pop(key) for key in FOR_ALL_CELLS if key in front.values}
@@ -144,7 +127,7 @@ class _Reader:
             header = _RUNNABLE.fullmatch(fence["info"]) if fence else None
             if fence and header:
                 if end == len(lines):
-                    raise BuildError(f"this cell is never closed by {fence['sign']}", f"{self.file}:{at + 1}")
+                    raise BuildError(f"this cell is never closed by {fence['sign']}", self.place(at + 1))
                 body = _without_margin(lines[at + 1 : end], fence["margin"])
                 options = self._options(self.defaults, Keys(_header_options(header["options"] or ""), "", at + 1))
                 name = f"cell {len(self.notebook.cells) + 1}"
@@ -152,7 +135,7 @@ class _Reader:
                 self._add_cell(name, header["language"].lower(), body, options, fence["margin"])
                 if self.notebook.cells[-1].runs and above.rfind("<!--") > above.rfind("-->"):
                     advice = "this cell stands in a comment, but runs; to stop it, add #| eval: false"
-                    self.findings.note(advice, f"{self.file}:{at + 1}")
+                    self.findings.note(advice, self.place(at + 1))
             else:
                 self.notebook.lines += lines[at : end + 1]
             at = end + 1
@@ -161,10 +144,10 @@ class _Reader:
         start = self.next_line
         first = next((at for at, line in enumerate(body) if line.strip() and not _OPTION_LINE.match(line)), len(body))
         if typed := "\n".join(_OPTION_LINE.sub(r"\1", line) for line in body[:first]).rstrip():
-            keys = read_keys(typed, self.file, start + 1) if ":" in typed or language == "python" else Keys()
+            keys = read_keys(typed, self.place, start + 1) if ":" in typed or language == "python" else Keys()
             options = self._options(options, keys)
         if language != "python":
-            self.findings.note(f"only Python runs, so this {language} cell is listed", f"{self.file}:{start}")
+            self.findings.note(f"only Python runs, so this {language} cell is listed", self.place(start))
         code = textwrap.dedent("\n".join(body[first:])).rstrip()
         name += f" ({options.label})" if options.label else ""
         # The captions stay in the text, so that they can hold values.
@@ -180,7 +163,9 @@ class _Reader:
         try:
             document = json.loads(text)
         except json.JSONDecodeError as error:
-            raise BuildError(f"this is not a notebook: {error.msg}", f"{self.file}:{error.lineno}") from None
+            raise BuildError(
+                f"this is not a notebook: {error.msg}", Location(self.notebook.file, error.lineno)
+            ) from None
         try:
             metadata = document.get("metadata") or {}
             language = str((metadata.get("kernelspec") or {}).get("language") or "python").lower()
@@ -188,7 +173,9 @@ class _Reader:
             for number, cell in enumerate(old or document["cells"], 1):
                 self._add_any_cell(number, cell, "python" if "python" in language else language)
         except (AttributeError, KeyError, TypeError):
-            raise BuildError("this is not a notebook: it has no list of cells with their sources", self.file) from None
+            raise BuildError(
+                "this is not a notebook: it has no list of cells with their sources", Location(self.notebook.file)
+            ) from None
 
     def _add_any_cell(self, number: int, cell: dict[str, Any], language: str) -> None:
         notebook, kind, metadata = self.notebook, cell["cell_type"], cell.get("metadata") or {}

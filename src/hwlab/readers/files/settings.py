@@ -4,9 +4,11 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from hwlab.errors import Diagnostic, Location
 from hwlab.files import Snapshot
 from hwlab.readers.files.front_matter import Keys, split_front_matter
 from hwlab.readers.files.notebook import SUFFIXES, Notebook, read_notebook
@@ -24,10 +26,10 @@ class Lone:
     settings: dict[str, Any] = field(default_factory=dict)
     contents: bool = False  # whether there is a table of contents
     titled: bool = False  # whether the front matter has a title
-    notes: list[str] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
 
-    def where(self, word: str) -> str:
-        return f"{self.notebook.file}:{self.notebook.front.line(word)}"
+    def where(self, word: str) -> Location:
+        return self.notebook.place(self.notebook.front.line(word))
 
 
 def is_lone(path: Path) -> bool:
@@ -41,7 +43,7 @@ def unused_keys(front: Keys, used: Collection[str]) -> list[str]:
 def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
     """`known` are the keys of report.toml."""
     if path.suffix.lower() == ".md":
-        front, text = split_front_matter(snapshot.text(path), snapshot.name(path))
+        front, text = split_front_matter(snapshot.text(path), partial(Location, snapshot.name(path)))
         lone = Lone(Notebook(path, snapshot.name(path), front=front, lines=text.split("\n")))
     else:
         lone = Lone(read_notebook(snapshot, path))
@@ -58,7 +60,8 @@ def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
             lone.settings[key] = _converted(key, value)
         used.append(typed)
     if unused := unused_keys(front, used):
-        lone.notes.append(f"{lone.where(unused[0])}: not supported in the front matter, so unused: {', '.join(unused)}")
+        message = f"not supported in the front matter, so unused: {', '.join(unused)}"
+        lone.notes.append(Diagnostic(message, lone.where(unused[0]), "note"))
     lone.titled = bool(lone.settings.get("title"))
     lone.settings["title"] = lone.settings.get("title") or path.stem
     lone.settings = {"engine": "typst", "citation_style": "author-year", **lone.settings}

@@ -9,7 +9,7 @@ import numpy as np
 from jinja2 import Undefined, UndefinedError
 from markupsafe import Markup
 
-from hwlab.errors import BuildError, Findings, suggestion
+from hwlab.errors import BuildError, Diagnostic, Findings, Location, Place, suggestion
 from hwlab.model import tree
 from hwlab.model.numbers import Formatted, as_text, brief, is_number
 from hwlab.readers import marks
@@ -29,15 +29,15 @@ _LEADING_SIGNS = re.compile(rf"(?:{marks.LINE.pattern}|\s|#+ |[-*+>] |\d+\. |\([
 @dataclass
 class Claim:
     key: tuple[str, str, int]  # the same under every seed: file, tag, and which time round a loop
-    where: str
+    where: Location
     names: set[str]
     holds: bool
     values: list[str]
     sentence: Callable[[], list[tree.Inline]]  # its words alone, for a message or a table
 
-    def describe(self) -> str:
+    def describe(self) -> Diagnostic:
         words = " ".join(tree.plain(self.sentence()).split())
-        return "\n  ".join([f"{self.where}: false claim: {words}", *self.values])
+        return Diagnostic("\n  ".join([f"false claim: {words}", *self.values]), self.where)
 
 
 def describe(error: Exception) -> str:
@@ -52,17 +52,14 @@ def _defined(value: Any) -> Any:
 
 
 class Expansion:
-    def __init__(self, file: str, surroundings: Surroundings, findings: Findings) -> None:
-        self.file, self.surroundings, self.findings = file, surroundings, findings
+    def __init__(self, place: Place, surroundings: Surroundings, findings: Findings) -> None:
+        self.place, self.surroundings, self.findings = place, surroundings, findings
         self.inserts = Inserts()
         self.claims: list[Claim] = []
         self.tables: list[tuple[Shown, set[str]]] = []  # each with the names behind it
         self._compared: list[str] = []
 
-    def _where(self, line: int) -> str:
-        return f"{self.file}:{line}"
-
-    def _read_phrase(self, text: str, where: str) -> list[tree.Inline]:
+    def _read_phrase(self, text: str, where: Location) -> list[tree.Inline]:
         return read_phrase(text, where, self.inserts, self.surroundings, self.findings)
 
     def value(self, value: Any) -> Markup:
@@ -78,7 +75,7 @@ class Expansion:
         try:
             return Markup(caller())
         except Exception as error:
-            self.findings.fault(describe(error), self._where(line))
+            self.findings.fault(describe(error), self.place(line))
             return self.value(STAND_IN)
 
     def slice(self, *bounds: Any) -> object:
@@ -96,14 +93,14 @@ class Expansion:
             hint = "; end it with .all() or .any()" if hasattr(holds, "all") else ""
             raise TypeError(f"a claim must come out True or False, got {type(holds).__name__}{hint}")
         values, self._compared = list(dict.fromkeys(self._compared)), []
-        body, where = str(caller()), self._where(line)
+        body, where = str(caller()), self.place(line)
         tag, *names = about
 
         def sentence() -> list[tree.Inline]:
             """What cannot stand in a line is left out; the section's own parse finds any fault."""
             return read_phrase(body, where, self.inserts, self.surroundings, Findings())
 
-        key = (self.file, tag, sum(claim.key[1] == tag for claim in self.claims))
+        key = (where.file, tag, sum(claim.key[1] == tag for claim in self.claims))
         self.claims.append(Claim(key, where, set(names), bool(holds), values, sentence))
         return Markup(body if holds else _marked_false(body))
 
@@ -117,7 +114,7 @@ class Expansion:
         caller: Caller,
         **options: Any,
     ) -> Markup:
-        construct, where = CONSTRUCTS[tag], self._where(line)
+        construct, where = CONSTRUCTS[tag], self.place(line)
         values = tuple(map(_defined, values))
         options = {name: _defined(value) for name, value in options.items()}
         call = Call(
@@ -138,16 +135,16 @@ class Expansion:
         if not labels or not all(isinstance(label, str) for label in (*labels, to or "")) or (to and len(labels) > 1):
             raise TypeError('ref takes labels in quotes, as in ref("histogram"), ref("a", "b") or ref("a", to="c")')
         labels = (*labels, to) if to else labels
-        return self.inserts.add(tree.Reference([], labels, through=bool(to), where=self._where(line)))
+        return self.inserts.add(tree.Reference([], labels, through=bool(to), where=self.place(line)))
 
     def cite(self, line: int, *keys: str) -> Markup:
         for key in keys or ("",):
             if key not in self.surroundings.works:
                 raise ValueError(f"there is no reference {key!r}{suggestion(key, self.surroundings.works)}")
-        return self.inserts.add(tree.Citation([], tuple(map(tree.Cited, keys)), where=self._where(line)))
+        return self.inserts.add(tree.Citation([], tuple(map(tree.Cited, keys)), where=self.place(line)))
 
     def source(self, line: int, name: str) -> Markup:
-        listing = tree.Listing(self.surroundings.source_of(name), "python", where=self._where(line))
+        listing = tree.Listing(self.surroundings.source_of(name), "python", where=self.place(line))
         return self.inserts.enclose(Pending("listing", listing, "blocks"), "")
 
 

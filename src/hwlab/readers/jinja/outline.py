@@ -22,7 +22,7 @@ def sketch(node: nodes.Node, expansion: Expansion) -> str:
         try:
             return str(_sketch_call(call, node, expansion))
         except (BuildError, ValueError, TypeError) as error:
-            expansion.findings.fault(error, f"{expansion.file}:{call.lineno}")
+            expansion.findings.fault(error, expansion.place(call.lineno))
     if isinstance(node, nodes.Expr):
         return str(expansion.value(STAND_IN))
     if isinstance(node, nodes.Output | nodes.Template):

@@ -4,13 +4,13 @@ import re
 import traceback
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import jinja2
 from jinja2 import TemplateSyntaxError, nodes
 
-from hwlab.errors import Findings, suggestion
+from hwlab.errors import Findings, Location, Place, suggestion
 from hwlab.model.tree import Block
 from hwlab.readers import marks
 from hwlab.readers.constructs.tables import Shown
@@ -35,7 +35,7 @@ class Reading:
     """Prose, read with one set of values."""
 
     blocks: list[Block]
-    macros: list[tuple[str, str, str]]  # name, body, where
+    macros: list[tuple[str, str, Location]]  # name, body, where
     claims: list[Claim] = field(default_factory=list)
     tables: list[tuple[Shown, set[str]]] = field(default_factory=list)  # each with the names behind it
 
@@ -69,12 +69,19 @@ class Prose:
     """`text` starts at `first_line` of `file`. Faults of its syntax go to `findings`, and the rest is read on."""
 
     def __init__(
-        self, file: str, text: str, findings: Findings, first_line: int = 1, rewrite: Rewrite | None = None
+        self,
+        file: str,
+        text: str,
+        findings: Findings,
+        first_line: int = 1,
+        rewrite: Rewrite | None = None,
+        place: Place | None = None,
     ) -> None:
+        self.place = place or partial(Location, file)
         self.file, self._text, self._rewrite = file, "\n" * (first_line - 1) + text, rewrite
         self.whole = True  # whether all of its tags could be read
         for found in marks.FORBIDDEN.finditer(self._text):
-            where = f"{file}:{self._text.count(chr(10), 0, found.start()) + 1}"
+            where = self.place(self._text.count("\n", 0, found.start()) + 1)
             findings.fault(f"no font has the character {found[0] if found[0][1:] else f'U+{ord(found[0]):04X}'}", where)
         self._text = marks.FORBIDDEN.sub("", self._text)
         self._parsed = self._parse_what_can_be(findings)
@@ -87,7 +94,7 @@ class Prose:
             try:
                 return _parsed(self.file, self._text, self._rewrite)
             except TemplateSyntaxError as error:
-                findings.fault(f"malformed tag: {error.message}{self._hint(error)}", f"{self.file}:{error.lineno}")
+                findings.fault(f"malformed tag: {error.message}{self._hint(error)}", self.place(error.lineno))
                 lines = self._text.split("\n")
                 line = lines[error.lineno - 1]
                 if _EXPRESSION.search(line) and "{% " not in line:
@@ -120,29 +127,29 @@ class Prose:
                 if name.name in unmarked()
                 else suggestion(name.name, known)
             )
-            findings.fault(f"undefined name {name.name!r}{hint}", f"{self.file}:{name.lineno}")
+            findings.fault(f"undefined name {name.name!r}{hint}", self.place(name.lineno))
 
     def names_behind(self, names: Iterable[str]) -> set[str]:
         return names_behind(self._tree, names)
 
-    def claim_places(self) -> dict[str, str]:
+    def claim_places(self) -> dict[str, Location]:
         """Where each claim's tag is, whether it is reached or not."""
         blocks = (block for block in self._tree.find_all(nodes.CallBlock) if method_of(block.call) == "claim")
-        return {block.call.args[1].as_const()[0]: f"{self.file}:{block.lineno}" for block in blocks}
+        return {block.call.args[1].as_const()[0]: self.place(block.lineno) for block in blocks}
 
     def compile(self) -> jinja2.Template:
         """Any later `Prose` with this file and text finds the work done."""
         return self._parsed.template
 
     def _reader(self, text: str, inserts: Inserts, surroundings: Surroundings, findings: Findings) -> SectionReader:
-        return SectionReader(self.file, text, inserts, surroundings, findings)
+        return SectionReader(self.place, text, inserts, surroundings, findings)
 
     def read(self, values: Mapping[str, Any], surroundings: Surroundings, findings: Findings) -> Reading:
-        expansion = Expansion(self.file, surroundings, findings)
+        expansion = Expansion(self.place, surroundings, findings)
         try:
             text = self.compile().render({**values, EXPANSION: expansion})
         except Exception:  # only now is it worth guarding each expression, to find every fault and not just the first
-            expansion = Expansion(self.file, surroundings, findings)
+            expansion = Expansion(self.place, surroundings, findings)
             text = self._expand_guarded(values, expansion)
         reader = self._reader(text, expansion.inserts, surroundings, findings)
         return Reading(reader.read(), reader.macros, expansion.claims, expansion.tables)
@@ -152,15 +159,17 @@ class Prose:
             guarded = Guard().visit(_parse(self.file, self._text, self._rewrite))
             return _compile(self.file, guarded).render({**values, EXPANSION: expansion})
         except TemplateSyntaxError as error:
-            expansion.findings.fault(f"malformed tag: {error.message}", f"{self.file}:{error.lineno}")
+            expansion.findings.fault(f"malformed tag: {error.message}", self.place(error.lineno))
         except Exception as error:  # in a set, an if or a for, without which the rest cannot run
-            lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.file]
-            expansion.findings.fault(describe(error), f"{self.file}:{lines[-1] if lines else 1}")
+            lines = [
+                frame.lineno or 1 for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.file
+            ]
+            expansion.findings.fault(describe(error), self.place(lines[-1] if lines else 1))
         return ""
 
     def outline(self, surroundings: Surroundings, findings: Findings) -> Reading:
         """The prose with every branch taken once, and a stand-in for each value."""
-        expansion = Expansion(self.file, surroundings, findings)
+        expansion = Expansion(self.place, surroundings, findings)
         reader = self._reader(sketch(self._tree, expansion), expansion.inserts, surroundings, findings)
         for tag in _ANY_TAG.finditer(self._text):
             reader.unsure_lines.add(self._text.count("\n", 0, tag.start()) + 1)

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from markdown_it.tree import SyntaxTreeNode
 
 from hwlab import maths
-from hwlab.errors import BuildError, Findings, suggestion
+from hwlab.errors import BuildError, Findings, Location, Place, suggestion
 from hwlab.model import tree
 from hwlab.model.numbers import number_as_tex
 from hwlab.model.tree import Inline, Text
@@ -49,13 +49,13 @@ class PhraseReader:
     """`row` counts the lines of the parsed text from 0, and `lines` gives the source line of each."""
 
     def __init__(
-        self, file: str, lines: list[int], inserts: Inserts, surroundings: Surroundings, findings: Findings
+        self, place: Place, lines: list[int], inserts: Inserts, surroundings: Surroundings, findings: Findings
     ) -> None:
-        self.file, self.lines, self.inserts = file, lines, inserts
+        self.place, self.lines, self.inserts = place, lines, inserts
         self.surroundings, self.findings = surroundings, findings
         self.row = 0
         self.false_claims = 0  # that the present words lie in
-        self.macros: list[tuple[str, str, str]] = []  # name, body, where
+        self.macros: list[tuple[str, str, Location]] = []  # name, body, where
         self.links_used: set[str] = set()
         self.unsure_lines: set[int] = set()  # in an outline, the source lines that have tags
 
@@ -63,8 +63,8 @@ class PhraseReader:
         return self.lines[min(self.row + below, len(self.lines) - 1)]
 
     @property
-    def where(self) -> str:
-        return f"{self.file}:{self.line()}"
+    def where(self) -> Location:
+        return self.place(self.line())
 
     def placed(self, node: tree.Kind) -> tree.Kind:
         node.where, node.marked = node.where or self.where, self.false_claims > 0
@@ -203,7 +203,7 @@ class PhraseReader:
         try:
             self.macros += [(*macro, self.where) for macro in maths.read_definitions(self.literal(tex)).items()]
         except maths.MathsError as error:
-            self.findings.fault(error, f"{self.file}:{self.line(error.line)}")
+            self.findings.fault(error, self.place(self.line(error.line)))
 
     def formula(self, tex: str, display: bool) -> list[Inline]:
         pieces: list[str | maths.Value] = []
@@ -227,7 +227,7 @@ class PhraseReader:
         try:
             formula = maths.read_formula(pieces, display)
         except maths.MathsError as error:
-            self.findings.fault(error, f"{self.file}:{self.line(error.line)}")
+            self.findings.fault(error, self.place(self.line(error.line)))
             return []
         tentative = not self.unsure_lines.isdisjoint(range(self.line(), self.line(tex.count("\n")) + 1))
         node = self.placed(tree.Display(formula, tentative) if display else tree.Math(formula, tentative))

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from hwlab.errors import Findings
+from hwlab.errors import Findings, Location, Place
 from hwlab.model import tree
 from hwlab.model.tree import Block, Inline, Text
 from hwlab.readers import marks
@@ -25,19 +25,20 @@ _ONLY_A_COMMENT = re.compile(r"[\s>]*<!--(?:(?!-->).)*-->\s*")
 
 
 def read_phrase(
-    text: str, where: str, inserts: Inserts, surroundings: Surroundings, findings: Findings
+    text: str, where: Location, inserts: Inserts, surroundings: Surroundings, findings: Findings
 ) -> list[Inline]:
     """Prose that comes as a value, such as a theorem's name or a cell of a table."""
-    file, _, line = where.rpartition(":")
-    reader = PhraseReader(file, [int(line)], inserts, surroundings, findings)
+    reader = PhraseReader(lambda _: where, [where.line], inserts, surroundings, findings)
     tokens = parser().parseInline(marks.LINE.sub("", text).strip(), {"surroundings": surroundings})
     return reader.without_displays(reader.phrase(SyntaxTreeNode(tokens).children[0]), "a name or a cell")
 
 
 class SectionReader(PhraseReader):
-    def __init__(self, file: str, text: str, inserts: Inserts, surroundings: Surroundings, findings: Findings) -> None:
+    def __init__(
+        self, place: Place, text: str, inserts: Inserts, surroundings: Surroundings, findings: Findings
+    ) -> None:
         lines = lay_out(marks.numbered_lines(text))
-        super().__init__(file, [number for _, number in lines], inserts, surroundings, findings)
+        super().__init__(place, [number for _, number in lines], inserts, surroundings, findings)
         self._rows = [line for line, _ in lines]
         self._table_notes = protect_bars(self._rows)
         self._environment: dict[str, Any] = {"inserts": inserts, "surroundings": surroundings}

@@ -25,7 +25,7 @@ class CellOnPage:
 
     def __init__(self, reader: NotebookPhrases, cell: Cell, captions: list[str], outputs: list[Output] | None) -> None:
         self.reader, self.cell, self.options, self.outputs = reader, cell, cell.options, outputs
-        self.where = f"{reader.file}:{cell.start}"
+        self.where = reader.place(cell.start)
         words = iter([reader.words_of(caption, reader.row) for caption in captions])
         typed = (cell.options.fig_cap, cell.options.fig_subcap, cell.options.tbl_cap)
         self.fig_cap, self.fig_subcap, self.tbl_cap = ([next(words, []) for _ in group] for group in typed)
@@ -35,7 +35,7 @@ class CellOnPage:
         if not options.include:
             return []
         if cell.code.strip() and (options.echo or cell.language != "python"):
-            blocks.append(tree.Listing(cell.code, cell.language, where=f"{self.reader.file}:{cell.line}"))
+            blocks.append(tree.Listing(cell.code, cell.language, where=self.reader.place(cell.line)))
         if not options.output or not cell.runs:
             return [*map(self.reader.placed, blocks)]
         shown = self._stand_ins() if self.outputs is None else self._shown(self.outputs)

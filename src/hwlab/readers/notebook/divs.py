@@ -2,6 +2,7 @@
 
 from markdown_it.tree import SyntaxTreeNode
 
+from hwlab.errors import Location
 from hwlab.model import tree
 from hwlab.model.tree import Block, Inline, Text
 from hwlab.readers.notebook import elements, html
@@ -63,7 +64,7 @@ def div(reader: NotebookPhrases, token: SyntaxTreeNode) -> list[Block]:
     return html.dressed("div", attributes, blocks)
 
 
-def statement(kind: str, label: str, name: list[Inline], blocks: list[Block], where: str) -> list[Block]:
+def statement(kind: str, label: str, name: list[Inline], blocks: list[Block], where: Location) -> list[Block]:
     if kind == "proof":
         return [tree.Proof(_led_by([Text("("), *name, Text(")")], blocks, where) if name else blocks, where=where)]
     if kind in _UNNUMBERED and not label:
@@ -72,7 +73,7 @@ def statement(kind: str, label: str, name: list[Inline], blocks: list[Block], wh
     return [tree.Theorem(blocks, kind.title(), kind in _ITALIC, name, label, where=where)]
 
 
-def _led_by(words: list[Inline], blocks: list[Block], where: str) -> list[Block]:
+def _led_by(words: list[Inline], blocks: list[Block], where: Location) -> list[Block]:
     if blocks and isinstance(blocks[0], tree.Paragraph):
         blocks[0].children[:0] = [*words, Text(" ")]
         return blocks
@@ -137,7 +138,7 @@ def _figure(reader: NotebookPhrases, attributes: Attributes, blocks: list[Block]
     return side_by_side(pictures, columns, where)
 
 
-def side_by_side(pictures: list[tree.Picture], columns: int, where: str) -> list[Block]:
+def side_by_side(pictures: list[tree.Picture], columns: int, where: Location) -> list[Block]:
     """Pictures that have no number."""
     rows: list[Block] = []
     for at in range(0, len(pictures), columns):

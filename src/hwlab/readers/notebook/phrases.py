@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from hwlab import maths
-from hwlab.errors import Findings
+from hwlab.errors import Diagnostic, Findings, Location
 from hwlab.model import tree
 from hwlab.model.tree import Block, Inline, Text
 from hwlab.readers import marks
@@ -50,7 +50,7 @@ class NotebookPhrases(SectionReader):
     def __init__(
         self, notebook: Notebook, text: str, inserts: Inserts, surroundings: Surroundings, findings: Findings
     ) -> None:
-        super().__init__(notebook.file, text, inserts, surroundings, findings)
+        super().__init__(notebook.place, text, inserts, surroundings, findings)
         self.notebook = notebook
         self.before_cells = False  # whether this is the outline, which is read before they run
         self.images: dict[tree.Node, Shown] = {}  # an Image, or the words that mark its gap
@@ -214,12 +214,12 @@ class NotebookPhrases(SectionReader):
         return [self.placed(tree.Code(self.literal(typed)))] if faults else nodes
 
     @contextmanager
-    def _faults_as_notes(self, outcome: str) -> Iterator[list[str]]:
+    def _faults_as_notes(self, outcome: str) -> Iterator[list[Diagnostic]]:
         findings, own = self.findings, Findings()
         self.findings = own
         yield own.faults
         self.findings = findings
-        findings.notes += [*own.notes, *(f"{fault}; {outcome}" for fault in own.faults)]
+        findings.notes += [*own.notes, *(replace(fault, severity="note", hint=outcome) for fault in own.faults)]
 
     def _without_definitions(self, tex: str) -> str:
         """Jupyter allows them in any formula, and takes `\\require` for a call to load more commands."""
@@ -248,7 +248,7 @@ class NotebookPhrases(SectionReader):
         address, where = self._address(token, "href"), self.where
         return self._linked(address, self.phrase(token), where)
 
-    def _linked(self, address: str, words: list[Inline], where: str) -> list[Inline]:
+    def _linked(self, address: str, words: list[Inline], where: Location) -> list[Inline]:
         if address.startswith("#") and address[1:] and words:
             return [self.placed(tree.Reference(words, (unquote(address[1:]),), optional=True, where=where))]
         if re.match(r"(?!https?:|mailto:|ftp:)[^/?#]*:", address.strip(), re.IGNORECASE):

@@ -158,7 +158,7 @@ class NotebookReader(NotebookPhrases):
         headings = tree.find(tree.Heading, blocks)
         named = {_slug(tree.plain(heading.children)): heading for heading in headings[::-1]}
         for name, line in self.anchors:
-            later = (heading for heading in headings if int(heading.where.rpartition(":")[2]) >= line)
+            later = (heading for heading in headings if not heading.where < self.place(line))
             if heading := next(later, None):
                 named[_slug(name)] = heading
         for link in tree.find(tree.Reference, blocks):

@@ -103,9 +103,11 @@ class NotebookProse(Prose):
         if lone and jupyter and not is_written_for_hwlab(notebook):
             lines = only_with_values(lines, variables)
         text, inline = for_jinja(lines, jupyter=jupyter)
-        self._inline = [Piece(code.code, f"`{{python}} {code.code}`", code.line, inline=True) for code in inline]
+        self._inline = [
+            Piece(code.code, f"`{{python}} {code.code}`", notebook.place(code.line), inline=True) for code in inline
+        ]
         self._outputs: dict[int, list[Output]] | None = None
-        super().__init__(notebook.file, text, findings, rewrite=_WithVariables(variables))
+        super().__init__(notebook.file, text, findings, rewrite=_WithVariables(variables), place=notebook.place)
         size = _JUPYTERS_SIZE if jupyter else _QUARTOS_SIZE
         wanted = _variables_in(self._tree)
         self.program = Program(notebook.path, notebook.file, notebook.folder, self._in_order(), size, variables, wanted)
@@ -119,16 +121,16 @@ class NotebookProse(Prose):
                 continue
             python, options = without_magics(cell.code), cell.options
             for below, message in python.notes:
-                findings.note(message, f"{notebook.file}:{cell.line + below}")
+                findings.note(message, notebook.place(cell.line + below))
             self._silent |= {index} if python.silent else set()
             size = options.fig_width, options.fig_height
-            pieces[index] = Piece(python.code, cell.name, cell.line, may_fail=options.error, size=size)
+            pieces[index] = Piece(python.code, cell.name, notebook.place(cell.line), may_fail=options.error, size=size)
         return pieces
 
     def _in_order(self) -> list[Piece]:
         """Inline code in a caption runs after its cell."""
-        order = [(self.notebook.cells[index].start, 0, piece) for index, piece in self._cells.items()]
-        order += [(piece.line, 1, piece) for piece in self._inline]
+        order = [(self.place(self.notebook.cells[index].start), 0, piece) for index, piece in self._cells.items()]
+        order += [(piece.where, 1, piece) for piece in self._inline]
         return [piece for *_, piece in sorted(order, key=lambda entry: entry[:2])]
 
     def check_names(self, known: Collection[str], unmarked: Callable[[], Collection[str]], findings: Findings) -> None:

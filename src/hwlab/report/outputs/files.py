@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from hwlab.engines.protocol import Engine, Printed
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Diagnostic
 from hwlab.model.document import Document
 from hwlab.report.experiments import Experiments
 from hwlab.report.outputs.archive import make_archive
@@ -33,7 +33,9 @@ def _pages_of_questions(document: Document, printed: Printed) -> bytes:
     return rows_to_csv([("part", "question", "first_page", "last_page"), *rows])
 
 
-def make_outputs(experiments: Experiments, sources: Sources, engine: Engine) -> tuple[dict[str, bytes], list[str]]:
+def make_outputs(
+    experiments: Experiments, sources: Sources, engine: Engine
+) -> tuple[dict[str, bytes], list[Diagnostic]]:
     """Return each file by its path in the output folder, and notes for the author."""
     with ThreadPoolExecutor(1) as background:
         printing = background.submit(engine.prepare(sources))
@@ -42,7 +44,10 @@ def make_outputs(experiments: Experiments, sources: Sources, engine: Engine) -> 
         archive, absent = make_archive(experiments)
         printed = printing.result()
     notes = [
-        f"code.zip lacks the data {name!r}: it is over 100 MB, or too far outside the report's folder"
+        Diagnostic(
+            f"code.zip lacks the data {name!r}: it is over 100 MB, or too far outside the report's folder",
+            severity="note",
+        )
         for name in absent
     ]
     of_this_part = {

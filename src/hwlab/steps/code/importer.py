@@ -18,7 +18,7 @@ from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder, Sour
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from hwlab.errors import BuildError
+from hwlab.errors import NOWHERE, BuildError, Location
 from hwlab.files import Snapshot
 from hwlab.resources import PACKAGE
 from hwlab.steps.code.ownership import installed_folders, is_installed
@@ -165,7 +165,7 @@ class Importer:
         try:
             return importlib.import_module(module)
         except (Exception, SystemExit) as error:
-            raise BuildError(self.describe(error, "importing the file failed")) from None
+            raise self.failure(error, "importing the file failed") from None
 
     def module_at(self, path: str | Path) -> str | None:
         return next((module for module, found in self._located.items() if found == Path(path)), None)
@@ -181,17 +181,18 @@ class Importer:
         for module in modules:
             self.load(module)
 
-    def describe(self, error: BaseException, what: str) -> str:
+    def failure(self, error: BaseException, what: str) -> BuildError:
         """An exception with the author's frames, and none of hwlab's or a library's."""
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in self.origins]
         if isinstance(error, SyntaxError) and error.filename in self.origins:
-            return f"{self.snapshot.name(error.filename)}:{error.lineno}: {type(error).__name__}: {error.msg}"
+            where = Location(self.snapshot.name(error.filename), error.lineno or 0)
+            return BuildError(f"{type(error).__name__}: {error.msg}", where)
         lines = [
             f"  {self.snapshot.name(frame.filename)}:{frame.lineno}, in {frame.name}: {frame.line}" for frame in frames
         ]
-        where = f"{self.snapshot.name(frames[-1].filename)}:{frames[-1].lineno}: " if frames else ""
+        where = Location(self.snapshot.name(frames[-1].filename), frames[-1].lineno or 0) if frames else NOWHERE
         cause = f" (caused by {error.__cause__!r})" if error.__cause__ and repr(error.__cause__) != repr(error) else ""
-        return "\n".join([f"{where}{what}: {type(error).__name__}: {error}{cause}", *lines[-12:]])
+        return BuildError("\n".join([f"{what}: {type(error).__name__}: {error}{cause}", *lines[-12:]]), where)
 
 
 def _with_marks(source: bytes, filename: str) -> ast.Module:

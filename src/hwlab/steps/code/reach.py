@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 import hwlab
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Location
 from hwlab.files import Memo, digest
 from hwlab.resources import PACKAGE
 from hwlab.steps.code.importer import Importer
@@ -61,7 +61,7 @@ class Code:
             try:
                 self._modules[name] = Module(source or b"", str(path), _package(name, path))
             except SyntaxError as error:
-                where = f"{self.importer.snapshot.name(path)}:{error.lineno}"
+                where = Location(self.importer.snapshot.name(path), error.lineno or 0)
                 raise BuildError(f"SyntaxError: {error.msg}", where) from None
         return self._modules.get(name)
 

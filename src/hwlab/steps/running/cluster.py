@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from hwlab.errors import BuildError, raise_all
+from hwlab.errors import BuildError, Diagnostic, raise_all
 from hwlab.files import files_in
 from hwlab.steps.graph import Graph
 from hwlab.steps.running import remote
@@ -206,5 +206,5 @@ def connect(address: str, home: Home) -> Iterator[Cluster]:
                     problems += remote.refusals(f"{name}", theirs, shipment.environment)
                 else:
                     problems.append(f"the worker {name} is refused: it cannot import this hwlab ({theirs})")
-            raise_all(problems)
+            raise_all(map(Diagnostic, problems))
             yield Cluster(client, shipment, home)

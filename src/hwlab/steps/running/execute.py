@@ -87,7 +87,7 @@ def call(job: Job, importer: Importer, watch: Watch | None, progress: Callable[.
         except (Exception, SystemExit) as error:
             if step.script and isinstance(error, BuildError):  # it knows its own lines
                 raise
-            raise BuildError(importer.describe(error, f"the step {job.label or step.name!r} failed")) from None
+            raise importer.failure(error, f"the step {job.label or step.name!r} failed") from None
 
 
 def _keep(value: object, job: Job, path: Path, workplace: Workplace) -> tuple[dict[str, Any], list[str]]:

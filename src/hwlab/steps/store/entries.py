@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Location
 from hwlab.files import PARTIAL, FileDigests, digest, signature, write_whole
 
 FORMAT = 1
@@ -102,7 +102,7 @@ class Store:
                 shutil.copyfileobj(source, target, _CHUNK)
             partial.replace(path)
         except OSError as error:
-            raise BuildError(f"cannot be written: {error.strerror}", str(path)) from None
+            raise BuildError(f"cannot be written: {error.strerror}", Location(str(path))) from None
         finally:
             partial.unlink(missing_ok=True)
         self._checked[key] = signature(path)
