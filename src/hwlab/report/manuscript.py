@@ -67,7 +67,7 @@ class Manuscript:
             self.faulty.add(name)
 
     def _add_notebook(self, section: Section, project: Project) -> None:
-        from hwlab.readers.notebook.template import NotebookProse
+        from hwlab.readers.cells.template import NotebookProse
 
         notebook = project.lone.notebook if project.lone else read_notebook(project.snapshot, section.prose)
         if not project.lone and (unused := unused_keys(notebook.front, ())):

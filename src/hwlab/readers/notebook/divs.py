@@ -5,9 +5,9 @@ from markdown_it.tree import SyntaxTreeNode
 from hwlab.errors import Location
 from hwlab.model import tree
 from hwlab.model.tree import Block, Inline, Text
+from hwlab.readers.constructs.images import in_columns
 from hwlab.readers.notebook import elements, html
 from hwlab.readers.notebook.attributes import Attributes
-from hwlab.readers.notebook.images import in_columns
 from hwlab.readers.notebook.phrases import NotebookPhrases
 
 _PREFIXES = {

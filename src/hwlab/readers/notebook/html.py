@@ -5,7 +5,8 @@ import re
 
 from hwlab.model import tree
 from hwlab.model.tree import Block
-from hwlab.readers.notebook import elements, html_tables
+from hwlab.readers.html import tables as html_tables
+from hwlab.readers.notebook import elements
 from hwlab.readers.notebook.attributes import TAG, Attributes
 from hwlab.readers.notebook.phrases import NotebookPhrases
 

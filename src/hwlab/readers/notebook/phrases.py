@@ -15,6 +15,7 @@ from hwlab.errors import Diagnostic, Findings, Location
 from hwlab.model import tree
 from hwlab.model.tree import Block, Inline, Text
 from hwlab.readers import marks
+from hwlab.readers.constructs.images import picture_at, sized
 from hwlab.readers.files.notebook import Notebook
 from hwlab.readers.jinja.inserts import Inserts
 from hwlab.readers.jinja.spans import Kind, Span
@@ -22,7 +23,6 @@ from hwlab.readers.markdown.reader import SectionReader
 from hwlab.readers.markdown.rules.tables import protect_bars
 from hwlab.readers.notebook import elements
 from hwlab.readers.notebook.attributes import Attributes
-from hwlab.readers.notebook.images import picture_at, sized
 from hwlab.readers.notebook.markdown import notebook_parser
 from hwlab.readers.notebook.preamble import split_definitions
 from hwlab.readers.surroundings import Surroundings

@@ -9,11 +9,11 @@ from hwlab.cells.outputs import Output
 from hwlab.errors import Findings
 from hwlab.model import tree
 from hwlab.model.tree import Block, Inline
+from hwlab.readers.cells.on_page import CellOnPage
 from hwlab.readers.files.notebook import CELL, Notebook
 from hwlab.readers.jinja.inserts import Inserts
 from hwlab.readers.notebook import divs, html, preamble, tex
 from hwlab.readers.notebook.attributes import read_attributes
-from hwlab.readers.notebook.cells import CellOnPage
 from hwlab.readers.notebook.phrases import NotebookPhrases, trimmed
 from hwlab.readers.surroundings import Surroundings
 

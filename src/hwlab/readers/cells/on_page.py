@@ -10,11 +10,11 @@ from hwlab.cells.outputs import Drawn, Marked, Output, Printed, Unprintable
 from hwlab.model import tree
 from hwlab.model.tree import TEXT_WIDTH, Block, Inline, Picture
 from hwlab.readers import marks
+from hwlab.readers.constructs.images import in_columns, picture_of
 from hwlab.readers.files.notebook import Cell
 from hwlab.readers.notebook.attributes import points
 from hwlab.readers.notebook.divs import side_by_side
 from hwlab.readers.notebook.html import without_markdown
-from hwlab.readers.notebook.images import in_columns, picture_of
 from hwlab.readers.notebook.phrases import NotebookPhrases
 
 _ONE_FORMULA = re.compile(r"\$(?!\$)(?:\\displaystyle)?([^$]+)\$")

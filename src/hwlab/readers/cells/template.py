@@ -16,11 +16,11 @@ from hwlab.cells.program import Program, variables_of
 from hwlab.errors import Findings
 from hwlab.model.numbers import Formatted, signed
 from hwlab.readers import marks
+from hwlab.readers.cells.literals import CELLS, HIDDEN_BRACE, for_jinja, is_written_for_hwlab, only_with_values
 from hwlab.readers.files.notebook import Notebook
 from hwlab.readers.jinja.inserts import Inserts, Tex
 from hwlab.readers.jinja.source import Prose, Reading
 from hwlab.readers.markdown.reader import SectionReader
-from hwlab.readers.notebook.literals import CELLS, HIDDEN_BRACE, for_jinja, is_written_for_hwlab, only_with_values
 from hwlab.readers.notebook.reader import NotebookReader
 from hwlab.readers.surroundings import Surroundings
 
