@@ -25,7 +25,7 @@ def unpack(steps, folder):
     with steps.opened() as experiments:
         experiments.run(experiments.sections, lambda: None, Console())
         zipfile.ZipFile(io.BytesIO(make_archive(experiments)[0])).extractall(folder)
-        return notes_on(experiments)
+        return list(map(str, notes_on(experiments)))
 
 
 def test_code_from_anywhere_goes_with_it(tmp_path):

@@ -40,5 +40,5 @@ def composed(report, file="", text=None):
         composition = composer.compose([])
     notes = "\n".join(map(str, composition.notes)).replace(f"{report.root.as_posix()}/", "")
     result = Composed(composition.document, composition.materials, notes)
-    result.ran, result.false = set(tally.ran), [claim.describe() for claim in composition.false_claims]
+    result.ran, result.false = set(tally.ran), [str(claim.describe()) for claim in composition.false_claims]
     return result
