@@ -63,7 +63,7 @@ def batch_draw(batch_repeats: int) -> list[int]:
     return list(range(2, batch_repeats + 1))
 
 
-@step(each="batch_draw")
+@step(each="batch_draw", same_seed=True)
 def batch_reruns(batch_draw: int, examples: int, batch: dict[str, Any], passes: int, seed: int) -> pd.DataFrame:
     return experiment(examples, batch, passes, np.random.default_rng([seed, batch_draw])).assign(run=batch_draw)
 
@@ -111,7 +111,7 @@ def batch_seeds_plot(batch_seeds: pd.DataFrame, batch: dict[str, Any]) -> Figure
     return figure
 
 
-@step(each="control_draw")
+@step(each="control_draw", same_seed=True)
 def batch_rate_runs(control_draw: int, examples: int, batch: dict[str, Any], passes: int, seed: int) -> pd.DataFrame:
     """The margin Perceptron on P1 and P2 at every rate of the grid: its accuracy in tuning, and on the test set."""
     rng = np.random.default_rng([seed, control_draw])
@@ -135,7 +135,7 @@ def batch_rates(batch_rate_runs: list[pd.DataFrame]) -> pd.DataFrame:
     return means.loc[RATES, ["tuning", "test"]]
 
 
-@step(each="control_draw")
+@step(each="control_draw", same_seed=True)
 def batch_noise_runs(control_draw: int, examples: int, batch: dict[str, Any], passes: int, seed: int) -> pd.DataFrame:
     """P3 with each kind of noise alone. `boundary` is the count of active attributes at which the mean score is 0."""
     m, n = batch["m"][-1], batch["n"]

@@ -50,7 +50,7 @@ def convergence_draw(convergence_repeats: int) -> list[int]:
     return list(range(2, convergence_repeats + 1))
 
 
-@step(each="convergence_draw")
+@step(each="convergence_draw", same_seed=True)
 def convergence_reruns(
     convergence_draw: int, examples: int, convergence: dict[str, Any], passes: int, seed: int
 ) -> pd.DataFrame:
@@ -68,7 +68,7 @@ def convergence_medians(convergence_seeds: pd.DataFrame) -> pd.DataFrame:
     return convergence_seeds.pivot_table("mistakes", "algorithm", "n", "median", sort=False)
 
 
-@step(each="convergence_draw")
+@step(each="convergence_draw", same_seed=True)
 def convergence_adagrad(convergence_draw: int, examples: int, convergence: dict[str, Any], seed: int) -> pd.Series:
     """AdaGrad's mistakes at the largest n, with the two largest rates on the same data."""
     rng = np.random.default_rng([seed, convergence_draw])

@@ -67,7 +67,7 @@ def deskewing_setting(bandwidth_divisors: list[float]) -> list[Setting]:
     ]
 
 
-@step(each="deskewing_setting")
+@step(each="deskewing_setting", same_seed=True)
 def deskewing_trials(
     deskewing_setting: Setting, deskewing_pilot_sets: dict[str, Sets], sgd: dict[str, int], seed: int
 ) -> Setting:

@@ -19,7 +19,7 @@ SHOWN = 16
 Models = list["hwlab.KMeansClassifier"]
 
 
-@step(each="clusters")
+@step(each="clusters", same_seed=True)
 def kmeans_models(projected: Sets, clusters: int, seed: int) -> hwlab.KMeansClassifier:
     return hwlab.KMeansClassifier(clusters, random_state=seed).fit(*projected["train"])
 

@@ -1,5 +1,6 @@
 """A step may do all that a script does, and nothing that it does reaches another."""
 
+import hashlib
 import io
 import multiprocessing
 import os
@@ -11,6 +12,8 @@ import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pypdf
 import pytest
 
@@ -21,6 +24,7 @@ from hwlab.errors import BuildError
 from hwlab.report.console import Console
 from hwlab.steps.running import processes
 from hwlab.steps.store import picture
+from hwlab.steps.store.values import identity
 from steps_only import Steps, command
 
 
@@ -248,7 +252,7 @@ def test_breakpoint_and_print_work_on_a_terminal(steps):
 
 
 SWEEP = """
-@step(each="width")
+@step(each="width", same_seed=True)
 def fits(width, seed):
     assert width != 13
     return width * 2, seed
@@ -264,6 +268,42 @@ def test_a_sweep_runs_only_its_new_items(steps):
     assert steps.edit("report.toml", "[1, 2]", "[3, 1, 2, 1]").build() == {"fits[3]", "total"}
     assert steps["fits"] == [(6, seed), (2, seed), (4, seed), (2, seed)]
     assert steps.edit("report.toml", "[3, 1, 2, 1]", "[]").build() == {"total"} and steps["fits"] == []
+
+
+TRIALS = """
+import random
+def draws(seed):
+    return seed, random.random(), np.random.rand()
+@step(each="trial")
+def own(trial, seed):
+    return draws(seed)
+@step(each="trial", same_seed=True)
+def paired(trial, seed):
+    return draws(seed)
+"""
+
+
+def test_each_item_has_its_own_seed_from_its_value(steps):
+    steps.make(TRIALS, "[settings]\ntrial = [1, 2]").build()
+    first, second = steps["own"]
+    assert all(ours != theirs for ours, theirs in zip(first, second, strict=True))
+    seed, start = hwlab.step_seed(0, "paired"), np.random.RandomState(hwlab.step_seed(0, "paired")).rand()
+    assert [(given, drawn) for given, _, drawn in steps["paired"]] == [(seed, start)] * 2
+    steps.edit("report.toml", "[1, 2]", "[3, 2, 1]").build(only=("demo",))
+    assert steps["own"][1:] == [second, first]
+    assert steps.values(seed=1)["own"][2][0] != first[0]
+
+
+def test_an_items_identity_is_the_same_on_any_machine():
+    def items(root, whole):
+        files = [root / "a.csv", root / "b.csv", str(root.parent / "c.csv")]
+        models = [hwlab.KMeans(2), hwlab.KMeans(3), np.sin, np.cos, max, lambda x: x + 1, lambda x: x * 1]
+        data = [whole(1), np.array([1, 2], whole), {"a", "b"}, {"k": 1}, "1", 1.5, pd.DataFrame({"x": [1]})]
+        return [identity(item, root) for item in (*files, *models, *data)]
+
+    here = items(Path("/home/ann/report").absolute(), np.int32)
+    assert here == items(Path("/work/hw").absolute(), np.int64) and len(set(here)) == len(here)
+    assert identity(1, Path.cwd()) == here[10] == hashlib.sha256(b'["0x1"]').hexdigest()
 
 
 def test_a_failed_item_loses_no_other(steps):

@@ -13,7 +13,7 @@ from hwlab.errors import BuildError, Findings, Location, suggestion
 from hwlab.steps.code.fingerprint import Fingerprint, Fingerprints
 from hwlab.steps.code.import_log import ImportLog
 from hwlab.steps.code.reach import Code
-from hwlab.steps.decorator import EACH, MARK, PER_SECTION
+from hwlab.steps.decorator import EACH, MARK, PER_SECTION, SAME_SEED
 from hwlab.steps.script import Script
 
 
@@ -29,6 +29,7 @@ class Step:
     upstream: tuple[str, ...]  # the steps among those, and any that it gets from `hwlab.results`
     each: str | None  # the one that it sweeps
     script: Script | None = None  # what it runs, if it has no module
+    same_seed: bool = False  # for all the items of its sweep
 
     @property
     def takes(self) -> tuple[str, ...]:
@@ -102,9 +103,10 @@ class Graph:
                     where,
                 )
             swept = arguments.get(each) if each else None
-            self.steps[name] = Step(
+            step = Step(
                 name, section, function.__module__, function.__name__, where, stored, arguments, upstream, swept
             )
+            self.steps[name] = replace(step, same_seed=getattr(function, SAME_SEED, False))
         findings.raise_faults()
         for section, script in scripts.items():  # cells open files by their paths, so any of those listed may be meant
             listed = {name: name for name in files}

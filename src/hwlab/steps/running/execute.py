@@ -79,8 +79,8 @@ def call(job: Job, importer: Importer, watch: Watch | None, progress: Callable[.
             )
         return _input(job, name, importer, watch)
 
-    random.seed(step_seed(0, step.name))
-    np.random.seed(step_seed(0, step.name))
+    random.seed(step_seed(0, job.seed_name or step.name))
+    np.random.seed(step_seed(0, job.seed_name or step.name))
     with results.serving(asked), watching(watch):
         try:
             return function(**arguments)

@@ -29,6 +29,7 @@ class Job:
     unstored: dict[str, "Job"] = field(default_factory=dict)
     made: Path | None = None  # the value of a step that is not stored, if this build has it already
     item: bytes | None = None  # as a payload
+    seed_name: str = ""  # what its seeds are made from, if that is more than the step's name
     vectors: bool = False
     blas_threads: int | None = None  # as in report.toml
     threads: int = 1  # its share of the cores

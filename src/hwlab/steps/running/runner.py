@@ -240,7 +240,11 @@ class Runner:
             payload, contents = codec.encode_with_contents(item)
             job = self._job(plan, name, payload)
             maker = plan.key(swept) if contents.holds_code else None  # a lambda may use any code that its step can
-            job.key = digest([plan.item_key(name, payload, sorted(contents.classes)), maker])
+            if not job.step.same_seed:
+                job.seed_name = f"{name}[{values.identity(item, self._shelf.world.root)}]"
+                if "seed" in job.plain:
+                    job.plain["seed"] = step_seed(plan.seed, job.seed_name)
+            job.key = digest([plan.item_key(name, payload, sorted(contents.classes)), maker, job.seed_name])
             job.label = self._label(plan, f"{name}[{label}]")
             jobs.append(job)
         return _Sweep(codec.encode(keys)[0], jobs, inputs)

@@ -1,10 +1,14 @@
 """Values out of the store's entries, and the items of a sweep."""
 
-from pathlib import Path
+import copyreg
+import os
+from pathlib import Path, PurePath
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from hwlab.files import digest
 from hwlab.steps.store import codec
 from hwlab.steps.store.entries import open_entry
 
@@ -41,3 +45,53 @@ def labels(keys: list[Any] | None, items: list[Any]) -> list[str]:
     if short and len(set(texts)) == len(set(map(repr, items if keys is None else keys))):
         return texts
     return [f"item {at}" for at in range(1, len(items) + 1)]
+
+
+def identity(item: object, root: Path) -> str:
+    """What an item's seed is made from. Unlike its payload, it is the same in any folder and on any machine."""
+    return digest(_described(item, root, ()))
+
+
+def _described(value: Any, root: Path, holders: tuple[int, ...]) -> Any:
+    """As JSON. `holders` are the ids of the values that hold this one."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, PurePath) or (isinstance(value, str) and value.startswith(f"{root.parent}{os.sep}")):
+        is_near = Path(value).is_relative_to(root.anchor)
+        return Path(os.path.relpath(value, root) if is_near else value).as_posix()
+    if value is None or type(value) in (bool, float, str):
+        return value
+    if type(value) is int:
+        return [hex(value)]
+    if isinstance(value, bytes | bytearray):
+        return digest(bytes(value))
+    if id(value) in holders:
+        return "itself"
+    parts = [_described(part, root, (*holders, id(value))) for part in _parts(value)]
+    return sorted(map(digest, parts)) if isinstance(value, dict | set | frozenset) else parts
+
+
+def _parts(value: Any) -> list[Any]:
+    import pandas as pd
+
+    if isinstance(value, dict):
+        return [pair for pair in value.items() if pair[0] != "_sklearn_version"]
+    if isinstance(value, list | tuple | set | frozenset):
+        return list(value)
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":  # whose width may vary with the system
+        return [value.shape, np.asarray(value, "<i8" if value.dtype.kind in "iu" else "<f8").tobytes()]
+    if isinstance(value, np.ndarray):
+        return [value.tolist()]
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return [value.to_csv(lineterminator="\n")]
+    if isinstance(value, FunctionType) and "<" in value.__qualname__:  # its name does not tell it from the next
+        return [value.__code__, value.__defaults__, [cell.cell_contents for cell in value.__closure__ or ()]]
+    if isinstance(value, CodeType):
+        return [value.co_code, value.co_consts, value.co_names]
+    if isinstance(value, FunctionType | type | ModuleType):
+        return [value.__name__]
+    reduce = copyreg.dispatch_table.get(type(value))
+    reduced = reduce(value) if reduce else value.__reduce_ex__(4)
+    if isinstance(reduced, str):
+        return [reduced]
+    return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
