@@ -32,7 +32,15 @@ class Unprintable:
     kind: str
 
 
-Output = Printed | Drawn | Marked | Unprintable
+@dataclass(frozen=True)
+class Chart:
+    """What Altair or plotly would hand to a browser. It is drawn when the page is made."""
+
+    language: str  # "vegalite", "vega" or "plotly"
+    description: str  # JSON
+
+
+Output = Printed | Drawn | Marked | Chart | Unprintable
 
 
 @dataclass(frozen=True)

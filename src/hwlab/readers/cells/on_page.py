@@ -6,7 +6,7 @@ from itertools import groupby
 from string import ascii_lowercase
 from typing import assert_never
 
-from hwlab.cells.outputs import Drawn, Marked, Output, Printed, Unprintable
+from hwlab.cells.outputs import Chart, Drawn, Marked, Output, Printed, Unprintable
 from hwlab.model import tree
 from hwlab.model.tree import TEXT_WIDTH, Block, Inline, Picture
 from hwlab.readers import marks
@@ -91,6 +91,8 @@ class CellOnPage:
                     text = f"$${formula[1]}$$"
                 with reader.output_of(self.cell.start, verbatim=output.language == "html"):
                     return [*reader.blocks_of(text, 0, indented_code=output.language == "markdown")]
+            case Chart():
+                return self._parts(Unprintable("chart"))
             case Unprintable():
                 reader.findings.note(f"this cell's {output.kind} needs a browser, and leaves a gap", self.where)
                 return [tree.Gap(f"Not shown: {output.kind}", where=self.where)]

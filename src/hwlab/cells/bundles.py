@@ -1,0 +1,101 @@
+"""Of the forms that Jupyter keeps of one output, by media type, the richest that paper can show."""
+
+import base64
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from hwlab.cells.capture import as_on_a_terminal
+from hwlab.cells.outputs import Chart, Drawn, Marked, Output, Printed, Unprintable
+
+Forms = Mapping[str, Any]
+
+_IMAGES = {
+    "image/png": "png",
+    "image/jpeg": "jpg",
+    "image/gif": "gif",
+    "image/webp": "webp",
+    "image/svg+xml": "svg",
+    "application/pdf": "pdf",
+}
+_POINTS_TO_A_PIXEL = 0.75
+_CHART = re.compile(r"application/vnd\.(plotly|vegalite|vega)\.v\d+[+.]json")
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+_PROGRESS_BAR = re.compile(r"\d%\||\dit \[|Progress\(")
+_ONLY_A_NAME = re.compile(r"<[\w.]+( object)?( at 0x\w+)?>|alt\.\w+\(\.\.\.\)|")
+_TEX_TABLE = re.compile(r"\\begin\{(tabular|table|longtable)")
+
+_CONTROLS = re.compile(r"<(script|button)\b.*?</\1\s*>", re.IGNORECASE | re.DOTALL)
+_STYLE = re.compile(r"<style\b.*?</style\s*>", re.IGNORECASE | re.DOTALL)
+_NEEDS_A_BROWSER = re.compile(r"<(iframe|video|audio|canvas|object|embed|svg|input)\b", re.IGNORECASE)
+_CONTENT = re.compile(r"<(img|hr)\b|(^|>)\s*[^<\s]", re.IGNORECASE)
+_ALTAIR_CALL = re.compile(r"\}\)\((?=\{\")")
+_PLOTLY_CALL = re.compile(r"""Plotly\.(?:newPlot|plot)\(\s*["'][^"']*["'],\s*(?=\[)""")
+
+
+def output_of(data: Forms, metadata: Forms) -> Output | None:
+    """None for what a browser would not show either, such as a script that loads a library."""
+    if picture := _picture(data, metadata) or _chart(data):
+        return picture
+    plain = as_on_a_terminal(_text(data, "text/plain"))
+    if _WIDGET in data:  # its text is that of its first state, and may be wrong
+        return None if _PROGRESS_BAR.search(plain) else Unprintable("widget")
+    if markdown := _text(data, "text/markdown"):
+        return Marked(markdown, "markdown")
+    html, latex = _text(data, "text/html"), _text(data, "text/latex")
+    if latex and not _TEX_TABLE.search(latex):
+        return Marked(latex, "latex")
+    still = _CONTROLS.sub("", html)
+    if _CONTENT.search(_STYLE.sub("", still)) and not _NEEDS_A_BROWSER.search(still):
+        return Marked(still, "html")
+    if latex:
+        return Marked(latex, "latex")
+    if "application/json" in data:
+        return Printed(json.dumps(data["application/json"], indent=1, ensure_ascii=False), "value")
+    if not _ONLY_A_NAME.fullmatch(plain.strip()) or data.keys() == {"text/plain"}:
+        return Printed(plain, "value")
+    if embedded := _NEEDS_A_BROWSER.search(still):
+        return Unprintable({"video": "video", "audio": "sound"}.get(embedded[1].lower(), "interactive output"))
+    filled_by_a_script = still != html and "<div" in still
+    return Unprintable("interactive output") if filled_by_a_script else None
+
+
+def _text(data: Forms, kind: str) -> str:
+    """A file has it as a list of lines."""
+    return "".join(data.get(kind) or "")
+
+
+def _picture(data: Forms, metadata: Forms) -> Drawn | None:
+    kind = next((kind for kind in _IMAGES if data.get(kind)), None)
+    if kind is None:
+        return None
+    content = data[kind]
+    if not isinstance(content, bytes):
+        text = _text(data, kind)
+        content = text.encode() if kind == "image/svg+xml" else base64.b64decode(text + "==")
+    pixels = (metadata.get(kind) or metadata).get("width")
+    return Drawn(content, _IMAGES[kind], _POINTS_TO_A_PIXEL * pixels if isinstance(pixels, int | float) else None)
+
+
+def _chart(data: Forms) -> Chart | None:
+    for kind, form in data.items():
+        if found := _CHART.fullmatch(kind):
+            return Chart(found[1], json.dumps(form))
+    try:
+        return _chart_in_script(_text(data, "text/html"))
+    except json.JSONDecodeError:
+        return None
+
+
+def _chart_in_script(html: str) -> Chart | None:
+    """By default Altair gives its chart only as the argument of a script's call, and so does plotly on Colab."""
+    read = json.JSONDecoder().raw_decode
+    if "vegaEmbed" in html and (call := _ALTAIR_CALL.search(html)):
+        chart, _ = read(html, call.end())
+        return Chart("vega" if "/schema/vega/" in chart.get("$schema", "") else "vegalite", json.dumps(chart))
+    if call := _PLOTLY_CALL.search(html):
+        traces, end = read(html, call.end())
+        layout, _ = read(html[end:].lstrip(", \t\r\n"))
+        return Chart("plotly", json.dumps({"data": traces, "layout": layout}))
+    return None
