@@ -81,8 +81,8 @@ def against_a_script(what: str, root: Path) -> None:
     report(what, f"in a step {ours:.3f} s; in a script {theirs:.3f} s; ratio {ours / theirs:.2f}")
 
 
-def many_steps(what: str, scratch: Path, value: str) -> None:
-    steps = "".join(f"@step\ndef s{n}():\n    return {value.format(n)}\n" for n in range(500))
+def many_steps(what: str, scratch: Path) -> None:
+    steps = "".join(f"@step\ndef s{n}():\n    return math.floor({n})\n" for n in range(500))
     root = make(scratch / what, f"import math\nfrom hwlab import step\n{steps}")
     released = released_python(scratch)
     times, outs = race({"now": lambda: build(root), "release": lambda: build(root, python=released)}, 3)
@@ -107,8 +107,7 @@ def main() -> None:
         scratch = Path(folder)
         against_a_script("a pure-Python loop, watched", make(scratch / "loop", LOOP))
         against_a_script("a matrix product", make(scratch / "product", PRODUCT))
-        many_steps("500 trivial steps", scratch, "{}")
-        many_steps("500 steps that need a process", scratch, "math.floor({})")
+        many_steps("500 steps", scratch)
         sweep(scratch)
 
 

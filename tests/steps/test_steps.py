@@ -20,7 +20,7 @@ import pytest
 import hwlab
 from hwlab import cli, threads
 from hwlab.config import read_project
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Location
 from hwlab.report.console import Console
 from hwlab.steps.running import processes
 from hwlab.steps.store import picture
@@ -154,47 +154,12 @@ def test_nothing_that_a_step_changes_reaches_the_next(steps):
     assert steps["first"] == steps["second"] == [1, "one\n", 6, None, 28, str(Path.cwd())]
 
 
-def test_only_a_step_that_can_change_nothing_goes_without_a_process(steps, monkeypatch):
-    code = """
-    import collections, functools
-    SCALE, LOG = 3, [0]
-    class Loud:
-        def __add__(self, other):
-            LOG[0] = 1
-    def wrapped(function):
-        return step(functools.wraps(function)(lambda: LOG.append(2)))
-    @step
-    def plain(size):
-        return {"size": max(size, 1) * SCALE}
-    @step
-    def chained(plain):
-        return plain["size"] + 1
-    @step
-    def assigns():
-        LOG[0] = 3
-    @wrapped
-    def decorated():
-        return 1
-    @step
-    def default(log=LOG):
-        log[0] = 4
-    @step
-    def loud():
-        return Loud()
-    @step
-    def adds(loud):
-        return loud + 1
-    @step
-    def log():
-        return LOG
-    """
-    with monkeypatch.context() as patch:
-        patch.setattr(processes, "can_fork", lambda: 1 / 0)
-        steps.make(code.partition("    @step\n    def assigns")[0], "[settings]\nsize = 2").build()
-    assert steps["chained"] == 7
-    assert steps.make(code, "[settings]\nsize = 2").values()["log"] == [0]
-    with pytest.raises(BuildError, match=r"demo.py:\d+: the step 'chained' failed: KeyError: 'sise'"):
-        steps.edit("demo.py", 'plain["size"]', 'plain["sise"]').build()
+def test_a_failure_comes_from_the_steps_process_with_its_place(steps):
+    with pytest.raises(BuildError) as caught:
+        steps.make("@step\ndef fails():\n    return {}['sise']").build()
+    [fault] = caught.value.diagnostics
+    assert fault.where == Location((steps.root / "demo.py").as_posix(), 9)
+    assert fault.message.startswith("the step 'fails' failed: KeyError: 'sise'")
 
 
 BLAS = """

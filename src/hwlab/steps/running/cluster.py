@@ -88,7 +88,9 @@ class Cluster:
             except TimeoutError:  # its worker died holding the result, and the step is running again
                 continue
             except Exception as error:
-                reply = Reply(Outcome(f"the step {job.label!r} failed on the cluster: {error}"))
+                reply = Reply(
+                    Outcome([Diagnostic(f"the step {job.label!r} failed on the cluster: {error}", job.step.where)])
+                )
             del self._running[future]
             if need := self._needs_this_machine(reply):
                 self._home.listener.say(f"  {job.label} runs here, since it {need}")
@@ -143,7 +145,7 @@ class Cluster:
         for name in paths_in(outcome.outputs):
             if not Path(name).is_absolute():
                 return f"writes {name}"
-        return "imports a module that the worker lacks" if "ModuleNotFoundError" in (outcome.error or "") else None
+        return "imports a module that the worker lacks" if outcome.lacks_module else None
 
     def _received(self, reply: Reply) -> Outcome:
         outcome = replace(reply.outcome, outputs={}, imported=[])

@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -111,8 +112,7 @@ def _keep(value: object, job: Job, path: Path, workplace: Workplace) -> tuple[di
     places = (str(workplace.root.parent), *map(str, job.all_files().values()))
     if any(text.startswith(places) for text in contents.paths):
         implied.append("place")
-    about = {"kind": kind, "classes": sorted(contents.classes)}
-    return about | {"pickled": contents.pickled, "holds_code": contents.holds_code}, implied
+    return {"kind": kind, "classes": sorted(contents.classes), "holds_code": contents.holds_code}, implied
 
 
 def flush_open_files(importer: Importer) -> None:
@@ -132,6 +132,11 @@ def _pass_the_watch_on(folder: Path) -> None:
     os.environ |= {VARIABLE: str(folder), "HWLAB_PREFIX": sys.prefix}
 
 
+def _tell_of(error: BuildError, journal: Journal) -> None:
+    lacks_module = isinstance(error.__context__, ModuleNotFoundError)
+    journal.send("failed", [asdict(diagnostic) for diagnostic in error.diagnostics], lacks_module)
+
+
 def perform(job: Job, folder: Path, importer: Importer, workplace: Workplace) -> None:
     """The journal's last message says how it went."""
     start, journal, process, before = time.perf_counter(), Journal(folder), os.getpid(), len(sys.modules)
@@ -148,24 +153,11 @@ def perform(job: Job, folder: Path, importer: Importer, workplace: Workplace) ->
             return
         about, implied = _keep(value, job, folder / VALUE, workplace)
     except BuildError as error:
-        journal.send("failed", str(error))
+        _tell_of(error, journal)
     else:
         about["seconds"] = time.perf_counter() - start
         journal.send("done", about, implied, list(sys.modules)[before:])
     flush_open_files(importer)
-
-
-def perform_here(job: Job, folder: Path, importer: Importer, workplace: Workplace) -> None:
-    """Like `perform`, in the build's own process, for a step that `is_trivial`."""
-    start, generators = time.perf_counter(), (random.getstate(), np.random.get_state())
-    try:
-        about, implied = _keep(call(job, importer, None), job, folder / VALUE, workplace)
-    except BuildError as error:
-        Journal(folder).send("failed", str(error))
-    else:
-        Journal(folder).send("done", about | {"seconds": time.perf_counter() - start}, implied, [])
-    random.setstate(generators[0])
-    np.random.set_state(generators[1])
 
 
 def serve(place: str, parent: int) -> None:
@@ -191,4 +183,4 @@ def serve(place: str, parent: int) -> None:
                     importer.load_all(workplace.sections)
                 perform(job, folder, importer, workplace)
         except BuildError as error:
-            Journal(folder).send("failed", str(error))
+            _tell_of(error, Journal(folder))

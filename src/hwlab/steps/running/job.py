@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from hwlab.errors import Diagnostic, Location
 from hwlab.files import PARTIAL, files_in
 from hwlab.steps.code.ownership import prefix
 from hwlab.steps.graph import Step
@@ -56,7 +57,8 @@ class Job:
 
 @dataclass
 class Outcome:
-    error: str | None = None
+    faults: list[Diagnostic] = field(default_factory=list)  # why it failed
+    lacks_module: bool = False  # whether that was for want of a module
     value: Path | None = None  # None also if a step that is not stored gave what pickle cannot take
     about: dict[str, Any] = field(default_factory=dict)
     inputs: Inputs = field(default_factory=dict)
@@ -82,9 +84,10 @@ def read_outcome(job: Job, journal: Journal, messages: list[list[Any]], status: 
         outcome.inputs["place"] = str(world.state("place"))
     endings = [message for message in messages if message[0] in ("done", "failed")]
     if not endings:
-        outcome.error = f"{job.step.where}: the step {job.label!r} failed: {describe_end(status)}"
+        outcome.faults = [Diagnostic(f"the step {job.label!r} failed: {describe_end(status)}", job.step.where)]
     elif endings[0][0] == "failed":
-        outcome.error = endings[0][1]
+        outcome.faults = [Diagnostic(**sent | {"where": Location(**sent["where"])}) for sent in endings[0][1]]
+        outcome.lacks_module = endings[0][2]
     else:
         _, outcome.about, further, outcome.imported = endings[0]
         outcome.inputs |= {name: world.state(name) or "" for name in further}

@@ -16,9 +16,8 @@ from typing import Any, Protocol
 from hwlab import threads
 from hwlab.steps.code.reach import Code
 from hwlab.steps.running import processes
-from hwlab.steps.running.execute import flush_open_files, perform, perform_here
+from hwlab.steps.running.execute import flush_open_files, perform
 from hwlab.steps.running.job import Job, Outcome, read_outcome
-from hwlab.steps.running.trivial import is_trivial
 from hwlab.steps.running.workplace import Workplace
 from hwlab.steps.tracing.inputs import World
 from hwlab.steps.tracing.journal import Journal
@@ -71,7 +70,7 @@ class Local:
     """A step has the machine to itself, and the items of a sweep share it. Make it right after the sections' import."""
 
     def __init__(self, code: Code, world: World, origin: Origin) -> None:
-        self._code, self._importer, self._world, self._origin = code, code.importer, world, origin
+        self._importer, self._world, self._origin = code.importer, world, origin
         self._opened = processes.open_files() - set(origin.files)
         self._started_threads = processes.native_threads() - set(origin.threads)
         self._waiting: deque[Job] = deque()
@@ -98,10 +97,7 @@ class Local:
     def collect(self) -> list[tuple[Job, Outcome]]:
         """Start what can start, wait a moment, and return what has ended."""
         while self._waiting and self._fits(self._waiting[0]):
-            job = self._waiting.popleft()
-            if is_trivial(job, self._code):
-                return [(job, self._run_here(job))]
-            self._start(job)
+            self._start(self._waiting.popleft())
         processes.wait([running.process for running in self._running], _WAKE_EVERY)
         ended = []
         for running in list(self._running):
@@ -140,12 +136,6 @@ class Local:
         self._listener.started(job.label)
         process, folder = self._fork(job) if self._forks else self._spawn(job)
         self._running.append(_Running(job, process, Journal(folder)))
-
-    def _run_here(self, job: Job) -> Outcome:
-        self._listener.started(job.label)
-        journal = Journal(self._new_folder())
-        perform_here(job, journal.folder, self._importer, self._workplace())
-        return read_outcome(job, journal, journal.receive(), 0, self._world)
 
     def _new_folder(self) -> Path:
         folder = self._workplace().scratch / str(next(self._numbers))

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hwlab import threads
+from hwlab.errors import Diagnostic
 from hwlab.files import digest, files_in
 from hwlab.resources import PACKAGE
 from hwlab.steps.code.versions import python_version, versions
@@ -82,6 +83,12 @@ class _Mirror:
             made=None,
         )
 
+    def at_home(self, fault: Diagnostic) -> Diagnostic:
+        """With the author's paths. The text of an exception may hold some too."""
+        ours = self.folder.as_posix()
+        where = replace(fault.where, file=fault.where.file.removeprefix(ours))
+        return replace(fault, message=fault.message.replace(ours, ""), where=where)
+
     def workplace(self, theirs: Workplace, scratch: Path) -> Workplace:
         homes = {top: home and self(home) for top, home in theirs.homes.items() if top != "hwlab"}
         return replace(
@@ -103,7 +110,7 @@ def run_on_worker(job: Job, shipment: Shipment, *parcels: Parcel) -> Reply:
 
     worker = get_worker()
     if refused := refusals(f"{worker.name}", environment(shipment.libraries), shipment.environment):
-        return Reply(Outcome("\n".join(refused)))  # it joined after the first check
+        return Reply(Outcome(list(map(Diagnostic, refused))))  # it joined after the first check
     with tempfile.TemporaryDirectory(dir=worker.local_directory, ignore_cleanup_errors=True) as place:
         mirror, folder = _Mirror(Path(place, "mirror").resolve()), Path(place, "scratch", "job").resolve()
         workplace, job = mirror.workplace(shipment.workplace, folder.parent), mirror.job(job)
@@ -120,7 +127,6 @@ def run_on_worker(job: Job, shipment: Shipment, *parcels: Parcel) -> Reply:
 
         world, journal = World(workplace.root, workplace.out, workplace.cwd, mirror=mirror.folder), Journal(folder)
         outcome = read_outcome(job, journal, journal.receive(), status, world)
-        if outcome.error:
-            outcome.error = outcome.error.replace(mirror.folder.as_posix(), "")
+        outcome.faults = list(map(mirror.at_home, outcome.faults))
         events = (event for event in Journal(folder.parent).events() if event.kind != "statement")
         return Reply(outcome, outcome.value.read_bytes() if outcome.value else b"", world.summarise(events)[0])

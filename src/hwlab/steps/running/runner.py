@@ -4,11 +4,11 @@ import pickle
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Diagnostic, Location
 from hwlab.files import digest, path_digest
 from hwlab.steps.decorator import step_seed
 from hwlab.steps.plan import Plan
@@ -237,7 +237,7 @@ class Runner:
         keys, items = values.split(whole)
         jobs = []
         for item, label in zip(items, values.labels(keys, items), strict=True):
-            payload, contents = codec.encode_with_contents(item)
+            payload, contents = codec.encode(item)
             job = self._job(plan, name, payload)
             maker = plan.key(swept) if contents.holds_code else None  # a lambda may use any code that its step can
             if not job.step.same_seed:
@@ -311,10 +311,11 @@ class Runner:
             self._forget_if(outcome.outputs)
             for file in (plan.files[key] for key in job.all_files() if plan.files[key].has_changed()):
                 kept = f"so the result of {name!r} was not kept; build again"
-                outcome.error = f"{file.path}: the file changed during the build, {kept}"
-            if outcome.error is not None:
+                outcome.faults = [Diagnostic(f"the file changed during the build, {kept}", Location(str(file.path)))]
+            if outcome.faults:
                 seed = "" if plan is self._plans[0] else f"\n  under seed {plan.seed}"
-                self._fail(job.key, BuildError(outcome.error + seed))
+                faults = (replace(fault, message=fault.message + seed) for fault in outcome.faults)
+                self._fail(job.key, BuildError.of(faults))
                 self._listener.finished(job.label, None)
                 continue
             outcome.about["step"] = name

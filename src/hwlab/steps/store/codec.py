@@ -128,7 +128,6 @@ class Contents:
     """What a payload refers to."""
 
     classes: set[tuple[str, str]] = dataclasses.field(default_factory=set)  # and functions, by module and name
-    pickled: bool = False
     holds_code: bool = False
     drawn: bool = False
     paths: list[str] = dataclasses.field(default_factory=list)  # texts that look like absolute paths
@@ -162,7 +161,6 @@ class _Encoder:
             ) from None
         if type(back).__qualname__ != type(value).__qualname__:
             raise TypeError(f"pickle would give this {type(value).__name__} back as a {type(back).__name__}")
-        self.contents.pickled = True
         self.contents.holds_code |= holds_code
         return ["pickle", self.blob(data)]
 
@@ -244,16 +242,10 @@ def write(value: object, file: IO[bytes], *, vectors: bool = False) -> Contents:
     return encoder.contents
 
 
-def encode_with_contents(value: object) -> tuple[bytes, Contents]:
+def encode(value: object) -> tuple[bytes, Contents]:
     buffer = io.BytesIO()
     contents = write(value, buffer)
     return buffer.getvalue(), contents
-
-
-def encode(value: object) -> tuple[bytes, list[tuple[str, str]]]:
-    """Return the payload, and the module and name of each class in it."""
-    payload, contents = encode_with_contents(value)
-    return payload, sorted(contents.classes)
 
 
 def import_class(module: str, name: str, fields: list[str]) -> Any:
