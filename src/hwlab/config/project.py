@@ -1,0 +1,90 @@
+"""What report.toml says. A field made by `key` is a key of the file, and of a lone file's front matter."""
+
+import re
+from dataclasses import dataclass
+from datetime import date as Date
+from pathlib import Path
+from typing import Any
+
+from hwlab.config.keys import at_least, key, one_of
+from hwlab.config.source import TomlFile
+from hwlab.errors import Location
+from hwlab.files import Snapshot
+from hwlab.readers.files.notebook import SUFFIXES
+from hwlab.readers.files.settings import Lone
+
+ENGINES = ("html", "latex", "typst")
+RESERVED = frozenset({"seed", "progress", "ref", "cite", "source"})
+
+
+@dataclass(frozen=True)
+class Author:
+    name: str
+    affiliation: str = ""
+    email: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    part: str
+    prose: Path
+    code: Path  # may not exist
+    appendix: bool = False
+
+    @property
+    def has_cells(self) -> bool:
+        return self.prose.suffix.lower() in SUFFIXES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Project:
+    snapshot: Snapshot
+    lone: Lone | None  # if one file is the whole report
+
+    title: str = key("")
+    subtitle: str = key("")
+    abstract: str = key("")  # prose
+    date: str = key("", str, Date, convert=str)
+    collaboration_heading: str = key("")
+    acknowledgements: str = key("")
+    seed: int = key(0, convert=at_least(0))
+    blas_threads: int | None = key(None, int, convert=at_least(1))
+    paper: str = key("letter", convert=one_of("letter", "a4"))
+    engine: str = key("", convert=one_of(*ENGINES))  # or "", if none is named
+    floats: bool = key(False)
+    vector_figures: bool = key(False)
+    number_sections: bool = key(False)
+    citation_style: str = key("numbered", convert=one_of("numbered", "author-year"))
+
+    # These name files or hold tables, and `reading.py` puts them together.
+    authors: list[Author]
+    collaborators: dict[str, list[str]]  # by question; "" for the whole report
+    fonts: list[Path]
+    parts: dict[str, str]  # name to title
+    sections: list[Section]
+    files: dict[str, Path]
+    settings: dict[str, Any]
+    quick: dict[str, Any]
+    macros: dict[str, str]
+    references: dict[str, dict[str, Any]]
+    bibliography: list[Path]
+
+    @property
+    def author(self) -> str:
+        return ", ".join(author.name for author in self.authors)
+
+    @property
+    def root(self) -> Path:
+        return self.snapshot.root
+
+    def where(self, word: str) -> Location:
+        """The line of report.toml that has this key or value."""
+        return self.lone.where(word) if self.lone else TomlFile(self.snapshot).where(word)
+
+    def has_code(self, section: Section) -> bool:
+        """The .py file beside a notebook or a lone file may be an export of it, which must not run."""
+        source = self.snapshot.read(section.code)
+        if source is None or not (section.has_cells or self.lone):
+            return source is not None
+        return b"hwlab" in source and bool(re.search(rb"\bstep\b", source))

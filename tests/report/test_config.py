@@ -1,0 +1,59 @@
+"""report.toml and front matter."""
+
+import pytest
+
+from hwlab.config import read_project
+from hwlab.errors import BuildError
+
+
+def faults(report, file=""):
+    with pytest.raises(BuildError) as caught:
+        read_project(report.root, file)
+    return {fault.where.line: fault.message for fault in caught.value.diagnostics}
+
+
+def test_one_build_names_every_fault_of_report_toml(report):
+    toml = """\
+    titel = "A"
+    flots = true
+    seed = -1
+    paper = "a5"
+    bibliography = "gone.bib"
+    appendices = ["a.b"]
+    [settings]
+    class = 1
+    [files]
+    runs = 3
+    [quick]
+    n = 1
+    [[references]]
+    year = 1.5
+    """
+    assert sorted(faults(report.make(toml=toml))) == [4, 5, 6, 7, 8, 9, 11, 13, 15, 16, 17]
+
+
+def test_one_build_names_every_fault_of_front_matter(report):
+    report.write("hw.qmd", "---\nseed: one\nfloats: 3\nbibliography: gone.bib\n---\nText.")
+    assert faults(report, "hw.qmd") == {
+        2: "seed must be a whole number, got 'one'",
+        3: "floats must be true or false, got 3",
+        4: "bibliography names the file 'gone.bib', which is missing (paths start at this file's folder)",
+    }
+
+
+def test_two_files_that_claim_one_section_are_named_until_one_is_listed(report):
+    report.make().write("demo.qmd", "Other.")
+    assert "demo.md and " in faults(report)[3] and "demo.qmd both claim" in faults(report)[3]
+    report.edit("report.toml", '"demo"', '"demo.qmd"')
+    assert [section.prose.name for section in read_project(report.root).sections] == ["demo.qmd"]
+
+
+def test_two_sections_of_one_name_are_named(report):
+    report.make(sections='["a/proofs"]', toml='appendices = ["b/proofs"]')
+    report.write("a/proofs.md", "A.")
+    report.write("b/proofs.md", "B.")
+    assert "a/proofs.md and " in faults(report)[4] and "b/proofs.md would both" in faults(report)[4]
+    report.edit("report.toml", "b/proofs", "proofs")
+    assert [(section.prose.parent.name, section.appendix) for section in read_project(report.root).sections] == [
+        ("a", True)
+    ]
