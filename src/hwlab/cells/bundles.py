@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from hwlab.cells.capture import as_on_a_terminal
 from hwlab.cells.outputs import Chart, Drawn, Marked, Output, Printed, Unprintable
+from hwlab.cells.terminal import as_on_a_terminal
 
 Forms = Mapping[str, Any]
 

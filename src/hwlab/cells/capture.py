@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -10,22 +9,11 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Literal
 
 from hwlab.cells.outputs import Output, Printed
+from hwlab.cells.terminal import as_on_a_terminal
 
 Stream = Literal["stdout", "stderr"]
 
 _DESCRIPTORS: dict[Stream, int] = {"stdout": 1, "stderr": 2}
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\0-\x07\x0b\x0c\x0e-\x1f\x7f]")
-
-
-def as_on_a_terminal(text: str) -> str:
-    """Without colours, and with only the last state of a line that was overwritten."""
-    lines = []
-    for line in _TERMINAL_CODES.sub("", text).split("\n"):
-        shown = ""
-        for part in re.sub("\b+", "\r", line).split("\r"):
-            shown = part + shown[len(part) :]
-        lines.append(shown.rstrip())
-    return "\n".join(lines)
 
 
 class Capture:

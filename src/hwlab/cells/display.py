@@ -7,8 +7,8 @@ import re
 import sys
 from typing import Any
 
-from hwlab.cells.capture import as_on_a_terminal
 from hwlab.cells.outputs import Drawn, Marked, Output, Printed, Unprintable
+from hwlab.cells.terminal import as_on_a_terminal
 from hwlab.steps.store.picture import Picture, is_figure
 
 _DPI = 200  # on the page

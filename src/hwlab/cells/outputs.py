@@ -7,7 +7,7 @@ from typing import Literal
 @dataclass(frozen=True)
 class Printed:
     text: str
-    source: Literal["stdout", "stderr", "value", "error"]
+    source: Literal["stdout", "stderr", "value", "error", "skipped"]
 
 
 @dataclass(frozen=True)
