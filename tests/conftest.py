@@ -19,10 +19,13 @@ from hwlab import cli, threads
 from hwlab.config import read_project
 from hwlab.errors import CONFIGURATION, BuildError
 from hwlab.model import tree
-from hwlab.report.compose import Composer
+from hwlab.report.composing.compose import compose
+from hwlab.report.composing.early import check_early
+from hwlab.report.composing.manuscript import Manuscript
+from hwlab.report.composing.sections import Sections
 from hwlab.report.console import Console
-from hwlab.report.experiments import open_experiments
-from hwlab.report.manuscript import Manuscript
+from hwlab.report.experiments.opening import open_experiments
+from hwlab.report.experiments.running import run_sections
 from hwlab.report.options import Options
 from hwlab.writers.sources import Sources
 
@@ -154,9 +157,9 @@ class Report:
         manuscript = Manuscript(project, options)
         with open_experiments(project, options, manuscript.mentions, writing=True) as experiments:
             manuscript.check_names(experiments)
-            composer = Composer(experiments, manuscript, engine)
-            experiments.run(experiments.sections, composer.check, Console())
-            composition = composer.compose([])
+            sections = Sections(experiments, manuscript)
+            run_sections(experiments, experiments.sections, lambda: check_early(sections, engine), Console())
+            composition = compose(sections, engine, [])
         return Composed(composition.document, composition.materials, "\n".join(map(str, composition.notes)))
 
     def faults(self):

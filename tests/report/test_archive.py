@@ -5,7 +5,8 @@ import zipfile
 from importlib import metadata
 
 from hwlab.report.console import Console
-from hwlab.report.notes import notes_on
+from hwlab.report.experiments.notes import notes_on
+from hwlab.report.experiments.running import run_sections
 from hwlab.report.outputs.archive import make_archive
 from steps_only import Steps
 
@@ -23,7 +24,7 @@ def value():
 
 def unpack(steps, folder):
     with steps.opened() as experiments:
-        experiments.run(experiments.sections, lambda: None, Console())
+        run_sections(experiments, experiments.sections, lambda: None, Console())
         zipfile.ZipFile(io.BytesIO(make_archive(experiments)[0])).extractall(folder)
         return list(map(str, notes_on(experiments)))
 

@@ -14,6 +14,7 @@ import pytest
 from conftest import ROOT
 from hwlab.errors import BuildError
 from hwlab.report.console import Console
+from hwlab.report.experiments.running import run_sections
 from steps_only import Steps
 
 pytest.importorskip("distributed")
@@ -122,7 +123,7 @@ def test_seeds_and_items_run_side_by_side_on_workers_of_many_threads(cluster, tm
         answered = pool.submit(answer)
         toml = f"[settings]\nport = {server.getsockname()[1]}\nwidth = [1, 2]"
         with Steps(tmp_path / "r").make(MEETING, toml).opened(scheduler=cluster.address, repeat=2) as experiments:
-            experiments.run(experiments.sections, lambda: None, Console())
+            run_sections(experiments, experiments.sections, lambda: None, Console())
             found = [experiments.values({"seeded", "items"}, plan) for plan in experiments.plans]
         answered.result()
     workers = cluster.workers()

@@ -135,7 +135,7 @@ def test_new_versions_rerun_the_steps_that_use_them(rich, monkeypatch):
     newer = {"matplotlib": ("matplotlib", "99", real("matplotlib")[2])}
     monkeypatch.setattr(versions, "_distribution", lambda name: newer.get(name) or real(name))
     assert rich.reasons() == ["the version of matplotlib changed (width)"]
-    monkeypatch.setattr("hwlab.report.experiments.python_version", lambda: "4.0.0")
+    monkeypatch.setattr("hwlab.report.experiments.loading.python_version", lambda: "4.0.0")
     assert sum("the version of Python changed" in reason for reason in rich.reasons()) == 2
 
 

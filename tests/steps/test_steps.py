@@ -22,6 +22,8 @@ from hwlab import cli, threads
 from hwlab.config import read_project
 from hwlab.errors import BuildError, Location
 from hwlab.report.console import Console
+from hwlab.report.experiments import provenance
+from hwlab.report.experiments.running import run_sections
 from hwlab.steps.running import processes
 from hwlab.steps.store import picture
 from hwlab.steps.store.values import identity
@@ -368,7 +370,7 @@ def test_an_unstored_step_that_the_prose_uses_runs_once_and_is_counted(steps):
     steps.make(code + "@step\ndef size(raw):\n    return len(raw)")
     for runs, expected in ((1, {"raw", "size"}), (2, {"raw"})):
         with steps.opened(mentions={"raw"}) as experiments:
-            tally = experiments.run(experiments.sections, lambda: None, Console())
+            tally = run_sections(experiments, experiments.sections, lambda: None, Console())
             assert [experiments.values({"raw"}, experiments.plan)["raw"] for _ in range(2)] == [[1], [1]]
         assert set(tally.ran) == expected and (steps.root / "log").read_text() == "1\n" * runs
 
@@ -460,8 +462,8 @@ def test_figures_follow_the_way_they_are_drawn(steps, monkeypatch):
     def build(vectors, **changes):
         project = replace(read_project(steps.root), vector_figures=vectors)
         with steps.opened(project=project, **changes) as experiments:
-            ran = set(experiments.run(experiments.sections, lambda: None, Console()).ran)
-            return ran, experiments.exhibits()["figure"]
+            ran = set(run_sections(experiments, experiments.sections, lambda: None, Console()).ran)
+            return ran, provenance.exhibits(experiments)["figure"]
 
     steps.make(FIGURE)
     plain = build(False)[1]

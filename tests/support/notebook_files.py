@@ -5,8 +5,11 @@ import textwrap
 
 from conftest import Composed
 from hwlab.config import read_project
-from hwlab.report.compose import Composer
+from hwlab.report.composing.compose import compose
+from hwlab.report.composing.early import check_early
+from hwlab.report.composing.sections import Sections
 from hwlab.report.console import Console
+from hwlab.report.experiments.running import run_sections
 from hwlab.report.options import Options
 from hwlab.report.run import _loaded
 
@@ -35,10 +38,10 @@ def composed(report, file="", text=None):
         report.write(file, text if isinstance(text, bytes) else text.encode())
     project, options = read_project(report.root, file), Options(report.root, report.cache, file=file)
     with _loaded(project, options, writing=True) as (experiments, manuscript):
-        composer = Composer(experiments, manuscript, "typst")
-        tally = experiments.run(experiments.sections, composer.check, Console())
-        composition = composer.compose([])
+        sections = Sections(experiments, manuscript)
+        tally = run_sections(experiments, experiments.sections, lambda: check_early(sections, "typst"), Console())
+        composition = compose(sections, "typst", [])
     notes = "\n".join(map(str, composition.notes)).replace(f"{report.root.as_posix()}/", "")
     result = Composed(composition.document, composition.materials, notes)
-    result.ran, result.false = set(tally.ran), [str(claim.describe()) for claim in composition.false_claims]
+    result.ran, result.false = set(tally.ran), list(map(str, composition.false_claims))
     return result

@@ -8,8 +8,11 @@ from pathlib import Path
 import hwlab
 from hwlab.config import read_project
 from hwlab.report.console import Console
-from hwlab.report.experiments import open_experiments
-from hwlab.report.notes import notes_on
+from hwlab.report.experiments import provenance
+from hwlab.report.experiments.notes import notes_on
+from hwlab.report.experiments.opening import open_experiments
+from hwlab.report.experiments.running import run_sections
+from hwlab.report.experiments.status import state
 from hwlab.report.options import Options
 from hwlab.report.outputs.ledger import Ledger
 
@@ -59,8 +62,8 @@ class Steps:
         if ledger.up_to_date():
             return set()
         with self.opened(project=project, **changes) as experiments:
-            tally = experiments.run(experiments.sections, lambda: None, Console())
-            ledger.publish(False, {"report.pdf": b""}, experiments.data(), experiments.record())
+            tally = run_sections(experiments, experiments.sections, lambda: None, Console())
+            ledger.publish(False, {"report.pdf": b""}, provenance.data(experiments), provenance.record(experiments))
             self.notes = list(map(str, notes_on(experiments)))
         ledger.tidy()
         return set(tally.ran)
@@ -68,12 +71,12 @@ class Steps:
     def values(self, **changes):
         """Of every step, after running what is out of date."""
         with self.opened(**changes) as experiments:
-            experiments.run(experiments.sections, lambda: None, Console())
+            run_sections(experiments, experiments.sections, lambda: None, Console())
             return experiments.values(set(experiments.graph.steps), experiments.plan)
 
     def reasons(self):
         with self.opened(writing=False) as experiments:
-            return [reason for section in experiments.sections for reason in experiments.state(section)[1]]
+            return [reason for section in experiments.sections for reason in state(experiments, section)[1]]
 
     def __getitem__(self, name):
         return hwlab.results(name, self.out)

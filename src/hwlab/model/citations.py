@@ -7,6 +7,7 @@ from itertools import pairwise
 from string import ascii_lowercase
 
 from hwlab.errors import BuildError, Findings
+from hwlab.model.rewriting import Changes, select
 from hwlab.model.tree import (
     Bibliography,
     Block,
@@ -19,17 +20,16 @@ from hwlab.model.tree import (
     Node,
     Target,
     Text,
-    find,
     plain,
 )
 from hwlab.model.works import Work
 
 
-def resolve_citations(
+def citation_wordings(
     nodes: Iterable[Node], look_up: Callable[[str], Work], numbered: bool, findings: Findings
-) -> list[Block]:
-    """Return the section that lists the works: in order of first citation if `numbered`, else by author."""
-    citations = find(Citation, nodes)
+) -> tuple[Changes, list[Block]]:
+    """Also return the section that lists the works: in order of first citation if `numbered`, else by author."""
+    citations = select(nodes, Citation)
     keys = dict.fromkeys(cited.key for citation in citations for cited in citation.works)
     works = {}
     for key in keys:
@@ -38,7 +38,7 @@ def resolve_citations(
         except BuildError as error:
             findings.fault(error)
     if not works or len(works) < len(keys):
-        return []
+        return {}, []
     if numbered:
         signs = {key: str(position) for position, key in enumerate(works, 1)}
     else:
@@ -47,10 +47,9 @@ def resolve_citations(
     targets = {
         key: Target("", signs[key], f"reference-{position}", works[key].where) for position, key in enumerate(works, 1)
     }
-    for citation in citations:
-        citation.children = _worded(citation, works, targets, numbered)
+    changes: Changes = {citation: {"children": _worded(citation, works, targets, numbered)} for citation in citations}
     entries = [Entry(_entry(work, "" if numbered else signs[key]), targets[key]) for key, work in works.items()]
-    return [Heading([Text("References")], level=1), Bibliography(entries, numbered)]
+    return changes, [Heading([Text("References")], level=1), Bibliography(entries, numbered)]
 
 
 def with_works(body: list[Block], works: list[Block]) -> list[Block]:

@@ -1,11 +1,13 @@
 """A whole report, ready for the writers."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from hwlab.config import Author
 from hwlab.errors import CONFIGURATION, Location
-from hwlab.model.tree import Block, Heading, Node, Part, Text, walk
+from hwlab.model.rewriting import Changes, changed
+from hwlab.model.tree import Block, Heading, Inline, Node, Part, Target, Text, walk
 
 _HEADINGS_FOR_CONTENTS = 8
 
@@ -20,7 +22,7 @@ class Question:
     where: Location
 
 
-@dataclass
+@dataclass(frozen=True)
 class Document:
     title: str
     subtitle: str
@@ -30,8 +32,12 @@ class Document:
     stamp: str  # why this is a draft, or ""
     floats: bool
     macros: dict[str, str]
-    front: list[Block]  # before the table of contents
-    body: list[Block]
+    front: list[Block] = field(default_factory=list)  # before the table of contents
+    main: list[Block] = field(default_factory=list)  # the sections, and then the references
+    appendices: list[Block] = field(default_factory=list)
+    closing: list[Block] = field(default_factory=list)
+    title_words: list[Inline] = field(default_factory=list)  # of the heading that gives a lone file its title
+    labels: dict[str, list[Target]] = field(default_factory=dict)  # several are a fault only if the label is used
     questions: list[Question] = field(default_factory=list)
     wants_contents: bool | None = None  # if the author has said
 
@@ -40,11 +46,29 @@ class Document:
         return ", ".join(author.name for author in self.authors)
 
     @cached_property
+    def body(self) -> list[Block]:
+        """All that follows the table of contents."""
+        return [*self.main, *self.appendices, *self.closing]
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return [*self.front, *self.body]
+
+    def with_each_part(self, change: Callable[[list[Block]], list[Block]]) -> "Document":
+        front, main, appendices, closing = map(change, (self.front, self.main, self.appendices, self.closing))
+        return replace(self, front=front, main=main, appendices=appendices, closing=closing)
+
+    def changed(self, changes: Changes) -> "Document":
+        return replace(
+            self.with_each_part(lambda blocks: changed(blocks, changes)), title_words=changed(self.title_words, changes)
+        )
+
+    @cached_property
     def nodes(self) -> list[Node]:
-        """Every node, and the words of the title block as Text. Ask only once numbering is done."""
+        """Every node, and the words of the title block as Text."""
         words = [self.title, self.subtitle, self.date, self.stamp]
         words += [text for author in self.authors for text in (author.name, author.affiliation, author.email)]
-        return [*(Text(text, where=CONFIGURATION) for text in words), *walk([*self.front, *self.body])]
+        return [*(Text(text, where=CONFIGURATION) for text in words), *walk(self.blocks)]
 
     @property
     def contents(self) -> list[Part | Heading]:

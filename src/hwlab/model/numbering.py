@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from string import ascii_lowercase
 
 from hwlab.errors import Location
 from hwlab.model.headings import OWN_NUMBER
+from hwlab.model.rewriting import Changes, select
 from hwlab.model.tree import Algorithm, Display, Figure, Footnote, Heading, Node, Table, Target, Theorem, plain
 
 Labels = dict[str, list[Target]]  # more than one target is a fault only if something refers to the label
@@ -15,6 +17,7 @@ class _Numbering:
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self.labels: Labels = defaultdict(list)
+        self.changes: Changes = {}
 
     def next(self, word: str, where: Location, labels: Iterable[str]) -> Target:
         self.counts[word] += 1
@@ -27,23 +30,26 @@ class _Numbering:
         return target
 
     def figure(self, figure: Figure) -> None:
-        figure.target = whole = self.next("Figure", figure.where, figure.labels)
-        for letter, subfigure in zip(ascii_lowercase, figure.subfigures, strict=False):
+        whole = self.next("Figure", figure.where, figure.labels)
+        subfigures = list(figure.subfigures)
+        for at, (letter, subfigure) in enumerate(zip(ascii_lowercase, figure.subfigures, strict=False)):
             target = Target("Figure", f"{whole.number}({letter})", whole.anchor + letter, figure.where)
-            subfigure.target = self.name(target, subfigure.labels)
+            subfigures[at] = replace(subfigure, target=self.name(target, subfigure.labels))
+        self.changes[figure] = {"target": whole, "subfigures": subfigures}
 
     def display(self, display: Display) -> None:
         """A line is numbered if it has a label. A tag takes the place of the number."""
-        display.targets = []
+        targets: list[Target | None] = []
         for line in display.formula.lines:
             if not (line.label or line.tag):
-                display.targets.append(None)
+                targets.append(None)
                 continue
             counter = "tagged" if line.tag else "display"
             self.counts[counter] += 1
             count = self.counts[counter]
             target = Target("Equation", line.tag or f"({count})", f"{counter}-{count}", display.where)
-            display.targets.append(self.name(target, [line.label]))
+            targets.append(self.name(target, [line.label]))
+        self.changes[display] = {"targets": targets}
 
     def heading(self, heading: Heading) -> None:
         title = plain(heading.children)
@@ -58,27 +64,27 @@ class _Numbering:
         self.name(target, [heading.label])
 
 
-def number(nodes: Iterable[Node]) -> Labels:
-    """`nodes` are all of the document's, in the order of the page."""
+def number(blocks: Iterable[Node]) -> tuple[Changes, Labels]:
     numbering = _Numbering()
-    for node in nodes:
+    changes = numbering.changes
+    for node in select(blocks, Table, Figure, Display, Theorem, Algorithm, Heading, Footnote):
         match node:
             case Table() if node.caption or any(node.labels):
-                node.target = numbering.next("Table", node.where, node.labels)
+                changes[node] = {"target": numbering.next("Table", node.where, node.labels)}
             case Figure():
                 numbering.figure(node)
             case Display():
                 numbering.display(node)
             case Theorem():
-                node.target = numbering.next(node.word, node.where, [node.label])
+                changes[node] = {"target": numbering.next(node.word, node.where, [node.label])}
             case Algorithm():
-                node.target = numbering.next("Algorithm", node.where, [node.label])
+                changes[node] = {"target": numbering.next("Algorithm", node.where, [node.label])}
             case Heading():
                 numbering.heading(node)
             case Footnote():
                 numbering.counts["footnote"] += 1
-                node.number = numbering.counts["footnote"]
+                changes[node] = {"number": numbering.counts["footnote"]}
     for label, targets in numbering.labels.items():
         if len(targets) == 1 and not targets[0].label:
             targets[0].label = label
-    return dict(numbering.labels)
+    return changes, dict(numbering.labels)

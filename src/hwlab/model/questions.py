@@ -5,23 +5,26 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from hwlab.model.document import Question
+from hwlab.model.rewriting import Changes
 from hwlab.model.tree import Block, Heading, Item, List, Part, plain
 
 _LETTERED_TITLE = re.compile(r"(?:Part\s+)?(\((?:[a-z]|[ivx]+)\))")
 
 
-def find_questions(blocks: list[Block]) -> list[Question]:
+def find_questions(blocks: list[Block]) -> tuple[Changes, list[Question]]:
+    """The changes give the lettered items their serials."""
+    changes: Changes = {}
     headings = [node for node in blocks if isinstance(node, Part | Heading)]
     questions: list[Question] = []
     part = ""
     numbered: list[tuple[int, str]] = []  # the level and number of each heading that the present block lies under
-    lists = _Lists(questions, part, "")
+    lists = _Lists(questions, changes, part, "")
     for node in blocks:
         if isinstance(node, List):
             lists.add(node)
         elif isinstance(node, Part):
             part, numbered = node.name, []
-            lists = _Lists(questions, part, "")
+            lists = _Lists(questions, changes, part, "")
         elif isinstance(node, Heading):
             numbered = [(level, number) for level, number in numbered if level < node.level]
             above = numbered[-1][1] if numbered else ""
@@ -29,15 +32,16 @@ def find_questions(blocks: list[Block]) -> list[Question]:
             if number := node.number or (above + letter[1] if letter else ""):
                 numbered.append((node.level, number))
                 questions.append(Question(part, number, _serials_under(node, headings), node.where))
-            lists = _Lists(questions, part, number or above)
-    return questions
+            lists = _Lists(questions, changes, part, number or above)
+    return changes, questions
 
 
 class _Lists:
     """Those under one heading. Where one is not indented under another, the markers say what it belongs to."""
 
-    def __init__(self, questions: list[Question], part: str, heading: str) -> None:
+    def __init__(self, questions: list[Question], changes: Changes, part: str, heading: str) -> None:
         self._questions, self._part, self._heading = questions, part, heading
+        self._changes = changes
         self._above = heading  # of the letters
         self._exercise = ""  # the last item of a numbered list, to which an (a) would belong
         self._letter, self._row = "", 0  # the last lettered item, to which an (i) would belong
@@ -59,17 +63,17 @@ class _Lists:
         self._add_rows(node, self._above)
         last = node.items[-1]
         self._letter = "" if first == "i" and not self._letter else _letter_of(last)
-        self._row = next(at for at, question in enumerate(self._questions) if question.serials[0] == last.serial)
+        self._row = int(self._changes[last]["serial"].removeprefix("q"))
 
     def _add_rows(self, node: List, above: str) -> list[str]:
         """Return all their serials."""
         added = []
         for number, item in _lettered_items(node, above):
-            item.serial = f"q{len(self._questions)}"
-            serials = [item.serial]
+            serials = [f"q{len(self._questions)}"]
+            self._changes[item] = {"serial": serials[0]}
             if node.lettered and item is node.items[-1]:
-                node.sequel = f"r{len(self._questions)}"
-                serials.append(node.sequel)
+                serials.append(f"r{len(self._questions)}")
+                self._changes[node] = {"sequel": serials[1]}
             self._questions.append(Question(self._part, number, tuple(serials), item.where))
             added += serials
         return added

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 from hwlab.errors import Findings, suggestion
 from hwlab.model.numbering import Labels
+from hwlab.model.rewriting import Changes, select
 from hwlab.model.tree import Inline, Jump, Node, Reference, Target, Text, Wording
 
 _PLURALS = {"Appendix": "Appendices", "Corollary": "Corollaries"}
@@ -23,26 +24,30 @@ def broken(reference: Reference, labels: Collection[str]) -> list[str]:
     ]
 
 
-def resolve_references(nodes: Iterable[Node], labels: Labels, elsewhere: Collection[str], findings: Findings) -> None:
+def reference_wordings(
+    blocks: Iterable[Node], labels: Labels, elsewhere: Collection[str], findings: Findings
+) -> Changes:
     """`elsewhere` holds the labels in sections that a draft leaves out."""
     for label, targets in labels.items():
         if len(targets) > 1 and targets[-1].word == "Equation":
             findings.fault(f"duplicate \\label {label!r}: it is also at {targets[0].where}", targets[-1].where)
     known = {*labels, *elsewhere}
-    for reference in dict.fromkeys(node for node in nodes if isinstance(node, Reference)):
+    words: dict[Reference, list[Inline]] = {}
+    for reference in dict.fromkeys(select(blocks, Reference)):
         if all(label in labels for label in reference.labels):
             targets = [_only_target(label, labels, reference, findings) for label in reference.labels]
-            reference.children = _worded(reference, targets, findings)
+            words[reference] = _worded(reference, targets, findings)
         elif all(label in known for label in reference.labels):
-            reference.children = [Text("??", where=reference.where, marked=True)]
+            words[reference] = [Text("??", where=reference.where, marked=True)]
         elif messages := broken(reference, known):
             for message in messages:
                 findings.fault(message, reference.where)
         elif reference.children:
             findings.note(f"nothing is labelled {reference.labels[0]!r}, so this link leads nowhere", reference.where)
         else:
-            reference.children = [Text(reference.typed, where=reference.where, marked=reference.marked)]
+            words[reference] = [Text(reference.typed, where=reference.where, marked=reference.marked)]
             findings.note(f"nothing has this label, so {reference.typed} is printed as it is", reference.where)
+    return {reference: {"children": children} for reference, children in words.items()}
 
 
 def _only_target(label: str, labels: Labels, reference: Reference, findings: Findings) -> Target:

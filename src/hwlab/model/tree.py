@@ -1,6 +1,7 @@
 """Every kind of node in a document. Each string in the tree is plain text, except inside a `Formula`.
 
-Fields that are marked "set by numbering" are empty when the prose has been read.
+Fields that are marked "set by numbering" are empty when the prose has been read. Only the reader that is making a tree
+may change it. After that it is a value, which builds share, and `rewriting.py` makes changed copies of it.
 """
 
 from __future__ import annotations
@@ -8,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cache, cached_property
 from typing import Literal, TypeVar
 
 from hwlab.errors import NOWHERE, Location
@@ -29,6 +31,17 @@ class Node:
 
     def inside(self) -> Iterable[Node]:
         return ()
+
+    @cached_property
+    def kinds(self) -> frozenset[type[Node]]:
+        """Its class, and those of all inside it. Ask only of a finished tree."""
+        return _shared(frozenset({type(self)}.union(*(node.kinds for node in self.inside()))))
+
+
+@cache
+def _shared(kinds: frozenset[type[Node]]) -> frozenset[type[Node]]:
+    """Most nodes have one of a few sets."""
+    return kinds
 
 
 @dataclass(eq=False)

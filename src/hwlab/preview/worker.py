@@ -30,7 +30,7 @@ _WARM = (
     "pandas",
     "matplotlib.figure",
     "numba",
-    "hwlab.report.compose",
+    "hwlab.report.composing.compose",
     "hwlab.report.outputs.files",
     "hwlab.engines.choice",
     "hwlab.bibliography.syntax",
@@ -126,7 +126,7 @@ def _warm_up(options: Options, pipe: Connection) -> None:
         importlib.import_module(module)
 
     from hwlab.engines.choice import choose_engine
-    from hwlab.report.manuscript import Manuscript
+    from hwlab.report.composing.manuscript import Manuscript
 
     project = read_project(options.root, options.file)
     choose_engine(project, options.engine)  # which loads it

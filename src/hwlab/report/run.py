@@ -20,8 +20,8 @@ from hwlab.report.options import Options
 from hwlab.report.outputs.ledger import Ledger
 
 if TYPE_CHECKING:
-    from hwlab.report.experiments import Experiments
-    from hwlab.report.manuscript import Manuscript
+    from hwlab.report.composing.manuscript import Manuscript
+    from hwlab.report.experiments.loading import Experiments
 
 # These log each detail of their work, which a section's `logging.basicConfig` would print.
 _TALKATIVE = ("filelock", "fontTools", "markdown_it", "pikepdf", "PIL", "weasyprint")
@@ -45,8 +45,8 @@ def _turn(out: Path, console: Console) -> Iterator[None]:
 
 @contextmanager
 def _loaded(project: Project, options: Options, *, writing: bool) -> Iterator[tuple["Experiments", "Manuscript"]]:
-    from hwlab.report.experiments import open_experiments
-    from hwlab.report.manuscript import Manuscript
+    from hwlab.report.composing.manuscript import Manuscript
+    from hwlab.report.experiments.opening import open_experiments
 
     for library in _TALKATIVE:
         logging.getLogger(library).setLevel(logging.WARNING)
@@ -63,7 +63,7 @@ def _loaded(project: Project, options: Options, *, writing: bool) -> Iterator[tu
 
 
 def verify_results(options: Options, console: Console) -> int:
-    from hwlab.report.verify import verify
+    from hwlab.report.experiments.verify import verify
 
     with (
         _turn(options.out, console),
@@ -73,11 +73,13 @@ def verify_results(options: Options, console: Console) -> int:
 
 
 def list_sections(options: Options, console: Console) -> int:
+    from hwlab.report.experiments import status
+
     with _loaded(read_project(options.root, options.file), options, writing=False) as (experiments, _):
         width = max(len(section.name) for section in experiments.sections)
         for section in experiments.sections:
             if not options.only or section.name in options.only:
-                (state, reasons), seconds = experiments.state(section), experiments.seconds(section)
+                (state, reasons), seconds = status.state(experiments, section), status.seconds(experiments, section)
                 took = "" if seconds is None else duration(seconds)
                 console.say(f"{section.name:<{width}}  {state:<11}  {took:>11}  {'; '.join(reasons)}".rstrip())
     return 0
@@ -140,8 +142,12 @@ def _build(
     start: float,
 ) -> tuple[int, str]:
     from hwlab.engines.choice import choose_engine
-    from hwlab.report.compose import Composer
-    from hwlab.report.notes import notes_on
+    from hwlab.report.composing.compose import compose
+    from hwlab.report.composing.early import check_early
+    from hwlab.report.composing.sections import Sections
+    from hwlab.report.experiments import provenance
+    from hwlab.report.experiments.notes import notes_on
+    from hwlab.report.experiments.running import run_sections
     from hwlab.report.outputs.files import make_outputs
     from hwlab.writers.sources import Sources
 
@@ -149,12 +155,12 @@ def _build(
     engine = choose_engine(project, options.engine)
     if engine.name != (options.engine or project.engine or "html"):
         console.say("Pango cannot be loaded, so Typst makes the PDF in place of WeasyPrint.")
-    composer = Composer(experiments, manuscript, engine.name)
+    sections = Sections(experiments, manuscript)
     selected = [section for section in experiments.sections if not options.only or section.name in options.only]
-    tally = experiments.run(selected, composer.check, console)
-    composition = composer.compose(selected if options.repeat > 1 else [])
+    tally = run_sections(experiments, selected, lambda: check_early(sections, engine.name), console)
+    composition = compose(sections, engine.name, selected if options.repeat > 1 else [])
     document, draft = composition.document, bool(composition.document.stamp)
-    false_claims = tuple(str(claim.describe()) for claim in composition.false_claims)
+    false_claims = tuple(map(str, composition.false_claims))
     sources = Sources(document, composition.materials)
     if on_page:
         preview = options.out / ("draft" if draft else "") / options.named("report.html")
@@ -162,9 +168,9 @@ def _build(
         console.say(f"Preview: {project.snapshot.name(preview)}")
         on_page(Page(sources.html, false_claims))
     outputs, notes = make_outputs(experiments, sources, engine)
-    composer.keep_formulas(composition.materials)
-    about = experiments.record() | {"engine": engine.name}
-    pdf = ledger.publish(draft, outputs, experiments.data(), about)
+    sections.keep_formulas(composition.materials.maths)
+    about = provenance.record(experiments) | {"engine": engine.name}
+    pdf = ledger.publish(draft, outputs, provenance.data(experiments), about)
 
     for note in (*composition.notes, *notes, *notes_on(experiments)):
         console.warn(f"note: {note}")

@@ -6,7 +6,8 @@ import zipfile
 from pathlib import Path
 
 from hwlab.files import files_in
-from hwlab.report.experiments import Experiments
+from hwlab.report.experiments import provenance
+from hwlab.report.experiments.loading import Experiments
 from hwlab.report.outputs.ledger import own_files
 from hwlab.report.outputs.requirements import pinned
 from hwlab.resources import PACKAGE
@@ -47,7 +48,7 @@ def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
         experiments.project.root,
     )
     steps = experiments.steps_for(experiments.sections)
-    taken, world = experiments.taken(), experiments.world
+    taken, world = provenance.taken(experiments), experiments.world
     scripts = [world.path(name) for name in paths_in(taken, ["contents", "module"]) if name.endswith(".py")]
     scripts = [path for path in scripts if path.is_file() and not graph.importer.module_at(path)]
     modules = {module for name in steps for module in graph.fingerprint(name).modules}
@@ -108,7 +109,7 @@ def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
         quick=project.quick != project.settings,
         sections=[(section.name, files_of((section.code, section.prose))) for section in experiments.sections],
         absent=absent,
-        unlisted=experiments.unlisted_data(),
+        unlisted=provenance.unlisted_data(experiments),
         libraries=libraries,
         lone=bool(project.lone),
     )

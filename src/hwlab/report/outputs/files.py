@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from hwlab.engines.protocol import Engine, Printed
 from hwlab.errors import BuildError, Diagnostic
 from hwlab.model.document import Document
-from hwlab.report.experiments import Experiments
+from hwlab.report.experiments.loading import Experiments
+from hwlab.report.experiments.provenance import exhibits
 from hwlab.report.outputs.archive import make_archive
 from hwlab.report.outputs.spreadsheet import rows_to_csv, to_csv
 from hwlab.steps.store.picture import Picture
@@ -14,7 +15,7 @@ from hwlab.writers.sources import Sources
 
 def _tables_and_figures(experiments: Experiments) -> dict[str, bytes]:
     files = {}
-    for name, value in experiments.exhibits().items():
+    for name, value in exhibits(experiments).items():
         if isinstance(value, Picture):
             files[f"figures/{name}.png"] = value.png
         else:

@@ -3,6 +3,7 @@
 from hwlab.errors import Findings, Location
 from hwlab.model import tree
 from hwlab.model.headings import OWN_NUMBER
+from hwlab.model.rewriting import select
 from hwlab.model.tree import Block, Inline
 from hwlab.readers.jinja.inserts import Inserts
 from hwlab.readers.markdown.reader import read_phrase
@@ -17,17 +18,17 @@ def without_markup(text: str, where: Location, surroundings: Surroundings) -> li
     return [tree.Text(text, where=where)] if findings.faults or waiting else words
 
 
-def take_title(blocks: list[Block]) -> list[Inline]:
-    """The words of the first heading. It leaves `blocks`, unless something would be lost with it."""
-    heading = next((block for block in blocks if isinstance(block, tree.Heading)), None)
-    if heading is None:
-        return []
-    others = (block for block in blocks if isinstance(block, tree.Heading) and block is not heading)
+def title_heading(blocks: list[Block]) -> tree.Heading | None:
+    """The first heading, unless it is the first of several questions."""
+    headings = [block for block in blocks if isinstance(block, tree.Heading)]
+    if not headings:
+        return None
+    heading, *others = headings
     is_question = OWN_NUMBER.match(tree.plain(heading.children))
-    if is_question and any(other.level <= heading.level for other in others):
-        return []
-    linked = any(heading.label in node.labels for node in tree.find(tree.Reference, blocks))
-    kinds = tree.Footnote | tree.Citation | tree.Image | tree.Reference
-    if not linked and not any(isinstance(node, kinds) for node in tree.walk([heading])):
-        blocks.remove(heading)
-    return heading.children
+    return None if is_question and any(other.level <= heading.level for other in others) else heading
+
+
+def can_leave(heading: tree.Heading, blocks: list[Block]) -> bool:
+    """Whether nothing is lost if it stands only in the title block."""
+    linked = any(heading.label in node.labels for node in select(blocks, tree.Reference))
+    return not (linked or select([heading], tree.Footnote, tree.Citation, tree.Image, tree.Reference))

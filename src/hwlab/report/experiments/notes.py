@@ -1,7 +1,8 @@
 """What a build says about a report's steps and settings, though it succeeds."""
 
 from hwlab.errors import Diagnostic, Findings
-from hwlab.report.experiments import Experiments
+from hwlab.report.experiments.loading import Experiments
+from hwlab.report.experiments.provenance import unlisted_data
 from hwlab.report.outputs.requirements import missing_requirements
 from hwlab.steps.tracing.inputs import UNSTEADY, paths_in
 
@@ -15,7 +16,7 @@ def notes_on(experiments: Experiments) -> list[Diagnostic]:
     ):
         hint = "; a key of the report's own goes above the first [table]" if hasattr(project, name) else ""
         findings.note(f"no step and no prose uses {name!r}{hint}", project.where(name))
-    if unlisted := experiments.unlisted_data():
+    if unlisted := unlisted_data(experiments):
         more = f" and {len(unlisted) - 3} more" if len(unlisted) > 3 else ""
         findings.note(f"the code reads {', '.join(unlisted[:3])}{more}; code.zip holds only data listed under [files]")
     for name, result in experiments.results_of(experiments.plan).items():

@@ -3,32 +3,49 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from dataclasses import astuple
+from typing import TypeVar
 
+from hwlab.config import Project
 from hwlab.errors import CONFIGURATION, Findings, Location
 from hwlab.fonts import Fonts
 from hwlab.maths import Formula, MathsError, Typesetter
 from hwlab.model import tree
+from hwlab.model.rewriting import Changes, changed
 from hwlab.readers.files.notebook import is_in_notebook
-from hwlab.readers.jinja.source import Reading
+
+Tree = TypeVar("Tree", bound=tree.Node)
 
 _UNREADABLE = 2.5  # times smaller than the text
 _PRESENTATION = re.compile("[\u200c-\u200f\u2060\ufe0e\ufe0f\ufeff]")  # these only steer their neighbours
 
 
-def check_characters(nodes: Iterable[tree.Node], fonts: Fonts, findings: Findings) -> None:
-    """It also joins each accent to its letter."""
-    for node in nodes:
+def printable(nodes: list[Tree], fonts: Fonts, findings: Findings) -> list[Tree]:
+    """With each accent joined to its letter. A character that no font has is a fault."""
+    changes: Changes = {}
+    for node in tree.walk(nodes):
         if isinstance(node, tree.Text | tree.Number | tree.Code | tree.Listing | tree.Gap):
             if node.text.isascii() and node.text.replace("\n", "").isprintable():
                 continue
-            node.text = unicodedata.normalize("NFC", node.text)
+            text = unicodedata.normalize("NFC", node.text)
             if is_in_notebook(node.where):
-                node.text = _printable(node.text, fonts, findings, node.where)
-            for char in fonts.lacking(node.text)[:1]:
+                text = _with_boxes(text, fonts, findings, node.where)
+            for char in fonts.lacking(text)[:1]:
                 findings.fault(fonts.complaint(char), node.where)
+            if text != node.text:
+                changes[node] = {"text": text}
+    return changed(nodes, changes)
 
 
-def _printable(text: str, fonts: Fonts, findings: Findings, where: Location) -> str:
+def check_configured_words(project: Project, fonts: Fonts, findings: Findings) -> None:
+    words = [project.title, project.subtitle, project.date, project.acknowledgements, *project.parts.values()]
+    words += [text for author in project.authors for text in astuple(author)]
+    words += [name for names in project.collaborators.values() for name in names]
+    unusual = (text for text in words if not (text.isascii() and text.isprintable()))
+    printable([tree.Text(text, where=project.where(text)) for text in unusual], fonts, findings)
+
+
+def _with_boxes(text: str, fonts: Fonts, findings: Findings, where: Location) -> str:
     """Notebooks are full of emoji, and their authors cannot choose what a library prints."""
     text = _PRESENTATION.sub("", text)
     if lacking := fonts.lacking(text):
@@ -74,14 +91,13 @@ def check_sizes(nodes: Iterable[tree.Math | tree.Display], maths: Typesetter, fi
             findings.note(f"this formula is {excess:.1f} times too large for the page, and shrinks to fit", node.where)
 
 
-def gather_macros(configured: Mapping[str, str], readings: Iterable[Reading], findings: Findings) -> dict[str, str]:
+def gather_macros(
+    configured: Mapping[str, str], defined: Iterable[tuple[str, str, Location]], findings: Findings
+) -> dict[str, str]:
     """A definition in any section holds in all."""
     macros, places = dict(configured), dict.fromkeys(configured, CONFIGURATION)
-    for reading in readings:
-        for name, body, where in reading.macros:
-            if macros.setdefault(name, body).split() != body.split():
-                findings.fault(
-                    f"\\{name} is defined otherwise at {places[name]}; a macro holds in the whole report", where
-                )
-            places.setdefault(name, where)
+    for name, body, where in defined:
+        if macros.setdefault(name, body).split() != body.split():
+            findings.fault(f"\\{name} is defined otherwise at {places[name]}; a macro holds in the whole report", where)
+        places.setdefault(name, where)
     return macros

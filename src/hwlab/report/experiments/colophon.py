@@ -6,7 +6,8 @@ from typing import Any
 
 import hwlab
 from hwlab.files import files_in, path_digest
-from hwlab.report.experiments import Experiments
+from hwlab.report.experiments.loading import Experiments
+from hwlab.report.experiments.provenance import libraries
 from hwlab.steps.code.versions import python_version
 
 _ABOUT_DATA = re.compile("README|LICEN[CS]E|SHA256SUMS")
@@ -17,11 +18,11 @@ def colophon_values(experiments: Experiments, engine: str) -> dict[str, Any]:
     options = experiments.options
     if engine != (options.engine or experiments.project.engine or "html"):  # it stands in for WeasyPrint
         options = replace(options, engine=engine)
-    libraries = ["\xa0".join(library) for library in sorted(experiments.libraries().items())]
+    versions = ["\xa0".join(library) for library in sorted(libraries(experiments).items())]
     return {
         "command": options.command(),
         "seed": experiments.plan.seed,
-        "versions": [f"Python {python_version()}", f"hwlab {hwlab.__version__}", *libraries],
+        "versions": [f"Python {python_version()}", f"hwlab {hwlab.__version__}", *versions],
         "settings": _rows({name: value for name, value in experiments.settings.items() if name in experiments.used}),
         "checksums": _checksums(experiments),
     }

@@ -1,12 +1,14 @@
 """The appendix of `--repeat`: each table's spread across seeds, and how often each claim held."""
 
 import statistics
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from hwlab.errors import Location
 from hwlab.model.numbers import is_number
+from hwlab.model.rewriting import Changes, select
 from hwlab.model.tree import Block, Cell, Grid, Heading, Inline, Paragraph, Reference, Table, Text
 from hwlab.readers.constructs.columns import formatter, has_labels, is_missing
 from hwlab.readers.constructs.tables import Shown, grid_of
@@ -80,9 +82,7 @@ def _tables(sections: list[Repeats]) -> list[Block]:
     for section in sections:
         by_place = [_by_place(reading.tables) for reading in section.readings]
         for place, (table, names) in by_place[0].items():
-            label = f"\0{place}"  # which no author's label can be
-            table.labels.append(label)
-            link = Reference([], (label,), where=table.where)
+            link = Reference([], (_label(place),), where=table.where)
             frames = [tables[place][0].frame for tables in by_place if place in tables]
             if not section.seeded(names):
                 left_out[_UNSEEDED].append(link)
@@ -96,6 +96,23 @@ def _tables(sections: list[Repeats]) -> list[Block]:
             listed = [node for link in links for node in (Text(", "), link)][1:]
             blocks.append(Paragraph([Text(f"Left out, {reason}: "), *listed, Text(".")]))
     return blocks
+
+
+def _label(place: tuple[Location, int]) -> str:
+    """No author's label can be like it."""
+    return f"\0{place}"
+
+
+def table_labels(sections: list[Repeats], blocks: list[Block]) -> Changes:
+    """Those by which the appendix refers to the report's tables."""
+    places = {place for section in sections for place in _by_place(section.readings[0].tables)}
+    changes: Changes = {}
+    seen: Counter[Location] = Counter()
+    for table in select(blocks, Table):
+        if (place := (table.where, seen[table.where])) in places:
+            changes[table] = {"labels": [*table.labels, _label(place)]}
+        seen[table.where] += 1
+    return changes
 
 
 def _by_place(tables: list[tuple[Shown, set[str]]]) -> dict[tuple[Location, int], tuple[Shown, set[str]]]:

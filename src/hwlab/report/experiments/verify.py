@@ -3,7 +3,8 @@
 import shlex
 
 from hwlab.report.console import Console
-from hwlab.report.experiments import Experiments
+from hwlab.report.experiments.loading import Experiments
+from hwlab.report.experiments.running import run_steps
 from hwlab.steps.plan import Plan
 from hwlab.steps.script import Script
 from hwlab.steps.store import values
@@ -43,7 +44,7 @@ def verify(experiments: Experiments, console: Console) -> int:
     for old, new in zip(experiments.plans, plans, strict=True):
         _lend(old, new, [name for name in names if name not in chosen])
     try:
-        experiments.run_steps(experiments.new_runner(plans, console), names, (), console, work=bool(chosen))
+        run_steps(experiments, experiments.new_runner(plans, console), names, (), console, work=bool(chosen))
     finally:
         console.close()
 

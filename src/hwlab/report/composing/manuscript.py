@@ -10,7 +10,7 @@ from hwlab.errors import BuildError, Findings, Location, UsageError, suggestion
 from hwlab.readers.files.notebook import read_notebook
 from hwlab.readers.files.settings import unused_keys
 from hwlab.readers.jinja.source import Prose
-from hwlab.report.experiments import Experiments
+from hwlab.report.experiments.loading import Experiments
 from hwlab.report.options import Options
 
 ABSTRACT = "(abstract)"  # its name among the sections' prose, which no section can have

@@ -8,7 +8,7 @@ from typing import Any
 
 import hwlab
 from hwlab.errors import BuildError, suggestion
-from hwlab.report.experiments import Experiments
+from hwlab.report.experiments.loading import Experiments
 
 
 def source_of(experiments: Experiments, name: str, section: str) -> str:

@@ -1,0 +1,1 @@
+"""From prose and results to the document: each section is read to a tree, and passes.py joins the trees."""

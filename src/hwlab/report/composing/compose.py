@@ -1,0 +1,66 @@
+"""From the sections' trees to the document."""
+
+import unicodedata
+from dataclasses import astuple, dataclass
+
+from hwlab.config import Author, Section
+from hwlab.errors import Diagnostic
+from hwlab.model.document import Document
+from hwlab.report.composing.checking import gather_macros
+from hwlab.report.composing.manuscript import ABSTRACT
+from hwlab.report.composing.passes import PASSES, Context
+from hwlab.report.composing.sections import Sections
+from hwlab.writers.materials import Materials
+
+
+@dataclass
+class Composition:
+    document: Document
+    materials: Materials
+    false_claims: list[Diagnostic]
+    notes: list[Diagnostic]
+
+
+def compose(sections: Sections, engine: str, replicated: list[Section]) -> Composition:
+    """Raise BuildError with every fault of the prose, if it has any."""
+    project, trees = sections.project, sections.trees()
+    findings = sections.manuscript.findings.copy()
+    for tree in trees.values():
+        findings.faults += tree.findings.faults
+        findings.notes += tree.findings.notes
+    replicated = [] if findings.faults else replicated
+    false_claims = [claim for tree in trees.values() for claim in tree.false_claims]
+    left_out = {name: tree.state for name, tree in trees.items() if tree.state != "current"}
+    macros = gather_macros(project.macros, (macro for tree in trees.values() for macro in tree.macros), findings)
+    document = Document(
+        title=_composed(project.title),
+        subtitle=_composed(project.subtitle),
+        authors=[Author(*map(_composed, astuple(author))) for author in project.authors],
+        date=_composed(project.date),
+        paper=project.paper,
+        stamp=_stamp(sections.experiments.options.trial_reasons(), left_out, false_claims),
+        floats=project.floats,
+        macros=macros,
+        wants_contents=project.lone.contents if project.lone else None,
+    )
+    materials = Materials(project.snapshot, sections.fonts, sections.typesetter(macros))
+    context = Context(project, sections, trees, replicated, materials, engine, findings)
+    for apply in PASSES:
+        document = apply(document, context)
+    findings.raise_faults()
+    return Composition(document, materials, false_claims, list(dict.fromkeys(findings.notes)))
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _stamp(trial_reasons: list[str], left_out: dict[str, str], false_claims: list[Diagnostic]) -> str:
+    by_state: dict[str, list[str]] = {}
+    for name, state in left_out.items():
+        if name != ABSTRACT:
+            by_state.setdefault(state, []).append(name)
+    reasons = [*trial_reasons, *(f"{', '.join(names)} {state}" for state, names in by_state.items())]
+    if false_claims:
+        reasons.append(f"{len(false_claims)} false claim(s)")
+    return f"DRAFT: {'; '.join(reasons)}" if reasons else ""
