@@ -11,7 +11,7 @@ from hwlab.errors import BuildError, Location
 
 Memo = Callable[[object, Callable[[], bytes]], bytes]  # keeps bytes that depend on the first argument alone
 
-PARTIAL = ".partial"
+PARTIAL = ".hwlab-partial"  # ends the name of a file that is being written
 _LITTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
 
 

@@ -5,16 +5,21 @@ It imports no large library, so that a build with nothing to do ends at once.
 
 import os
 import sys
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from hwlab.files import PARTIAL, Snapshot, digest, files_in, path_digest, write_together
+from hwlab.files import Snapshot, digest, files_in, path_digest
 from hwlab.report.options import Options
+from hwlab.report.outputs.folder import OutputFolder
 from hwlab.resources import BUNDLE, PACKAGE
 from hwlab.steps.code.ownership import prefix
 from hwlab.steps.store.entries import Store
-from hwlab.steps.tracing.inputs import World
+from hwlab.steps.tracing.inputs import World, paths_in
+
+ALWAYS_WRITTEN = ("report.pdf", "report.html", "latex/report.tex", "typst/report.typ", "code.zip", "pages.csv")
+EXHIBITS = {"DataFrame": "tables/{}.csv", "Picture": "figures/{}.png"}  # where a step's value goes, by its kind
 
 
 def own_files() -> dict[str, Path]:
@@ -46,6 +51,7 @@ class Ledger:
         self._options, self._snapshot, self._store = options, snapshot, Store(options.out)
         self._world = World(snapshot.root, options.out, digests=self._store.digests)
         self._world.environment = {**self._world.environment, "MPLBACKEND": "agg"}
+        self._published: Path | None = None
         self._own_files = own_files()
         self._own = digest({name: digest(snapshot.read(path) or b"") for name, path in self._own_files.items()})
 
@@ -88,20 +94,58 @@ class Ledger:
         pdfs = (self._options.out / record["pdf"] for record in records if not self._matches_sources(record))
         return [pdf for pdf in pdfs if pdf.exists()]
 
+    def warnings(self) -> list[str]:
+        return [
+            f"warning: a source of {self._snapshot.name(pdf)} changed during the build; build again"
+            if pdf == self._published
+            else f"warning: {self._snapshot.name(pdf)} no longer matches the sources; rebuild or delete it"
+            for pdf in self.stale()
+        ]
+
+    def _folder(self, draft: bool) -> OutputFolder:
+        options = self._options
+        source = self._snapshot.root / (options.file or "report.toml")
+        records = self._store.note("drafts" if draft else "submissions")
+        return OutputFolder(options.out / "draft" if draft else options.out, self._snapshot, source, records)
+
+    def _sources(self) -> list[Path]:
+        return [path for path, data in self._snapshot.contents.items() if data is not None]
+
+    def check_room(self, kinds: Mapping[str, str], data: Iterable[Path]) -> None:
+        """Stop before the steps run, if a file is in the way of an output that is known by now.
+
+        `kinds` has each step's kind of value, or "" if it is not known.
+        """
+        folder = self._folder(bool(self._options.trial_reasons()))
+        names = [self._options.named(name) for name in ALWAYS_WRITTEN]
+        for step, kind in kinds.items():
+            for wanted, pattern in EXHIBITS.items():
+                if kind == wanted or (not kind and folder.has_written(pattern.format(step))):
+                    names.append(pattern.format(step))
+        folder.check(names, [*self._sources(), *data])
+
+    def write_page(self, draft: bool, html: bytes) -> Path:
+        """Ahead of the other outputs."""
+        folder, name = self._folder(draft), self._options.named("report.html")
+        folder.add({name: html}, self._options.part, self._sources())
+        return folder.path / name
+
     def publish(
         self, draft: bool, outputs: dict[str, bytes], data: dict[Path, str | None], about: dict[str, Any]
     ) -> Path:
         """Write the outputs, the PDF last, and delete those that the build before made and this one does not."""
         options, note = self._options, "drafts" if draft else "submissions"
-        folder, pdf = options.out / "draft" if draft else options.out, options.named("report.pdf")
-        records = self._store.note(note)
-        before = records.pop(options.part, {}).get("outputs", {})
+        folder, pdf = self._folder(draft), options.named("report.pdf")
+        opened = map(self._world.path, paths_in(about["watched"], ["contents", "module"]))
+        in_order = {name: outputs[name] for name in sorted(outputs, key=pdf.__eq__)}
+        folder.replace(in_order, options.part, [*self._sources(), *data, *filter(Path.is_file, opened)])
+
         read = {path: None if data is None else digest(data) for path, data in self._snapshot.contents.items()}
         ours, package = set(self._own_files.values()), prefix(PACKAGE)
         inputs = {
             path: known for path, known in read.items() if not (path in ours or prefix(path).startswith(package))
         } | data
-        records[options.part] = about | {
+        record = about | {
             "pdf": pdf,
             "identity": self._identity,
             "hwlab": self._own,
@@ -109,17 +153,13 @@ class Ledger:
             "listings": {self._relative(path): _modules_in(path) for path in self._snapshot.listed},
             "outputs": {name: digest(content) for name, content in outputs.items()},
         }
-        for place in {(folder / name).parent for name in outputs}:
-            for partial in place.glob(f".*{PARTIAL}"):
-                partial.unlink()
-        changed = [name for name in outputs if path_digest(folder / name) != records[options.part]["outputs"][name]]
-        write_together({folder / name: outputs[name] for name in sorted(changed, key=pdf.__eq__)})
-        self._store.write_note(note, records)
+        records = self._store.note(note)
+        records.pop(options.part, None)  # the newest comes last
+        self._store.write_note(note, records | {options.part: record})
         if not draft and self._store.note("unpublished"):
             self._store.write_note("unpublished", {})
-        for name in before.keys() - {name for record in records.values() for name in record["outputs"]}:
-            (folder / name).unlink(missing_ok=True)
-        return folder / pdf
+        self._published = folder.path / pdf
+        return self._published
 
     def tidy(self) -> None:
         records = [*self._store.note("submissions").values(), self._store.note("unpublished")]

@@ -8,6 +8,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable, Collection
 from functools import cached_property
@@ -19,7 +20,7 @@ from hwlab.files import PARTIAL, FileDigests, digest, signature, write_whole
 
 FORMAT = 1
 LIMIT = 1 << 30  # bytes, beyond those of the last submission
-SCRATCH = "scratch-"  # starts the name of a running build's folder in cache/
+SCRATCH = "hwlab-scratch-"  # starts the name of a running build's folder in cache/
 _LARGE = 1 << 20  # a larger entry is checked again only if its file has changed
 _CHUNK = 1 << 20
 
@@ -152,7 +153,8 @@ class Store:
             partial.unlink()
         for scratch in self.folder.parent.glob(f"{SCRATCH}*"):
             shutil.rmtree(scratch, ignore_errors=True)
-        others = [(path.stat(), path) for path in self.folder.glob("entries/*") if path.name not in keep]
+        entries = (path for path in self.folder.glob("entries/*") if re.fullmatch("[0-9a-f]{64}", path.name))
+        others = [(path.stat(), path) for path in entries if path.name not in keep]
         room = LIMIT
         for status, path in sorted(others, key=lambda item: -item[0].st_mtime_ns):
             if (room := room - status.st_size) < 0:
