@@ -10,9 +10,11 @@ from conftest import ROOT
 from hwlab import cli
 from hwlab.errors import BuildError
 from hwlab.files import Snapshot
+from hwlab.report.options import Options
 from hwlab.report.outputs import folder as module
 from hwlab.report.outputs.cache import open_cache
 from hwlab.report.outputs.folder import OutputFolder
+from hwlab.report.outputs.ledger import Ledger
 
 TYPST = 'engine = "typst"\n'
 SCORES = "@step\ndef scores():\n    return pd.read_csv(__file__.replace('demo.py', 'tables/scores.csv')) * 2"
@@ -116,3 +118,25 @@ def test_the_cache_is_private_and_ignores_itself(tmp_path, release):
     cache = open_cache(tmp_path)
     assert "*" in (cache / ".gitignore").read_text().splitlines()
     assert os.name == "nt" or cache.stat().st_mode & 0o777 == 0o700
+
+
+def test_files_in_the_way_are_named_before_any_step_runs(report):
+    report.make(code="@step\ndef slow():\n    return 1", toml=TYPST)
+    for name in ("report.pdf", "latex/report.tex"):
+        report.write(f"build/{name}", "mine")
+    run = report.attempt()
+    assert (run.status, run.ran) == (1, set())
+    assert "build/report.pdf: this is in the way" in run.err and "latex/report.tex: this is in the way" in run.err
+    assert report.read("report.pdf") == report.read("latex/report.tex") == "mine"
+
+
+def test_the_page_that_a_preview_writes_early_is_its_own_and_replaces_no_other(report):
+    def page(html):
+        Ledger(Options(report.root, report.out), Snapshot(report.root)).write_page(False, html)
+
+    report.make()
+    page(b"one")
+    page(b"two")
+    report.write("build/report.html", "mine")
+    with pytest.raises(BuildError, match="in the way"):
+        page(b"three")

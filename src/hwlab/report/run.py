@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from hwlab.config import Project, read_project
-from hwlab.files import write_whole
 from hwlab.preview.events import Page
 from hwlab.report.console import Console, duration
 from hwlab.report.options import Options
+from hwlab.report.outputs.cache import open_cache
 from hwlab.report.outputs.ledger import Ledger
 
 if TYPE_CHECKING:
@@ -30,8 +30,7 @@ _TALKATIVE = ("filelock", "fontTools", "markdown_it", "pikepdf", "PIL", "weasypr
 @contextmanager
 def _turn(out: Path, console: Console) -> Iterator[None]:
     """Builds in one folder take turns. The system frees the lock of a build that is killed."""
-    (out / "cache").mkdir(parents=True, exist_ok=True)
-    lock = FileLock(out / "cache" / "lock")
+    lock = FileLock(open_cache(out) / "lock")
     try:
         lock.acquire(timeout=0)
     except Timeout:
@@ -99,19 +98,14 @@ def build(options: Options, console: Console, on_page: Callable[[Page], None] | 
             if on_page:
                 on_page(Page((options.out / options.named("report.html")).read_bytes()))
             return 0
-        summary = ""
         try:
             with _loaded(project, options, writing=True) as (experiments, manuscript):
                 status, summary = _build(experiments, manuscript, ledger, console, on_page, start)
         finally:
             console.close()
             ledger.tidy()
-            for pdf in ledger.stale():
-                name = project.snapshot.name(pdf)
-                if summary.endswith(f"Wrote {name}"):
-                    console.warn(f"warning: a source of {name} changed during the build; build again")
-                else:
-                    console.warn(f"warning: {name} no longer matches the sources; rebuild or delete it")
+            for warning in ledger.warnings():
+                console.warn(warning)
     console.say(summary)
     return status
 
@@ -157,14 +151,18 @@ def _build(
         console.say("Pango cannot be loaded, so Typst makes the PDF in place of WeasyPrint.")
     sections = Sections(experiments, manuscript)
     selected = [section for section in experiments.sections if not options.only or section.name in options.only]
-    tally = run_sections(experiments, selected, lambda: check_early(sections, engine.name), console)
+
+    def before_work() -> None:
+        ledger.check_room(provenance.kinds(experiments), provenance.data(experiments))
+        check_early(sections, engine.name)
+
+    tally = run_sections(experiments, selected, before_work, console)
     composition = compose(sections, engine.name, selected if options.repeat > 1 else [])
     document, draft = composition.document, bool(composition.document.stamp)
     false_claims = tuple(map(str, composition.false_claims))
     sources = Sources(document, composition.materials)
     if on_page:
-        preview = options.out / ("draft" if draft else "") / options.named("report.html")
-        write_whole(preview, sources.html)
+        preview = ledger.write_page(draft, sources.html)
         console.say(f"Preview: {project.snapshot.name(preview)}")
         on_page(Page(sources.html, false_claims))
     outputs, notes = make_outputs(experiments, sources, engine)

@@ -20,6 +20,13 @@ def libraries(experiments: Experiments) -> dict[str, str]:
     }
 
 
+def kinds(experiments: Experiments) -> dict[str, str]:
+    """The kind of each step's value, or "" until it has run."""
+    current = experiments.results_of(experiments.plan)
+    names = experiments.steps_for(experiments.sections)
+    return {name: current[name].about["kind"] if name in current else "" for name in names}
+
+
 def exhibits(experiments: Experiments) -> dict[str, Any]:
     """The DataFrames and figures among the current results, which also go to files of their own."""
     found = experiments.results_of(experiments.plan).items()

@@ -88,18 +88,16 @@ class Ledger:
         self._store.remember_checks()
         return record if intact else None
 
-    def stale(self) -> list[Path]:
-        """The submitted PDFs that no longer match the sources."""
+    def warnings(self) -> list[str]:
+        """Of the submitted PDFs that no longer match the sources."""
         records = self._store.note("submissions").values()
         pdfs = (self._options.out / record["pdf"] for record in records if not self._matches_sources(record))
-        return [pdf for pdf in pdfs if pdf.exists()]
-
-    def warnings(self) -> list[str]:
         return [
             f"warning: a source of {self._snapshot.name(pdf)} changed during the build; build again"
             if pdf == self._published
             else f"warning: {self._snapshot.name(pdf)} no longer matches the sources; rebuild or delete it"
-            for pdf in self.stale()
+            for pdf in pdfs
+            if pdf.exists()
         ]
 
     def _folder(self, draft: bool) -> OutputFolder:
