@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 M = 100
-ADAGRAD_FACTOR = (0.5 / ((L - 1) / M)) ** 0.5  # its step on a relevant attribute, over that on an irrelevant one
 
 
 @step
@@ -50,17 +49,6 @@ def mistakes_counts(mistakes_total: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(
         {name: by_algorithm(mistakes_total, "n", name) for name in ("mistakes", "late", "updates")}, axis=1
     )
-
-
-@step
-def mistakes_controls(examples: int, mistakes_n: list[int], passes: int, seed: int) -> dict[str, int]:
-    """Mistakes on a further draw. To scale an attribute by c is to scale the Perceptron's step on it by c²."""
-    y, x = hwlab.gen(L, M, mistakes_n[0], examples, random_state=seed)
-    scales = np.where(np.arange(x.shape[1]) < M, np.sqrt(ADAGRAD_FACTOR), 1).astype(np.float32)
-    versions = {"plain": x, "relevant_only": x[:, :M], "relevant_faster": x * scales}
-    counts = {name: hwlab.Perceptron().fit(version, y).n_mistakes_ for name, version in versions.items()}
-    (adagrad,) = tuned_learners(x, y, passes, seed, ["AdaGrad"])
-    return counts | {"adagrad": adagrad.make().fit(x, y).n_mistakes_}
 
 
 def curves(runs: list[dict[str, Any]], n: int, examples: int) -> Figure:

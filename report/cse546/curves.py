@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 NAMES = {"last": "$w_t$", "average": r"$\overline{w}_\tau$"}
+WIDTHS: dict[str, dict[str, Any]] = {
+    "train": {"linewidth": 2.4, "markersize": 6, "alpha": 0.6},
+    "test": {"linewidth": 0.9, "markersize": 2.4, "mew": 0.7},
+}
 LOSSES = {"square": "Square loss", "softmax": "Log loss"}
 
 
@@ -26,12 +30,13 @@ def final(run: dict[str, Any]) -> pd.DataFrame:
 
 
 def four_curves(history: pd.DataFrame, column: str, label: str) -> tuple[Figure, Any]:
-    """Colour and marker tell the set, and dashes the weights."""
+    """Colour and marker tell the set, and dashes the weights. Broad training curves show from under the test's."""
     figure, axes = plots.subplots(width=0.49, height=2.15)
     for at, split in enumerate(("train", "test")):
         for weights, name in NAMES.items():
             rows = history[(history["set"] == split) & (history["weights"] == weights)]
-            look = {"linestyle": "--", "mfc": "white", "linewidth": 1} if weights == "last" else {"linestyle": "-"}
+            look = {"linestyle": "--", "mfc": "white"} if weights == "last" else {"linestyle": "-"}
+            look |= WIDTHS[split]
             axes.plot(rows["epoch"], rows[column], **plots.style(at, marker=True) | look, label=f"{name}, {split}")
     axes.set(xlabel="Epoch", ylabel=label, xticks=history["epoch"].unique())
     axes.legend(ncols=2, columnspacing=1, handlelength=2.2, loc="upper right")
@@ -55,6 +60,7 @@ def error_plot(history: pd.DataFrame) -> Figure:
     worst = history.groupby("epoch")["error"].max()
     shown = history[history["epoch"] >= min(worst.index[worst < 0.05], default=0)]
     figure, axes = four_curves(shown.assign(error=100 * shown["error"]), "error", "0/1 loss (%)")
-    axes.set_ylim(0, 125 * shown["error"].max())
+    low, high = 100 * shown["error"].min(), 100 * shown["error"].max()
+    axes.set_ylim(max(0, low - 0.15 * (high - low)), high + 0.3 * (high - low))  # with room for the legend
     axes.locator_params("y", nbins=6)  # ticks that followed the layout could push the label out of the figure
     return figure

@@ -119,5 +119,5 @@ def deskewing_examples(digits: Any) -> Figure:
 @step
 def deskewing_mistakes(deskewing_run: dict[str, Any], digits: Any) -> Figure:
     wrong = deskewing_run["wrong"].iloc[:90].sort_values(["label", "predicted"])  # a draft makes many more
-    titles = [f"{label} → {predicted}" for label, predicted in wrong.itertuples(index=False)]
-    return plots.images(digits.x_test[wrong.index].reshape(-1, 28, 28), columns=15, titles=titles)
+    titles = [f"{label}→{predicted}" for label, predicted in wrong.itertuples(index=False)]
+    return plots.images(digits.x_test[wrong.index].reshape(-1, 28, 28), columns=13, titles=titles)

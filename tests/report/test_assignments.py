@@ -54,6 +54,14 @@ def test_every_question_is_answered_and_no_markup_is_left(draft):
     assert re.findall(r"\\[a-zA-Z]+|\{[{%]|\*\*|\$|\bnan\b", " ".join(pdf_pages(draft / "report.pdf"))) == []
 
 
+def test_each_course_alone_has_its_own_appendices(draft):
+    arguments = ["build", str(ROOT / "report"), "--quick", "--engine", "typst", "--out", str(draft.parent), "--part"]
+    for part, titles in {"cs446": ["CS446 under", "CS446 control"], "cse546": ["Beyond CSE546:"] * 2}.items():
+        assert cli.main([*arguments, part]) == 0
+        headings = summary(draft / f"report-{part}.pdf")["headings"]
+        assert re.findall(r"Appendix [A-Z]: (\S+ \S+)", "\n".join(headings).replace("\xa0", " ")) == titles
+
+
 def test_the_tables_keep_their_columns(draft):
     for name, columns in COLUMNS.items():
         assert set(columns.split()) <= set(pd.read_csv(draft / "tables" / f"{name}.csv").columns)
