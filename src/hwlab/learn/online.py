@@ -49,6 +49,7 @@ class OnlineLearner(Classifier):
     epochs: int
     stop_after: int | None
     average: bool
+    _state: tuple[Array, ...]
     _lone_class: int | None  # after a `fit` that saw one class only, which `predict` then always gives
 
     def _rule(self) -> kernels.Rule:
@@ -94,23 +95,9 @@ class OnlineLearner(Classifier):
             state.sums[:] *= self._unit / rule.unit
             mistakes.append(self.mistake_indices_)
 
-        packed, found, counts = kernels.pack(x), np.empty(len(x), np.int64), state.counts
-        for epoch in range(1, epochs + 1):
-            checkpoint()
-            updates = counts[kernels.UPDATES]
-            mistakes.append(found[: kernels.learn(rule, state, packed, signs, found)].copy())
-            if progress:
-                progress(epoch, epochs)
-            if 0 < rule.stop_after <= counts[kernels.STREAK]:
-                break
-            if not rule.stop_after and counts[kernels.UPDATES] == updates:  # every later pass would be this one again
-                counts[[kernels.SEEN, kernels.STREAK]] += (epochs - epoch) * len(x)
-                break
-        if not np.isfinite(state.w).all():
-            raise FloatingPointError(
-                f"{self!r} diverged: a weight overflowed. Scale the features or take smaller steps"
-            )
-        self._state: tuple[Array, ...] = tuple(state)
+        mistakes += self._passes(rule, state, kernels.pack(x), signs, epochs, progress)
+        counts = state.counts
+        self._state = tuple(state)
         self._unit: float = rule.unit
         self._lone_class = None
         self.classes_, self.n_updates_ = both, int(counts[kernels.UPDATES])
@@ -121,19 +108,53 @@ class OnlineLearner(Classifier):
             self._remember_columns(X, x)
         return self
 
+    def _passes(
+        self, rule: kernels.Rule, state: kernels.State, packed: Array, signs: Array, epochs: int, progress: Progress
+    ) -> list[Array]:
+        """Update `state`, and return when the mistakes of each pass came."""
+        mistakes, found, counts = [], np.empty(len(signs), np.int64), state.counts
+        for epoch in range(1, epochs + 1):
+            checkpoint()
+            updates = counts[kernels.UPDATES]
+            mistakes.append(found[: kernels.learn(rule, state, packed, signs, found)].copy())
+            if progress:
+                progress(epoch, epochs)
+            if 0 < rule.stop_after <= counts[kernels.STREAK]:
+                break
+            if not rule.stop_after and counts[kernels.UPDATES] == updates:  # every later pass would be this one again
+                counts[[kernels.SEEN, kernels.STREAK]] += (epochs - epoch) * len(signs)
+                break
+        if not np.isfinite(state.w).all():
+            raise FloatingPointError(
+                f"{self!r} diverged: a weight overflowed. Scale the features or take smaller steps"
+            )
+        return mistakes
+
+    def _trial(self, features: int, train: tuple[Array, Array], test: tuple[Array, Array]) -> float:
+        """`fit` and `score` on examples that are checked and packed already, with signs for labels."""
+        rule, state = self._rule(), kernels.new_state(features)
+        self._start(state.w, features)
+        self._passes(rule, state, *train, checks.whole("epochs", self.epochs, 1), None)
+        self._state = tuple(state)
+        packed, signs = test
+        scores = np.empty(len(signs))
+        kernels.score(packed, self._weights(), scores)
+        return float(np.mean(signs * (rule.unit * scores) > 0))
+
     def _weights(self) -> Array:
         """The last or the averaged weights and threshold, in the rule's units."""
-        self._require_fit()
         w, _, sums, counts = self._state
         seen, summed = counts[[kernels.SEEN, kernels.SUMMED]]
         return np.array((sums + (seen - summed) * w) / seen if self.average else w)
 
     @property
     def coef_(self) -> Array:
+        self._require_fit()
         return self._weights()[: self.n_features_in_] * self._unit
 
     @property
     def intercept_(self) -> float:
+        self._require_fit()
         return float(self._weights()[-1] * self._unit)
 
     def decision_function(self, X: ArrayLike) -> Array:

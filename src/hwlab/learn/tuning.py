@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from hwlab import checks
 from hwlab.checks import Seed
+from hwlab.kernels.online import pack
 from hwlab.learn import inputs
 from hwlab.learn.online import OnlineLearner, two_classes
 from hwlab.threads import parallel_map
@@ -42,7 +43,7 @@ def tune(
         raise TypeError(f"learner must be an instance such as Perceptron(), Winnow() or AdaGrad(), got {learner!r}")
     x = inputs.matrix(X)
     labels = inputs.labels(y, len(x))
-    signs = 2 * checks.class_indices(labels, two_classes(labels)) - 1
+    signs = 2.0 * checks.class_indices(labels, two_classes(labels)) - 1
     if not (tenth := len(x) // 10):
         raise ValueError(f"tuning takes tenths of the data, so X needs at least 10 rows, got {len(x)}")
     axes = {}
@@ -51,11 +52,11 @@ def tune(
         if not axes[name]:
             raise ValueError(f"grid[{name!r}] must list at least one value, got {values!r}")
     order = checks.generator(random_state).permutation(len(x))
-    first, second = ((x[rows], signs[rows]) for rows in (order[:tenth], order[tenth : 2 * tenth]))
+    first, second = ((pack(x[rows]), signs[rows]) for rows in (order[:tenth], order[tenth : 2 * tenth]))
 
     def accuracy(setting: dict[str, Any]) -> float:
         params = learner.get_params() | {"epochs": epochs, "stop_after": None} | setting
-        return type(learner)().set_params(**params).fit(*first).score(*second)
+        return type(learner)().set_params(**params)._trial(x.shape[1], first, second)
 
     settings = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     accuracies = parallel_map(accuracy, settings)
