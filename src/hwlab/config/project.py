@@ -10,7 +10,7 @@ from hwlab.config.keys import at_least, key, one_of
 from hwlab.config.source import TomlFile
 from hwlab.errors import Location
 from hwlab.files import Snapshot
-from hwlab.readers.files.notebook import SUFFIXES
+from hwlab.readers.files.notebook import SCRIPT, SUFFIXES
 from hwlab.readers.files.settings import Lone
 
 ENGINES = ("html", "latex", "typst")
@@ -34,7 +34,7 @@ class Section:
 
     @property
     def has_cells(self) -> bool:
-        return self.prose.suffix.lower() in SUFFIXES
+        return self.prose.suffix.lower() in (*SUFFIXES, SCRIPT)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +85,8 @@ class Project:
     def has_code(self, section: Section) -> bool:
         """The .py file beside a notebook or a lone file may be an export of it, which must not run."""
         source = self.snapshot.read(section.code)
+        if section.code == section.prose:
+            return False
         if source is None or not (section.has_cells or self.lone):
             return source is not None
         return b"hwlab" in source and bool(re.search(rb"\bstep\b", source))

@@ -1,15 +1,19 @@
 """A cell on the page: its code, and then its outputs, as its options ask."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from html import escape
 from itertools import groupby
 from string import ascii_lowercase
 from typing import assert_never
 
 from hwlab.cells.outputs import Chart, Drawn, Marked, Output, Printed, Unprintable
+from hwlab.errors import Location
 from hwlab.model import tree
 from hwlab.model.tree import TEXT_WIDTH, Block, Inline, Picture
 from hwlab.readers import marks
+from hwlab.readers.cells.charts import exported
 from hwlab.readers.constructs.images import in_columns, picture_of
 from hwlab.readers.files.notebook import Cell
 from hwlab.readers.notebook.attributes import points
@@ -18,10 +22,26 @@ from hwlab.readers.notebook.html import without_markdown
 from hwlab.readers.notebook.phrases import NotebookPhrases
 
 _ONE_FORMULA = re.compile(r"\$(?!\$)(?:\\displaystyle)?([^$]+)\$")
+_DIAGRAMS = ("mermaid", "dot", "tikz")  # their source stands for the picture, which `echo` does not hide
+_ONE_BLOCK = ({"stdout"}, {"stderr"}, {"value"}, {"stderr", "value"})  # sources of text that follow one another
+_GREY = "666666"
+_EMPTY_FRAME = (
+    '<svg xmlns="http://www.w3.org/2000/svg" width="300" height="60">'
+    '<rect x="1" y="1" width="298" height="58" fill="none" stroke="#999" stroke-dasharray="4"/>'
+    '<text x="150" y="35" text-anchor="middle" font-size="14" font-style="italic" fill="#666">{}</text></svg>'
+)
+
+NOT_RUN = Unprintable("the cell was not run")  # in place of a cell's outputs
+
+
+def quiet(text: str, where: Location) -> tree.Paragraph:
+    """A remark of hwlab's among the author's words."""
+    words = tree.Emphasis([tree.Text(text, where=where)], where=where)
+    return tree.Paragraph([tree.Styled([words], "colour", _GREY, where=where)], where=where)
 
 
 class CellOnPage:
-    """`captions` are those of its options, in their order, with their values. Before it has run, `outputs` is None."""
+    """`captions` are those of its options, in their order, with their values. In an outline, `outputs` is None."""
 
     def __init__(self, reader: NotebookPhrases, cell: Cell, captions: list[str], outputs: list[Output] | None) -> None:
         self.reader, self.cell, self.options, self.outputs = reader, cell, cell.options, outputs
@@ -31,15 +51,20 @@ class CellOnPage:
         self.fig_cap, self.fig_subcap, self.tbl_cap = ([next(words, []) for _ in group] for group in typed)
 
     def blocks(self) -> list[Block]:
-        cell, options, blocks = self.cell, self.options, []
-        if not options.include:
-            return []
-        if cell.code.strip() and (options.echo or cell.language != "python"):
-            blocks.append(tree.Listing(cell.code, cell.language, where=self.reader.place(cell.line)))
-        if not options.output or not cell.runs:
-            return [*map(self.reader.placed, blocks)]
-        shown = self._stand_ins() if self.outputs is None else self._shown(self.outputs)
-        return [*map(self.reader.placed, blocks), *shown]
+        cell, options = self.cell, self.options
+        listed = options.include and cell.code.strip() and (options.echo or cell.language in _DIAGRAMS)
+        listing = tree.Listing(cell.code, cell.language, where=self.reader.place(cell.line))
+        blocks: list[Block] = [self.reader.placed(listing)] if listed else []
+        if options.include and options.output:
+            if self.outputs is None:
+                return [*blocks, *self._stand_ins()]
+            if options.eval and not (self.outputs or cell.runs or cell.saved):
+                self.reader.findings.note(f"only Python runs, so this {cell.language} cell gives nothing", self.where)
+            ran = self.outputs or cell.runs or (cell.saved and cell.saved.count and options.eval)
+            return [*blocks, *self._shown(self.outputs if ran else [NOT_RUN])]
+        told = ["skipped"] * bool(listed) + ["error"] * (not options.error)  # such an error has stopped the run
+        printed = (output for output in self.outputs or [] if isinstance(output, Printed))
+        return [*blocks, *(self._printed(output) for output in printed if output.source in told)]
 
     def _stand_ins(self) -> list[Block]:
         """Enough to check the captions and to know the labels."""
@@ -48,15 +73,48 @@ class CellOnPage:
         labels = [label, *(f"{label}-{count}" for count in range(1, len(self.fig_cap + self.fig_subcap) + 1))]
         return [tree.Figure([], words, labels, where=self.where)] if label or words else []
 
+    @property
+    def _is_figure(self) -> bool:
+        return bool(self.fig_cap or self.fig_subcap or self.options.label.startswith("fig-"))
+
+    @property
+    def _is_table(self) -> bool:
+        return bool(self.tbl_cap or self.options.label.startswith("tbl-"))
+
+    def _is_wanted(self, output: Output) -> bool:
+        if isinstance(output, Drawn | Chart):
+            return self.options.fig_show != "hide"
+        if isinstance(output, Printed) and output.source == "stderr":
+            return bool(self.options.warning)
+        return self.options.results != "hide" or (isinstance(output, Printed) and output.source == "error")
+
+    def _not_run(self) -> list[Block | Picture]:
+        """Its captions and numbers stay, for the prose that refers to them."""
+        if not self.options.eval:
+            return []
+        frames = max(len(self.fig_cap), len(self.fig_subcap), self._is_figure)
+        parts: list[Block | Picture] = [self._empty_frame(NOT_RUN.kind) for _ in range(frames)]
+        for _ in range(max(len(self.tbl_cap), self._is_table)):
+            words = quiet(f"Not shown: {NOT_RUN.kind}", self.where).children
+            parts.append(
+                tree.Table(tree.Grid([[tree.Cell([tree.Text("")])]], [[tree.Cell(words)]], ["left"]), where=self.where)
+            )
+        return parts
+
     def _shown(self, outputs: list[Output]) -> list[Block]:
-        hidden = () if self.options.warning else ("stderr",)
-        outputs = [output for output in outputs if not isinstance(output, Printed) or output.source not in hidden]
-        parts = [part for output in _joined(outputs) for part in self._parts(output)]
+        if outputs == [NOT_RUN]:
+            parts = self._not_run()
+        else:
+            parts = [part for output in _joined(filter(self._is_wanted, outputs)) for part in self._parts(output)]
         self._caption_tables([part for part in parts if isinstance(part, tree.Table)])
         pictures = [part for part in parts if isinstance(part, Picture)]
-        numbered = self.fig_cap or self.fig_subcap or self.options.label.startswith("fig-")
-        if numbered and not pictures:
-            self.reader.findings.note("this cell has a figure's label or caption, but draws none", self.where)
+        numbered = self._is_figure
+        failed = any(isinstance(output, Printed) and output.source == "error" for output in outputs)
+        if numbered and not pictures and self.options.fig_show != "hide" and outputs != [NOT_RUN]:
+            if not failed:
+                self.reader.findings.note("this cell has a figure's label or caption, but draws none", self.where)
+            pictures = [self._empty_frame("no figure was drawn")]
+            parts += pictures
         figures = self._figures(pictures) if numbered and pictures else []
         blocks: list[Block] = []
         seen = 0
@@ -77,10 +135,10 @@ class CellOnPage:
     def _parts(self, output: Output) -> list[Block | Picture]:
         reader = self.reader
         match output:
-            case Printed() if self.options.output == "asis" and output.source == "stdout":
+            case Printed(source="stdout") if "asis" in (self.options.output, self.options.results):
                 return self._parts(Marked(output.text, "markdown"))
             case Printed():
-                return [reader.placed(tree.Listing(output.text.strip("\n"), printed=True, where=self.where))]
+                return [self._printed(output)]
             case Drawn():
                 return [self._picture(output)]
             case Marked():
@@ -92,18 +150,37 @@ class CellOnPage:
                 with reader.output_of(self.cell.start, verbatim=output.language == "html"):
                     return [*reader.blocks_of(text, 0, indented_code=output.language == "markdown")]
             case Chart():
-                return self._parts(Unprintable("chart"))
+                try:
+                    return [self._picture(exported(output, reader.surroundings.pictures.memo))]
+                except ValueError as error:
+                    return [self._gap("chart", f"this cell's chart {error}")]
             case Unprintable():
-                reader.findings.note(f"this cell's {output.kind} needs a browser, and leaves a gap", self.where)
-                return [tree.Gap(f"Not shown: {output.kind}", where=self.where)]
+                advice = f"this cell's {output.kind} cannot be printed, and leaves a gap; show a still image instead"
+                return [self._gap(output.kind, advice)]
         assert_never(output)
+
+    def _printed(self, output: Printed) -> Block:
+        if output.source == "skipped":
+            return quiet(output.text, self.where)
+        listing = self.reader.placed(tree.Listing(output.text.strip("\n"), printed=True, where=self.where))
+        if output.source == "error":
+            return tree.Callout([listing], "important", [tree.Text("Error", where=self.where)], where=self.where)
+        return listing
+
+    def _gap(self, kind: str, note: str) -> Picture | Block:
+        """That of a figure keeps its number."""
+        self.reader.findings.note(note, self.where)
+        return self._empty_frame(kind) if self._is_figure else tree.Gap(f"Not shown: {kind}", where=self.where)
+
+    def _empty_frame(self, why: str) -> Picture:
+        words = f"Not shown: {why}"
+        return self.reader.surroundings.pictures.of_bytes("gap.svg", _EMPTY_FRAME.format(escape(words)).encode(), words)
 
     def _picture(self, output: Drawn) -> Picture | Block:
         try:
             picture = picture_of(f"output.{output.suffix}", output.data, "", self.reader.surroundings.pictures)
         except ValueError as error:
-            self.reader.findings.note(f"the image {error}", self.where)
-            return tree.Gap("Image not shown", where=self.where)
+            return self._gap("image", f"the image {error}")
         width = points(self.options.out_width) or output.width or picture.width
         return replace(picture, width=min(width, TEXT_WIDTH), alt=" ".join(self.options.fig_alt))
 
@@ -131,9 +208,9 @@ class CellOnPage:
         return [whole]
 
     def _caption_tables(self, tables: list[tree.Table]) -> None:
-        if not (self.tbl_cap or self.options.label.startswith("tbl-")):
+        if not self._is_table:
             return
-        if len(tables) < max(len(self.tbl_cap), 1):
+        if self.outputs and len(tables) < max(len(self.tbl_cap), 1):
             self.reader.findings.note(f"this cell has a table's label or caption, but shows {len(tables)}", self.where)
         captions, labels = _one_each(self.tbl_cap, len(tables)), self._labels("tbl-", len(tables))
         for table, caption, names in zip(tables, captions, labels, strict=True):
@@ -144,16 +221,12 @@ def _one_each(captions: list[list[Inline]], count: int) -> list[list[Inline]]:
     return [*captions, *([] for _ in range(count))][:count]
 
 
-def _joined(outputs: list[Output]) -> list[Output]:
+def _joined(outputs: Iterable[Output]) -> list[Output]:
     """What is printed at one go is one block."""
     joined: list[Output] = []
     for output in outputs:
         last = joined[-1] if joined else None
-        if (
-            isinstance(output, Printed)
-            and isinstance(last, Printed)
-            and "stdout" not in {output.source} ^ {last.source}
-        ):
+        if isinstance(output, Printed) and isinstance(last, Printed) and {output.source, last.source} in _ONE_BLOCK:
             joined[-1] = replace(last, text=f"{last.text.rstrip()}\n{output.text}")
         else:
             joined.append(output)

@@ -20,7 +20,7 @@ class Pictures:
     """Each method raises ValueError or BuildError for a file that cannot be shown."""
 
     def __init__(self, read_file: Callable[[str], bytes], fonts: Fonts, memo: Memo) -> None:
-        self.read_file, self._fonts, self._memo = read_file, fonts, memo
+        self.read_file, self._fonts, self.memo = read_file, fonts, memo
 
     def of_file(self, path: str, alt: str = "") -> Picture:
         return self.of_bytes(path, self.read_file(path), alt)
@@ -51,7 +51,7 @@ class Pictures:
             with Image.open(io.BytesIO(data)) as image:
                 image.verify()
             if orientation != _UPRIGHT:  # pdfLaTeX ignores the tag, so the pixels are turned
-                data = self._memo(["upright", digest(data), PIL.__version__], lambda: _upright(data))
+                data = self.memo(["upright", digest(data), PIL.__version__], lambda: _upright(data))
                 width = height if orientation > 4 else width
         except (OSError, SyntaxError):
             raise ValueError(f"{name} is not a whole PNG or JPEG image, nor named .svg or .pdf") from None
@@ -92,7 +92,7 @@ class Pictures:
                 raise ValueError(f"{name} would not be shown whole: {warnings[0].message}; export it as a PNG")
             return cast(bytes, result)
 
-        return self._memo(["picture", digest(data), wanted, typst.__version__, self._fonts.identity], convert)  # type: ignore[attr-defined]
+        return self.memo(["picture", digest(data), wanted, typst.__version__, self._fonts.identity], convert)  # type: ignore[attr-defined]
 
 
 class EarlyPictures(Pictures):

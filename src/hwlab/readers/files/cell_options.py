@@ -1,17 +1,38 @@
 """A cell's options, under Quarto's names."""
 
+import difflib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hwlab.errors import Findings, Place
+from hwlab.errors import Findings, Location, Place
 from hwlab.readers.files.front_matter import Keys
 
 _INCHES = {"": 1, "in": 1, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72, "px": 1 / 96}
-# These ask for what hwlab does in any case.
-_GRANTED = {"fig-align": "center", "fig-pos": "H", "cache": True, "freeze": "auto", "code-fold": False}
-_GRANTED |= {"message": False}  # which only R has
+# These concern other formats or R, or ask for what hwlab does in any case.
+_PASSED_OVER = re.compile(
+    r"code-(fold|summary|overflow|copy|link|tools)|freeze|daemon(-restart)?|debug|keep-(md|ipynb)|ipynb|engine|cache"
+    r"|messages?|df-print|collapse|comment|tidy|(fig-)?(dpi|format|pos|env|responsive|link)|lightbox|panel"
+    r"|output-location|plotly-connected|html-table-processing|id|colab(-type)?|outputId|scrolled|tags|vscode"
+)
+_GRANTED = {"fig-align": "center", "code-line-numbers": False}
+_MAY_HIDE = re.compile(r"hid(e|den)|visible|remove|exclude|solution|^(when|unless|show)-|filter", re.IGNORECASE)
+_TAGS: dict[str, dict[str, Any]] = {
+    "remove-cell": {"include": False},
+    "hide-cell": {"include": False},
+    "remove-input": {"echo": False},
+    "hide-input": {"echo": False},
+    "hide-code": {"echo": False},
+    "show-code": {"echo": True},
+    "remove-output": {"output": False},
+    "hide-output": {"output": False},
+    "show-output": {"output": True},
+    "remove-stderr": {"warning": False},
+    "hide-warnings": {"warning": False},
+    "show-warnings": {"warning": True},
+    "raises-exception": {"error": True},
+}
 
 
 @dataclass(frozen=True)
@@ -20,7 +41,9 @@ class CellOptions:
     eval: bool = True
     output: bool | str = True  # or "asis"
     include: bool = True
-    warning: bool = True
+    warning: bool | None = None  # unless it is given
+    results: str = "markup"  # knitr's, for text
+    fig_show: str = "asis"  # knitr's, for pictures
     error: bool = False
     label: str = ""
     fig_cap: tuple[str, ...] = ()
@@ -59,12 +82,24 @@ def _count(value: Any) -> int:
     return int(value)
 
 
+def _one_of(*choices: str) -> Callable[[Any], str]:
+    def read(value: Any) -> str:
+        word = "hide" if value is False else str(value)
+        if word not in choices:
+            raise ValueError(" or ".join(choices))
+        return word
+
+    return read
+
+
 _READERS: dict[str, Callable[[Any], Any]] = {
     "echo": lambda value: value == "fenced" or _flag(value),
     "eval": _flag,
     "output": lambda value: value if value == "asis" else _flag(value),
     "include": _flag,
     "warning": _flag,
+    "results": _one_of("markup", "hold", "asis", "hide"),
+    "fig-show": _one_of("asis", "hold", "hide"),
     "error": _flag,
     "label": str,
     "fig-cap": _texts,
@@ -76,7 +111,27 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "out-width": str,
     "layout-ncol": _count,
 }
-FOR_ALL_CELLS = ("echo", "eval", "output", "include", "warning", "error", "fig-width", "fig-height")
+
+
+def options_in_metadata(metadata: dict[str, Any], where: Location, findings: Findings) -> dict[str, Any]:
+    """Those of a notebook cell's tags, and over them those of its metadata, where other tools keep their own too."""
+    options: dict[str, Any] = {}
+    for tag in metadata.get("tags") or []:
+        name = str(tag).replace("_", "-")
+        options |= _TAGS.get(name, {})
+        if name not in _TAGS and re.match("hid(e|den)|remove", name):
+            hint = "use remove-cell, remove-input or remove-output, or take the tag off"
+            findings.fault(f"the tag {tag} may be meant to hide something, and is not understood", where, hint)
+    return options | {key: value for key, value in metadata.items() if key in _READERS}
+
+
+def _may_hide(key: str, value: Any) -> bool:
+    if key == "classes":
+        return bool(_MAY_HIDE.search(str(value)))
+    if key == "fig-keep":
+        return bool(value != "all")
+    misspelt = difflib.get_close_matches(key.lower(), ("echo", "include", "output"), cutoff=0.75)
+    return bool(_MAY_HIDE.search(key) or (misspelt and value is False))
 
 
 def with_options(options: CellOptions, keys: Keys, place: Place, findings: Findings, noted: set[str]) -> CellOptions:
@@ -90,7 +145,12 @@ def with_options(options: CellOptions, keys: Keys, place: Place, findings: Findi
             except ValueError as error:
                 report = findings.note if _READERS[key] is _inches else findings.fault  # a size changes no content
                 report(f"{typed} must be {error}, got {value!r}", where)
-        elif key not in noted and (key, value) not in _GRANTED.items():
+        elif _PASSED_OVER.fullmatch(key) or (key, value) in _GRANTED.items():
+            pass
+        elif _may_hide(key, value):
+            hint = "use echo, output or include, or take it out"
+            findings.fault(f"the option {typed} may be meant to hide something, and is not understood", where, hint)
+        elif key not in noted:
             noted.add(key)
             findings.note(f"the cell option {typed} is not supported, and has no effect", where)
     return replace(options, **changes)

@@ -1,9 +1,8 @@
-"""A .qmd or an .ipynb file as one Markdown text, in which an empty fence stands for each cell.
+"""A .qmd, an .ipynb or a script with `# %%` cells as one Markdown text, in which an empty fence stands for each cell.
 
-A .qmd keeps its line numbers. A notebook's cells are laid end to end, and `Notebook.place` gives the cell of a line.
+A .qmd keeps its line numbers. The others' cells are laid end to end, and `Notebook.place` finds a line again.
 """
 
-import json
 import re
 import textwrap
 from bisect import bisect_right
@@ -13,10 +12,14 @@ from typing import Any
 
 from hwlab.errors import BuildError, Findings, Location
 from hwlab.files import Snapshot
-from hwlab.readers.files.cell_options import FOR_ALL_CELLS, CellOptions, with_options
-from hwlab.readers.files.front_matter import Keys, read_keys, split_front_matter
+from hwlab.readers.files.cell_options import CellOptions, options_in_metadata, with_options
+from hwlab.readers.files.front_matter import Keys, has_front_matter, merged, read_keys, split_front_matter
+from hwlab.readers.files.ipynb import Saved, SourceCell, cells_of_ipynb
+from hwlab.readers.files.quarto_project import check_filters, included_settings, project_settings
+from hwlab.readers.files.script import cells_of_script
 
-SUFFIXES = (".qmd", ".ipynb")
+SUFFIXES = (".qmd", ".ipynb")  # of sections
+SCRIPT = ".py"  # has cells only as a lone file
 CELL = "\ue008"  # in a fence's opening line: before the cell's index, and before each of its captions
 BORDER = f"```{CELL}"  # opens an empty fence between two cells of a notebook, at which all that is open ends
 
@@ -24,12 +27,9 @@ FENCE = re.compile(r"(?P<margin>[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?)(?P<sign>`{3
 _RUNNABLE = re.compile(r"\{(?P<language>[A-Za-z]\w*)(?P<options>[ ,].*)?\}\s*")
 _OPTION_LINE = re.compile(r"(?:#|//|%%|--) ?\| ?(.*)")
 _HEADER_OPTION = re.compile(r"""([\w.-]+)\s*=\s*("[^"]*"|'[^']*'|[^\s,]+)|#?([\w-]+)""")
-_TAGS: dict[str, dict[str, Any]] = {
-    "remove-cell": {"include": False},
-    "remove-input": {"echo": False},
-    "remove-output": {"output": False},
-    "raises-exception": {"error": True},
-}
+_NBDEV = {"hide": "include: false", "hide_input": "echo: false", "hide_output": "output: false"}
+_NBDEV_DIRECTIVE = re.compile(r"(hide(?:_input|_output)?|export[is]?|default_exp|code-fold)( [\w.]+)?\s*")
+_RAW_MARKUP = re.compile(r"(text/)?(x-)?(latex|tex|pdf|html|markdown)", re.IGNORECASE)
 _RESERVED = re.compile("[\ue008\ue009]")
 
 
@@ -41,6 +41,7 @@ class Cell:
     start: int  # the line of its fence
     line: int  # the first of its code
     options: CellOptions
+    saved: Saved | None = None  # in an .ipynb
 
     @property
     def runs(self) -> bool:
@@ -56,8 +57,15 @@ class Notebook:
     lines: list[str] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
     findings: Findings = field(default_factory=Findings)
-    starts: list[int] = field(default_factory=list)  # the first line of each cell of an .ipynb, of any kind
-    attachments: list[dict[str, Any]] = field(default_factory=list)  # likewise
+    metadata: dict[str, Any] = field(default_factory=dict)  # the front matter, over that of a Quarto project
+    executes: bool = True  # or else its saved outputs are shown
+    starts: list[int] = field(default_factory=list)  # the first line of each cell, of any kind, unless this is a .qmd
+    origins: list[Location] = field(default_factory=list)  # where each of those lines is in the file
+    attachments: list[dict[str, Any]] = field(default_factory=list)  # for each of those cells
+
+    @property
+    def has_saved_outputs(self) -> bool:
+        return any(cell.saved and cell.saved.outputs for cell in self.cells)
 
     def attachment(self, name: str, line: int) -> dict[str, Any] | None:
         """Its data by media type. Text that was moved to another cell may have left it behind."""
@@ -70,20 +78,22 @@ class Notebook:
         cell = max(bisect_right(self.starts, line), 1)
         if self.starts[cell : cell + 1] == [line + 1]:  # the fence of a cell stands one line above it
             cell += 1
-        return Location(self.file, max(line - self.starts[cell - 1], 0) + 1, cell)
+        return self.origins[cell - 1].below(max(line - self.starts[cell - 1], 0))
 
 
 def is_in_notebook(where: Location) -> bool:
-    return where.file.lower().endswith(SUFFIXES)
+    return where.file.lower().endswith((*SUFFIXES, SCRIPT))
 
 
 def read_notebook(snapshot: Snapshot, path: Path) -> Notebook:
     notebook = Notebook(path, snapshot.name(path), path.parent.relative_to(snapshot.root).as_posix())
-    reader = _Reader(notebook)
-    if path.suffix.lower() == ".ipynb":
-        reader.read_ipynb(snapshot.text(path))
+    reader, text = _Reader(notebook, snapshot), snapshot.text(path)
+    if path.suffix.lower() == ".qmd":
+        reader.read_qmd(text)
+    elif path.suffix.lower() == SCRIPT:
+        reader.read_cells(cells_of_script(text, notebook.file))
     else:
-        reader.read_qmd(snapshot.text(path))
+        reader.read_cells(cells_of_ipynb(text, notebook.file))
     return notebook
 
 
@@ -94,7 +104,8 @@ def fence_end(lines: list[str], at: int, sign: str) -> int:
 
 
 class _Reader:
-    def __init__(self, notebook: Notebook) -> None:
+    def __init__(self, notebook: Notebook, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
         self.notebook, self.place, self.findings = notebook, notebook.place, notebook.findings
         self.defaults = CellOptions()
         self.noted: set[str] = set()
@@ -106,20 +117,30 @@ class _Reader:
     def _options(self, options: CellOptions, keys: Keys) -> CellOptions:
         return with_options(options, keys, self.place, self.findings, self.noted)
 
-    def _without_front_matter(self, text: str) -> str:
-        front, text = split_front_matter(text, self.place, self.next_line)
-        execute = front.values.pop("execute", None) or {}
-        if not isinstance(execute, dict):
-            raise BuildError("execute holds options, such as echo: false", self.place(front.line("execute")))
-        if execute.pop("enabled", None) is False and self.notebook.path.suffix.lower() == ".qmd":
-            execute["eval"] = False  # for an .ipynb it would ask for the saved outputs, which are never used
-        shared = {key: front.values.pop(key) for key in FOR_ALL_CELLS if key in front.values}
-        self.defaults = self._options(self.defaults, replace(front, values=shared | execute))
-        self.notebook.front = front
-        return text
+    def _take_settings(self, front: Keys) -> None:
+        """Those of a Quarto project, over them the file's own, and over those the files that it names."""
+        notebook, snapshot = self.notebook, self.snapshot
+        included = included_settings(snapshot, notebook.path.parent, front)
+        layers = [*project_settings(snapshot, notebook.path.parent), (front, self.place), *included]
+        filters_at = Location(notebook.file)
+        for keys, place in layers:
+            notebook.metadata = merged(notebook.metadata, keys.values)
+            execute = keys.values.pop("execute", {})
+            if not isinstance(execute, dict):
+                raise BuildError("execute holds options, such as echo: false", place(keys.line("execute")))
+            notebook.executes = bool(execute.get("enabled", notebook.executes))
+            options = replace(keys, values={str(key): value for key, value in execute.items() if key != "enabled"})
+            self.defaults = with_options(self.defaults, options, place, self.findings, self.noted)
+            filters_at = place(keys.line("filters")) if "filters" in keys.text else filters_at
+        check_filters(notebook.metadata, filters_at, self.findings)
+        for keys, _ in included:
+            front.values = merged(front.values, keys.values)
+        notebook.front = front
 
     def read_qmd(self, text: str) -> None:
-        lines = self._without_front_matter(_RESERVED.sub("\ufffd", text)).split("\n")
+        front, text = split_front_matter(_RESERVED.sub("\ufffd", text), self.place)
+        self._take_settings(front)
+        lines = text.split("\n")
         at = 0
         while at < len(lines):
             fence = FENCE.fullmatch(lines[at])
@@ -143,11 +164,11 @@ class _Reader:
     def _add_cell(self, name: str, language: str, body: list[str], options: CellOptions, margin: str = "") -> None:
         start = self.next_line
         first = next((at for at, line in enumerate(body) if line.strip() and not _OPTION_LINE.match(line)), len(body))
-        if typed := "\n".join(_OPTION_LINE.sub(r"\1", line) for line in body[:first]).rstrip():
+        if typed := "\n".join(map(_option, body[:first])).rstrip():
             keys = read_keys(typed, self.place, start + 1) if ":" in typed or language == "python" else Keys()
             options = self._options(options, keys)
-        if language != "python":
-            self.findings.note(f"only Python runs, so this {language} cell is listed", self.place(start))
+        if options.warning is None:  # as in Quarto, a cell that asks for its output does not ask for its warnings
+            options = replace(options, warning=bool(self.defaults.output))
         code = textwrap.dedent("\n".join(body[first:])).rstrip()
         name += f" ({options.label})" if options.label else ""
         # The captions stay in the text, so that they can hold values.
@@ -159,46 +180,64 @@ class _Reader:
         self.notebook.lines += [*opening, *blank, f"{below}~~~"]
         self.notebook.cells.append(Cell(name, language, code, start, start + 1 + first, options))
 
-    def read_ipynb(self, text: str) -> None:
-        try:
-            document = json.loads(text)
-        except json.JSONDecodeError as error:
-            raise BuildError(
-                f"this is not a notebook: {error.msg}", Location(self.notebook.file, error.lineno)
-            ) from None
-        try:
-            metadata = document.get("metadata") or {}
-            language = str((metadata.get("kernelspec") or {}).get("language") or "python").lower()
-            old = [cell for sheet in document.get("worksheets", []) for cell in sheet["cells"]]  # format 3
-            for number, cell in enumerate(old or document["cells"], 1):
-                self._add_any_cell(number, cell, "python" if "python" in language else language)
-        except (AttributeError, KeyError, TypeError):
-            raise BuildError(
-                "this is not a notebook: it has no list of cells with their sources", Location(self.notebook.file)
-            ) from None
+    def read_cells(self, cells: list[SourceCell]) -> None:
+        cells = [replace(cell, text=_RESERVED.sub("\ufffd", cell.text)) for cell in cells]
+        first = next((cell for at, cell in enumerate(cells) if _has_front_matter(cell, at)), None)
+        front = Keys()
+        if first:  # it holds for the cells above it too
+            self._start(first)
+            front, rest = split_front_matter(first.text, self.place, self.next_line)
+            self.notebook.lines += [""] * len(first.text.split("\n"))
+            cells = [replace(cell, text=rest) if cell is first else cell for cell in cells]
+        self._take_settings(front)
+        for number, cell in enumerate(cells, 1):
+            self._add_any_cell(number, cell)
+        if any(
+            cell.language != "python" for cell in cells
+        ):  # its kernel is not ours, so what was saved is all there is
+            self.notebook.executes = False
 
-    def _add_any_cell(self, number: int, cell: dict[str, Any], language: str) -> None:
-        notebook, kind, metadata = self.notebook, cell["cell_type"], cell.get("metadata") or {}
-        text = "".join(cell["source"] if "source" in cell else cell["input"])
-        text = _RESERVED.sub("\ufffd", re.sub(r"\r\n?", "\n", text))
-        tags = [_TAGS.get(tag.replace("_", "-"), {}) for tag in metadata.get("tags") or []]
-        tagged = {key: value for options in tags for key, value in options.items()}
+    def _start(self, cell: SourceCell) -> None:
+        notebook = self.notebook
         notebook.lines += ["", BORDER, "```", ""]
-        notebook.starts.append(self.next_line + (kind == "code"))
-        notebook.attachments.append(cell.get("attachments") or {})
-        if kind == "code":
-            self._add_cell(f"cell {number}", language, text.split("\n"), replace(self.defaults, **tagged))
-            return
-        if not notebook.front.text and (kind == "raw" or number == 1):
-            text = self._without_front_matter(text)
-        if kind == "heading":
-            text = f"{'#' * cell.get('level', 1)} {text}"
-        is_markup = re.search("tex|html|markdown", str(metadata.get("raw_mimetype") or metadata.get("format")))
-        if kind == "raw" and text.strip() and not is_markup and not text.lstrip().startswith("\\"):
-            notebook.starts[-1] += 1
-            text = f"~~~~~~~~\n{text}\n~~~~~~~~"
-        if tagged.get("include", True):
+        notebook.starts.append(self.next_line + (cell.kind == "code"))
+        notebook.origins.append(cell.origin)
+        notebook.attachments.append(cell.attachments)
+
+    def _add_any_cell(self, number: int, cell: SourceCell) -> None:
+        notebook, text = self.notebook, cell.text
+        given = options_in_metadata(cell.metadata, cell.origin, self.findings)
+        self._start(cell)
+        if cell.kind == "code":
+            options = self._options(self.defaults, Keys(given, "", notebook.starts[-1]))
+            self._add_cell(f"cell {number}", cell.language, text.split("\n"), options)
+            notebook.cells[-1] = replace(notebook.cells[-1], saved=cell.saved)
+        elif given.get("include", True):
+            if cell.kind == "raw" and (language := _language_of_raw(cell)) is not None:
+                notebook.starts[-1] += 1
+                text = f"~~~~~~~~{language}\n{text}\n~~~~~~~~"
             notebook.lines += _closed(text.split("\n"))
+
+
+def _has_front_matter(cell: SourceCell, position: int) -> bool:
+    may_have = cell.kind == "raw" or (cell.kind == "markdown" and position == 0)
+    return may_have and has_front_matter(cell.text)
+
+
+def _option(line: str) -> str:
+    """As YAML. nbdev's directives have no colon."""
+    typed = _OPTION_LINE.sub(r"\1", line)
+    directive = _NBDEV_DIRECTIVE.fullmatch(typed)
+    return _NBDEV.get(directive[1], "") if directive else typed
+
+
+def _language_of_raw(cell: SourceCell) -> str | None:
+    """None if it is to be read as prose."""
+    kind = str(cell.metadata.get("raw_mimetype") or cell.metadata.get("format") or "")
+    if "python" in kind:
+        return "python"
+    is_prose = _RAW_MARKUP.fullmatch(kind) or cell.text.lstrip().startswith("\\") or not cell.text.strip()
+    return None if is_prose else ""
 
 
 def _without_margin(lines: list[str], margin: str) -> list[str]:

@@ -11,10 +11,17 @@ from typing import Any
 from hwlab.errors import Diagnostic, Location
 from hwlab.files import Snapshot
 from hwlab.readers.files.front_matter import Keys, split_front_matter
-from hwlab.readers.files.notebook import SUFFIXES, Notebook, read_notebook
+from hwlab.readers.files.notebook import SCRIPT, SUFFIXES, Notebook, read_notebook
 
 # These choose among Quarto's tools, or are read with the prose.
 _NO_SETTINGS = ("jupyter", "jupytext", "kernelspec", "editor", "editor_options", "header-includes", "include-in-header")
+_FOR_OTHER_FORMATS = re.compile(
+    r"code-(fold|tools|summary|copy|links?|overflow|block-.*)|theme|css|embed-resources|self-contained.*|colorlinks"
+    r"|toc[-_](location|expand|float)|page-layout|html-.*|categories|image(-alt)?|draft|comments|lightbox|knitr"
+    r"|smooth-scroll|anchor-sections|title-block-.*|keep-\w+|df-print|fig-(responsive|format|dpi|pos)|pdf-engine"
+    r"|format-links|other-links|link-external-.*|\w+-hover|sidebar|aliases|resources|cache|freeze"
+)
+_READ_WITH_THE_CELLS = ("filters", "ipynb-filter", "ipynb-filters", "metadata-file", "metadata-files")
 _NOT_FOR_ONE_FILE = ("format", "sections", "parts", "appendices")
 _SYNONYMS = {"authors": "author", "papersize": "paper"}
 _TEXTS = ("title", "subtitle", "abstract", "date", "acknowledgements")
@@ -33,18 +40,19 @@ class Lone:
 
 
 def is_lone(path: Path) -> bool:
-    return path.suffix.lower() in (".md", *SUFFIXES) and not path.is_dir()
+    return path.suffix.lower() in (".md", SCRIPT, *SUFFIXES) and not path.is_dir()
 
 
 def unused_keys(front: Keys, used: Collection[str]) -> list[str]:
-    return [key for key in front.values if key not in (*used, *_NO_SETTINGS)]
+    others = (key for key in front.values if key not in (*used, *_NO_SETTINGS, *_READ_WITH_THE_CELLS))
+    return [key for key in others if not _FOR_OTHER_FORMATS.fullmatch(key)]
 
 
 def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
     """`known` are the keys of report.toml."""
     if path.suffix.lower() == ".md":
         front, text = split_front_matter(snapshot.text(path), partial(Location, snapshot.name(path)))
-        lone = Lone(Notebook(path, snapshot.name(path), front=front, lines=text.split("\n")))
+        lone = Lone(Notebook(path, snapshot.name(path), front=front, metadata=front.values, lines=text.split("\n")))
     else:
         lone = Lone(read_notebook(snapshot, path))
     front, used = lone.notebook.front, []
@@ -54,6 +62,8 @@ def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
             lone.contents = value
         elif value is None or (key, value) == ("engine", "jupyter"):
             pass
+        elif (key, value) == ("date", "last-modified"):
+            lone.settings[key] = date.fromtimestamp(path.stat().st_mtime).isoformat()
         elif key not in known or key in _NOT_FOR_ONE_FILE or not _is_ours(key, value):
             continue
         else:
@@ -82,7 +92,7 @@ def _converted(key: str, value: Any) -> Any:
         return [_author(entry) for entry in (value if isinstance(value, list) else [value]) if entry]
     if key == "paper":
         return "a4" if "a4" in str(value).lower() else "letter"
-    if key == "date" and value in ("today", "now", "last-modified"):
+    if key == "date" and value in ("today", "now"):
         return date.today().isoformat()
     return str(value) if key in _TEXTS and not isinstance(value, dict | list) else value
 

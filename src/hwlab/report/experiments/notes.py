@@ -16,7 +16,7 @@ def notes_on(experiments: Experiments) -> list[Diagnostic]:
     ):
         hint = "; a key of the report's own goes above the first [table]" if hasattr(project, name) else ""
         findings.note(f"no step and no prose uses {name!r}{hint}", project.where(name))
-    if unlisted := unlisted_data(experiments):
+    if not project.lone and (unlisted := unlisted_data(experiments)):
         more = f" and {len(unlisted) - 3} more" if len(unlisted) > 3 else ""
         findings.note(f"the code reads {', '.join(unlisted[:3])}{more}; code.zip holds only data listed under [files]")
     for name, result in experiments.results_of(experiments.plan).items():
