@@ -3,22 +3,14 @@
 import re
 import zipfile
 
-import pytest
-
+from cell_runs import failure
 from conftest import pdf_pages, sketch
 from hwlab import cli
-from hwlab.errors import BuildError
 from hwlab.model import tree
 from notebook_files import composed, fenced, ipynb
 
 QUIET = "---\ntitle: T\nexecute:\n  echo: false\n---\n\n"
 SEEDED = "@step\ndef draw(seed):\n    return seed % 1000\n"
-
-
-def failure(report, file, text):
-    with pytest.raises(BuildError) as caught:
-        composed(report, file, text)
-    return str(caught.value).replace(f"{report.root.as_posix()}/", "")
 
 
 def test_cells_share_their_names_and_show_what_they_print_and_their_last_value(report):
@@ -66,25 +58,14 @@ def test_frames_are_tables_and_other_objects_show_themselves(report):
         "pd.DataFrame([range(30)] * 100)",
         "class Formula:\n    def _repr_latex_(self): return '$x^2$'\nFormula()",
         "class Page:\n    def _repr_html_(self): return '<b>a_b_c</b>'\nPage()",
-        "class Widget:\n    def _repr_html_(self): return '<script>1</script>'\nWidget()",
+        "class Widget:\n    def _repr_html_(self): return '<div></div><script>1</script>'\nWidget()",
     ]
     found = composed(report, "a.qmd", QUIET + "".join(map(fenced, cells)))
     small, large = found.find(tree.Table)
     assert sketch([small]) == "Table( ¦ a ¦ b / 0 ¦ −1.5 ¦ *$x$* <i> / Small)"
     assert (len(large.grid.rows), len(large.grid.rows[0])) == (11, 22)
     assert found.sketch.endswith("Paragraph(100 rows × 30 columns)Display(x^2)Paragraph(Strong(a_b_c))Gap()")
-    assert "Widget needs a browser" in found.notes
-
-
-def test_magics_are_named_and_never_run(report):
-    cells = ">>> %matplotlib inline\n%time y = 7 % 4\n!touch ran\ny", ">>> %%time\ny + 1", ">>> %%bash\ntouch ran"
-    found = composed(report, "a.ipynb", ipynb("Text.", *cells))
-    assert [node.text for node in found.find(tree.Listing) if node.printed] == ["3", "4"]
-    assert [note.partition(": ")[0] for note in found.notes.split("\n")] == [
-        "a.ipynb, cell 2, line 3",
-        "a.ipynb, cell 4, line 1",
-    ]
-    assert not (report.root / "ran").exists()
+    assert "needs a browser" in found.notes
 
 
 def test_an_exception_names_the_cell_and_the_line(report):
@@ -172,15 +153,6 @@ def test_repeat_follows_the_seed_through_a_cell(report):
     report.write("cells.qmd", fenced("import hwlab\nx = hwlab.results('draw')") + claim)
     report.build("--repeat", 2)
     assert "cells.qmd:6 Not negative 2 of 2" in report.text()
-
-
-@pytest.mark.parametrize(
-    "start",
-    ["from IPython.display import *\n", "from IPython import display as d\nMarkdown, Math = d.Markdown, d.Math\n"],
-)
-def test_ipythons_display_works_whether_or_not_it_is_installed(report, start):
-    found = composed(report, "a.qmd", QUIET + fenced(start + "display(Markdown('**bold**'), Math('x^2'))"))
-    assert "Strong(bold)" in found.sketch and "x^2" in found.sketch
 
 
 def test_a_cell_in_a_comment_gets_a_note_and_the_references_go_under_their_heading(report):

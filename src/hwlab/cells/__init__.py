@@ -1,7 +1,7 @@
-"""Files with cells: .qmd and .ipynb. `readers/` puts them on the page.
+"""Runs the cells of .qmd, .ipynb and .py files. `readers/cells` puts them on the page.
 
-source.py        either kind of file as a Notebook, with front_matter.py and options.py
-lone.py          a lone file's front matter, in the terms of report.toml
-program.py       the pieces that are to be run, as one step, without the magics that magics.py finds
-running.py       runs it, with capture.py, display.py, backend.py and variables.py; the result is in outputs.py
+program.py       the pieces that are to be run, as one step; magics.py reads them without running them
+running.py       runs it in shell/, and keeps its variables with state/; failure.py words what goes wrong
+outputs.py       what a run leaves; bundles.py and terminal.py make outputs of Jupyter's, fresh or saved
+differences.py   compares two runs
 """

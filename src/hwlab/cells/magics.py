@@ -1,67 +1,67 @@
-"""IPython's additions to Python. None is run, and nothing goes to a shell."""
+"""What a cell's code says, as far as that can be told without running it. IPython is asked only about magics."""
 
 import ast
 import re
 import warnings
-from dataclasses import dataclass, field
+from functools import lru_cache
 
-_CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*(%%(\w+).*)")
-_TIMED = re.compile(r"(\s*(?:[\w.,()\[\] ]+=\s*)?)%time\s+(\S.*)")
-_MAGIC = re.compile(
-    r"(\s*)(?:[\w.,()\[\] ]+=\s*)?(?P<name>%+ ?\w+|!)"
-    r"|(\s*)(?:\?|[\w.*]+\?+\s*$|(?:pip|conda|cd|ls|cat|mkdir) +[^\s=(])"
-)
-_HARMLESS = ("%matplotlib", "%time", "%%time")
+_AHEAD = re.compile(r"(?:[ \t]*(?:#.*)?\n)*(?=%%)|(?:[ \t]*\n)*")
+_HOLD_PYTHON = ("time", "timeit", "prun", "capture")
 
 
-@dataclass
-class Python:
-    """A cell's code with the same lines, but without magics."""
-
-    code: str
-    notes: list[tuple[int, str]] = field(default_factory=list)  # each with its line, from 0
-    silent: bool = False
+def without_lead(code: str) -> tuple[int, str]:
+    """Without the blank lines at its start, or the comments that would hide a cell magic, and the count of those."""
+    lead = found[0] if (found := _AHEAD.match(code)) else ""
+    return lead.count("\n"), code.removeprefix(lead)
 
 
-def parse(code: str) -> ast.Module:
+def _parse(code: str) -> ast.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # such as an unknown escape in a label's TeX
         return ast.parse(code)
 
 
-def without_magics(code: str) -> Python:
-    """A line is a magic only if Python refuses it, so that a % or a ! in a string or in brackets stays."""
-    python, lines = Python(""), code.split("\n")
-    if found := _CELL_MAGIC.match(code):
-        at = code.count("\n", 0, found.start(1))
-        if found[2] == "capture":
-            python.notes.append((at, "%%capture is not supported: the cell runs, and its output is dropped"))
-            python.silent = True
-        elif found[2] != "time":
-            return Python("", [(at, f"%%{found[2]} is not supported, so this cell is listed and not run")])
-        lines[at] = ""
-    while (refused := _refused_line(lines)) is not None:
-        line = lines[refused]
-        if timed := _TIMED.fullmatch(line):
-            lines[refused] = timed[1] + timed[2]
-        elif magic := _MAGIC.match(line):
-            if (magic["name"] or "").replace(" ", "") not in _HARMLESS:
-                python.notes.append((refused, f"magics and shell commands are not run: {line.strip()}"))
-            last = refused
-            while lines[last].endswith("\\") and last + 1 < len(lines):
-                last += 1
-            lines[refused : last + 1] = [f"{magic[1] or magic[3] or ''}pass", *[""] * (last - refused)]
-        else:
-            break  # running the cell reports it
-    python.code = "\n".join(lines)
-    return python
+def _ends_in_semicolon(code: str, module: ast.Module) -> bool:
+    if not module.body:
+        return False
+    last = module.body[-1]
+    line = code.split("\n")[(last.end_lineno or 1) - 1]
+    return line.encode()[last.end_col_offset :].lstrip().startswith(b";")
 
 
-def _refused_line(lines: list[str]) -> int | None:
+def _python_inside(call: ast.Call) -> list[str]:
+    """What a magic such as `%%time` would run or bind. The call is left with the plain form of that code."""
+    if not (isinstance(call.func, ast.Attribute) and call.func.attr in ("run_line_magic", "run_cell_magic")):
+        return []
+    texts = [argument.value for argument in call.args if isinstance(argument, ast.Constant)]
+    if len(texts) != len(call.args) or len(texts) < 2 or texts[0] not in _HOLD_PYTHON:
+        return []
+    if (inner := as_python(str(texts[-1]))) is None:
+        return []
+    call.args[-1] = ast.Constant(inner)
+    named = [word for word in str(texts[1]).split() if word.isidentifier()] if texts[0] == "capture" else []
+    return [inner, *(f"{name} = None" for name in named)]
+
+
+@lru_cache(maxsize=1 << 14)
+def as_python(code: str) -> str | None:
+    r"""Plain Python that is the same for cells that do the same, whatever their comments; None if there is none.
+
+    >>> print(as_python("%time x = 1  # quick\n!ls"))
+    get_ipython().run_line_magic('time', 'x = 1')
+    get_ipython().system('ls')
+    x = 1
+    """
     try:
-        parse("\n".join(lines))
-    except SyntaxError as error:
-        return min(error.lineno or 1, len(lines)) - 1
-    except ValueError:  # a NUL
+        try:
+            module = _parse(code)
+        except SyntaxError:
+            from IPython.core.inputtransformer2 import TransformerManager
+
+            code = TransformerManager().transform_cell(without_lead(code)[1])
+            module = _parse(code)
+        inside = [text for node in ast.walk(module) if isinstance(node, ast.Call) for text in _python_inside(node)]
+        silence = ["pass"] if _ends_in_semicolon(code, module) else []
+        return "\n".join([ast.unparse(module), *silence, *inside])
+    except (SyntaxError, ValueError, RecursionError):
         return None
-    return None

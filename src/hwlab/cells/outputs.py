@@ -50,10 +50,11 @@ class Kept:
     cell: int  # among those that ran, from 0
     pickle: bytes | None
     problem: str = ""
-    passed_over: bool = False  # it is large, and another run could give it
 
 
 @dataclass
 class Transcript:
     outputs: list[list[Output]] = field(default_factory=list)  # for each piece of the program
     variables: dict[str, list[Kept]] = field(default_factory=dict)
+    served: dict[str, Kept] = field(default_factory=dict)  # what the tags of the prose asked for, by a key of the use
+    withheld: list[int] = field(default_factory=list)  # the pieces whose outputs are hidden, and hold a secret

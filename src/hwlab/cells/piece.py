@@ -17,3 +17,9 @@ class Piece:
     inline: bool = False
     may_fail: bool = False
     size: Size = (None, None)
+    shown: bool = True  # whether its outputs are on the page
+
+    def line_at(self, place: Location) -> str:
+        """As it was typed, or "" if it is no line of this piece."""
+        lines, at = self.code.split("\n"), place.line - self.where.line
+        return lines[at].strip() if self.where.below(at) == place and 0 <= at < len(lines) else ""

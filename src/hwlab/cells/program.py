@@ -1,23 +1,32 @@
 """What a notebook runs: its cells and its inline code, in the order of the page."""
 
-import ast
-import pickle
+import re
 import symtable
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
 
-from hwlab.cells.magics import parse
+from hwlab.cells.magics import as_python
 from hwlab.cells.outputs import Transcript
 from hwlab.cells.piece import Piece
+from hwlab.cells.state.uses import Use, falls_in, gaps_in
+from hwlab.errors import Diagnostic, Location
 from hwlab.files import digest
+from hwlab.steps.code.versions import version
+from hwlab.steps.script import Stage
+from hwlab.steps.tracing.tracer import watching
 
-# The modules that shape what a run leaves.
-_MACHINERY = ("backend", "capture", "display", "libraries", "outputs", "running", "stand_in", "variables")
+# With these, cells can show their own comments or the numbers of their lines.
+_READS_ITS_SOURCE = re.compile(r"getsource|\btraceback\b|'(pinfo2|psource|hist|history|lprun|prun)'|\b(In|_ih)\[")
+
+
+@cache
+def _machinery() -> list[str]:
+    """All that shapes what a run leaves."""
+    return [version("ipython"), *(digest(path.read_bytes()) for path in sorted(Path(__file__).parent.rglob("*.py")))]
 
 
 def variables_of(pieces: Iterable[Piece]) -> frozenset[str]:
@@ -26,7 +35,7 @@ def variables_of(pieces: Iterable[Piece]) -> frozenset[str]:
     for piece in pieces:
         with suppress(SyntaxError, ValueError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            top = symtable.symtable(piece.code, piece.name, "exec")
+            top = symtable.symtable(as_python(piece.code) or "", piece.name, "exec")
             scopes = [top]
             for scope in scopes:
                 scopes += scope.get_children()
@@ -45,7 +54,7 @@ class Program:
     pieces: list[Piece]
     size: tuple[float, float]  # of figures, in inches, unless a cell says otherwise
     variables: frozenset[str]
-    wanted: frozenset[str]  # those that the prose names, which are kept whatever their size
+    uses: tuple[Use, ...]  # of them, by the prose
 
     @property
     def name(self) -> str:
@@ -53,34 +62,52 @@ class Program:
 
     @property
     def digest(self) -> str:
-        pieces = [(piece.code, piece.inline, piece.may_fail, piece.size) for piece in self.pieces]
-        machinery = [digest(Path(__file__).with_stem(module).read_bytes()) for module in _MACHINERY]
-        return digest([self.folder, self.size, pieces, machinery])
+        return digest(self._meanings)
+
+    @cached_property
+    def _meanings(self) -> list[str]:
+        """A digest of what each piece does. A comment is no part of that."""
+        verbatim = _READS_ITS_SOURCE.search(self.source)
+        meanings = []
+        for piece in self.pieces:
+            python = None if verbatim else as_python(piece.code)
+            code = piece.code if python is None else python
+            meanings.append(digest([code, piece.inline, piece.may_fail, piece.size, self.folder, self.size]))
+        return [digest([meaning, _machinery()]) for meaning in meanings]
 
     @cached_property
     def source(self) -> str:
-        """The pieces that are valid Python, as one module."""
-        sound = []
-        for piece in self.pieces:
-            with suppress(SyntaxError, ValueError):
-                sound.append(ast.unparse(parse(piece.code)))
-        return "\n".join(sound)
+        """The pieces that are valid, as one module."""
+        return "\n".join(as_python(piece.code) or "" for piece in self.pieces)
 
-    def run(self, progress: Callable[[float, float], None]) -> Transcript:
-        from hwlab.cells.running import Run
-        from hwlab.cells.variables import Keeper
+    def run(self, stage: Stage) -> Transcript:
+        with watching(None):
+            from hwlab.cells.running import Run
 
-        return Run(self.path, self.file, self.pieces, self.size).transcript(
-            Keeper(self.variables, self.wanted), progress
-        )
+        return Run(self.path, self.pieces, self.source, stage).transcript(self.size, self.variables, self.uses)
 
-    def wants(self, variable: str) -> bool:
-        return variable in self.wanted
+    @cached_property
+    def _uses_by_name(self) -> dict[str, list[Use]]:
+        by_name: dict[str, list[Use]] = {}
+        for use in self.uses:
+            by_name.setdefault(use.name, []).append(use)
+        return by_name
 
     def left_out(self, value: Transcript) -> list[str]:
-        return [name for name, history in value.variables.items() if any(kept.passed_over for kept in history)]
+        return [*map(str, value.withheld), *gaps_in(value, self.uses)]
 
-    def shown(self, value: Transcript) -> object:
-        named = (kept.pickle for name in sorted(self.wanted) for kept in value.variables.get(name, []))
-        variables: list[Any] = [pickle.loads(data) for data in named if data]
-        return value.outputs, variables
+    def wants(self, gap: str) -> bool:
+        if gap.isdecimal():
+            return any(piece.shown for piece in self.pieces[int(gap) :][:1])
+        return falls_in(gap, self._uses_by_name)
+
+    def differences(self, before: Transcript, after: Transcript) -> list[Diagnostic]:
+        from hwlab.cells.differences import in_outputs, in_variables
+
+        found = [*in_outputs(self.pieces, before, after), *in_variables(self.uses, Location(self.file), before, after)]
+        return list(dict.fromkeys(found))
+
+    def same_until(self, other: "Program", where: Location) -> bool:
+        """Whether the two run alike as far as the end of this one's piece that starts there."""
+        count = sum(not where < piece.where for piece in self.pieces)
+        return self._meanings[:count] == other._meanings[:count]

@@ -1,8 +1,19 @@
 """A step that is no function of a module: a section's cells."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
+
+from hwlab.errors import Diagnostic
+
+
+@dataclass
+class Stage:
+    """What its process offers to a script."""
+
+    folder: Path  # its own, for as long as it runs
+    progress: Callable[[float, float], None]
 
 
 class Script(Protocol):
@@ -23,13 +34,14 @@ class Script(Protocol):
     def source(self) -> str:
         """Its code as one module, in which its imports are found."""
 
-    def run(self, progress: Callable[[float, float], None]) -> Any:
+    def run(self, stage: Stage) -> Any:
         """Raise BuildError if it fails. It may change its process for good."""
 
     def left_out(self, value: Any) -> list[str]:
-        """The variables that its value lacks because it did not want them."""
+        """What its value lacks because the page did not want it, each as a text without spaces."""
 
-    def wants(self, variable: str) -> bool: ...
+    def wants(self, gap: str) -> bool:
+        """Whether the page now wants something that `left_out` gave."""
 
-    def shown(self, value: Any) -> object:
-        """The part of its value that reaches the page."""
+    def differences(self, before: Any, after: Any) -> list[Diagnostic]:
+        """Between two of its values, as far as they reach the page."""

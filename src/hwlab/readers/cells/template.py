@@ -1,22 +1,23 @@
 """A notebook as prose, whose tags see the cells' variables."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from jinja2 import nodes
-from jinja2.visitor import NodeTransformer
 from markupsafe import Markup
 
-from hwlab.cells.magics import without_magics
 from hwlab.cells.outputs import Marked, Output, Printed, Transcript
 from hwlab.cells.piece import Piece
 from hwlab.cells.program import Program, variables_of
+from hwlab.cells.state.uses import Use, value_of
 from hwlab.errors import Findings
 from hwlab.model.numbers import Formatted, signed
 from hwlab.readers import marks
 from hwlab.readers.cells.literals import CELLS, HIDDEN_BRACE, for_jinja, is_written_for_hwlab, only_with_values
+from hwlab.readers.cells.variables import AskCells, Hops, asked_in
 from hwlab.readers.files.notebook import Notebook
 from hwlab.readers.jinja.inserts import Inserts, Tex
 from hwlab.readers.jinja.source import Prose, Reading
@@ -31,13 +32,11 @@ _NUMBER = re.compile(r"-?\d[\d,]*(\.\d+)?%?")
 class _Cells:
     """What a template asks of the cells."""
 
-    def __init__(self, transcript: Transcript, inline: list[list[Output]], starts: list[int]) -> None:
-        self._transcript, self._inline, self._starts = transcript, inline, starts
+    def __init__(self, transcript: Transcript, inline: list[list[Output]], use: Callable[..., Use]) -> None:
+        self._transcript, self._inline, self._use = transcript, inline, use
 
-    def variable(self, name: str, line: int) -> Any:
-        from hwlab.cells.variables import value_of
-
-        return value_of(self._transcript, name, sum(start <= line for start in self._starts))
+    def variable(self, name: str, line: int, hops: Hops) -> Any:
+        return value_of(self._use(name, line, hops), self._transcript)
 
     def inline(self, index: int) -> str:
         output = self._inline[index][-1]
@@ -54,20 +53,6 @@ def _as_typed(text: str) -> str:
     return Formatted(text) if _NUMBER.fullmatch(text) else text
 
 
-class _AskCells(NodeTransformer):
-    """Turn each use of a variable into a call, which knows its line."""
-
-    def __init__(self, variables: Collection[str]) -> None:
-        self._variables = variables
-
-    def visit_Name(self, node: nodes.Name) -> nodes.Node:
-        if node.name not in self._variables:
-            return node
-        method = nodes.Getattr(nodes.Name(CELLS, "load"), "variable", "load")
-        call = nodes.Call(method, [nodes.Const(node.name), nodes.Const(node.lineno)], [], None, None)
-        return call.set_lineno(node.lineno)
-
-
 @dataclass(frozen=True)
 class _WithVariables:
     variables: frozenset[str]
@@ -80,13 +65,8 @@ class _WithVariables:
                 constant.value = constant.value.replace(HIDDEN_BRACE, "{")
         own = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
         own |= {macro.name for macro in tree.find_all(nodes.Macro)}
-        _AskCells(self.variables - own - {CELLS}).visit(tree)
+        AskCells(self.variables - own - {CELLS}).visit(tree)
         return tree
-
-
-def _variables_in(tree: nodes.Template) -> frozenset[str]:
-    ours = nodes.Getattr(nodes.Name(CELLS, "load"), "variable", "load")
-    return frozenset(call.args[0].as_const() for call in tree.find_all(nodes.Call) if call.node == ours)
 
 
 class NotebookProse(Prose):
@@ -96,8 +76,8 @@ class NotebookProse(Prose):
         self.notebook = notebook
         findings.faults += notebook.findings.faults
         findings.notes += notebook.findings.notes
-        self._silent: set[int] = set()
-        self._cells = self._running_cells(findings)
+        self._cells = self._running_cells()
+        self._starts = [notebook.cells[index].start for index in self._cells]
         variables = variables_of(self._cells.values())
         jupyter, lines = bool(notebook.starts), notebook.lines
         if lone and jupyter and not is_written_for_hwlab(notebook):
@@ -109,22 +89,28 @@ class NotebookProse(Prose):
         self._outputs: dict[int, list[Output]] | None = None
         super().__init__(notebook.file, text, findings, rewrite=_WithVariables(variables), place=notebook.place)
         size = _JUPYTERS_SIZE if jupyter else _QUARTOS_SIZE
-        wanted = _variables_in(self._tree)
-        self.program = Program(notebook.path, notebook.file, notebook.folder, self._in_order(), size, variables, wanted)
+        uses = tuple(dict.fromkeys(self._use(*asked) for asked in asked_in(self._tree)))
+        self.program = Program(notebook.path, notebook.file, notebook.folder, self._in_order(), size, variables, uses)
         self.names = (self.names - {CELLS}) | ({self.program.name} if self.program.pieces else set())
 
-    def _running_cells(self, findings: Findings) -> dict[int, Piece]:
+    def _use(self, name: str, line: int, hops: Hops) -> Use:
+        return Use(name, bisect_right(self._starts, line) - 1, hops)
+
+    def _running_cells(self) -> dict[int, Piece]:
         """By their index."""
         notebook, pieces = self.notebook, {}
         for index, cell in enumerate(notebook.cells):
             if not cell.runs or not cell.code.strip():
                 continue
-            python, options = without_magics(cell.code), cell.options
-            for below, message in python.notes:
-                findings.note(message, notebook.place(cell.line + below))
-            self._silent |= {index} if python.silent else set()
-            size = options.fig_width, options.fig_height
-            pieces[index] = Piece(python.code, cell.name, notebook.place(cell.line), may_fail=options.error, size=size)
+            options = cell.options
+            pieces[index] = Piece(
+                cell.code,
+                cell.name,
+                notebook.place(cell.line),
+                may_fail=options.error,
+                size=(options.fig_width, options.fig_height),
+                shown=options.include and bool(options.output),
+            )
         return pieces
 
     def _in_order(self) -> list[Piece]:
@@ -146,9 +132,8 @@ class NotebookProse(Prose):
     def read(self, values: Mapping[str, Any], surroundings: Surroundings, findings: Findings) -> Reading:
         transcript: Transcript = values.get(self.program.name) or Transcript()
         outputs = {id(piece): shown for piece, shown in zip(self.program.pieces, transcript.outputs, strict=False)}
-        self._outputs = {at: outputs[id(piece)] for at, piece in self._cells.items() if at not in self._silent}
-        starts = [self.notebook.cells[index].start for index in self._cells]
-        cells = _Cells(transcript, [outputs[id(piece)] for piece in self._inline], starts)
+        self._outputs = {at: outputs[id(piece)] for at, piece in self._cells.items()}
+        cells = _Cells(transcript, [outputs[id(piece)] for piece in self._inline], self._use)
         try:
             return super().read({**values, CELLS: cells}, surroundings, findings)
         finally:

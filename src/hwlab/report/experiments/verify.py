@@ -2,24 +2,31 @@
 
 import shlex
 
+from hwlab.errors import Diagnostic
 from hwlab.report.console import Console
 from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.running import run_steps
+from hwlab.steps.graph import Step
 from hwlab.steps.plan import Plan
-from hwlab.steps.script import Script
 from hwlab.steps.store import values
 from hwlab.steps.store.compare import difference
 from hwlab.steps.store.entries import Store
 from hwlab.steps.store.lookup import Result
 
 
-def _difference(stored: Result | None, fresh: Result | None, script: Script | None) -> list[str] | None:
+def _differences(step: Step, stored: Result | None, fresh: Result | None, seed: str) -> list[Diagnostic]:
+    message = f"the value of the step {step.name!r} differs from the stored one{seed}"
     if not (stored and fresh):
-        return []
+        return [Diagnostic(message, step.where)]
     if stored.about["digest"] == fresh.about["digest"]:
-        return None
+        return []
     before, after = values.load(stored.entry), values.load(fresh.entry)
-    return difference(script.shown(before), script.shown(after)) if script else difference(before, after)
+    if step.script:
+        found = step.script.differences(before, after)
+        return [Diagnostic(f"{message} (-), in a run from the top (+)", step.where), *found] if found else []
+    if (trail := difference(before, after)) is None:
+        return []
+    return [Diagnostic(message + (f", first in {'.'.join(trail)}" if trail else ""), step.where)]
 
 
 def _lend(stored: Plan, fresh: Plan, names: list[str]) -> None:
@@ -51,10 +58,9 @@ def verify(experiments: Experiments, console: Console) -> int:
     differing = []
     for old, new in zip(experiments.plans, plans, strict=True):
         for name in chosen:
-            if (trail := _difference(kept[old, name], new.result(name), graph.steps[name].script)) is not None:
-                step, seed = graph.steps[name], "" if old is experiments.plan else f" under seed {old.seed}"
-                part = f", first in {'.'.join(trail)}" if trail and not step.script else ""
-                console.warn(f"{step.where}: the value of the step {name!r} differs from the stored one{seed}{part}")
+            step, seed = graph.steps[name], "" if old is experiments.plan else f" under seed {old.seed}"
+            for found in _differences(step, kept[old, name], new.result(name), seed):
+                console.warn(str(found))
                 differing.append(step.section)
     if differing:
         console.warn(

@@ -8,7 +8,6 @@ import pickle
 import random
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -25,6 +24,7 @@ from hwlab.steps.running.job import VALUE, Job
 from hwlab.steps.running.processes import end_with
 from hwlab.steps.running.relay import relay_output
 from hwlab.steps.running.workplace import Workplace
+from hwlab.steps.script import Stage
 from hwlab.steps.store import codec, pickles, values
 from hwlab.steps.store.picture import is_figure
 from hwlab.steps.tracing.events import Watch
@@ -62,14 +62,14 @@ def _input(job: Job, name: str, importer: Importer, watch: Watch | None) -> Any:
     return call(upstream, importer, watch)
 
 
-def call(job: Job, importer: Importer, watch: Watch | None, progress: Callable[..., None] = no_progress) -> Any:
+def call(job: Job, importer: Importer, watch: Watch | None, stage: Stage | None = None) -> Any:
     step = job.step
-    given = {**copy.deepcopy(job.plain), **job.files, "progress": progress}
+    given = {**copy.deepcopy(job.plain), **job.files, "progress": stage.progress if stage else no_progress}
     steps = (name for name in step.takes if name in job.entries or name in job.unstored)
     given |= {name: _input(job, name, importer, watch) for name in steps}
     if job.item is not None:
         given[str(step.each)] = codec.decode(job.item)
-    arguments = {"progress": progress} if step.script else {key: given[name] for key, name in step.arguments.items()}
+    arguments = {"stage": stage} if step.script else {key: given[name] for key, name in step.arguments.items()}
     function = step.script.run if step.script else getattr(importer.load(step.module), step.function)
 
     def asked(name: str) -> Any:
@@ -108,7 +108,7 @@ def _keep(value: object, job: Job, path: Path, workplace: Workplace) -> tuple[di
     kind = "Picture" if is_figure(value) else type(value).__name__
     implied = ["drawing", "matplotlibrc"] if contents.drawn or job.step.script else []
     if script := job.step.script:
-        implied += [f"unwanted {name} of {script.name}" for name in script.left_out(value)]
+        implied += [f"unwanted {gap} of {script.name}" for gap in script.left_out(value)]
     places = (str(workplace.root.parent), *map(str, job.all_files().values()))
     if any(text.startswith(places) for text in contents.paths):
         implied.append("place")
@@ -148,7 +148,7 @@ def perform(job: Job, folder: Path, importer: Importer, workplace: Workplace) ->
         relay_output(journal)
     watch = workplace.watch(journal)
     try:
-        value = call(job, importer, watch, _Progress(folder))
+        value = call(job, importer, watch, Stage(folder, _Progress(folder)))
         if os.getpid() != process:  # the step forked, and this is its child
             return
         about, implied = _keep(value, job, folder / VALUE, workplace)

@@ -42,7 +42,7 @@ _REASONS = {
     "class": "the code of {} changed",
     "code": "the code of {} changed",
     "cells": "the cells changed",
-    "unwanted": "the prose now names a large variable, {}",
+    "unwanted": "the page now needs a variable or an output that was not kept",
     "order": "the order of top-level statements changed",
     "library": "the version of {} changed",
     "python": "the version of Python changed",
