@@ -36,7 +36,28 @@
 }
 #let tag(body) = text(style: "normal", body)
 #let displayed(body) = block(width: 100%, above: 0.85em, below: 0.95em, body)
-#let floating(body) = place(auto, float: true, clearance: 1.3em, block(width: 100%, align(left, body)))
+// It stands here, or else at the top of a later page. Typst's own floats may go above their heading, or below the next.
+// At the top of this page it takes the same room as here, so the first layout tells which, and the pages stay as they are.
+#let floating(body) = context {
+  let last = query(selector(<floated>).after(here())).at(0, default: none)
+  let stays = last != none and (not last.value or last.location().page() <= here().page())
+  let whole = block(width: 100%, spacing: 1.2em, breakable: false, [#metadata(not stays)<floated>] + align(left, body))
+  if stays { whole } else { place(top, float: true, clearance: 1.56em, whole) }
+}
+// A picture of this `height` needs only its `least` height at the foot of a page, and shrinks to what it finds there.
+// The rest is space below it, so its size moves nothing else.
+#let yielding(height, least, spacing, body) = {
+  let spare = height - least
+  block(width: 100%, above: spacing, below: spacing + spare, breakable: false, layout(region => {
+    let whole = measure(body, width: region.width).height
+    let floor = query(selector(<floor>).after(here())).at(0, default: none)
+    let room = if floor == none { whole } else { floor.location().position().y - here().position().y }
+    let lacking = calc.max(0pt, calc.min(whole - room, spare))
+    show image: it => if lacking == 0pt { it } else { scale(100% * (1 - lacking / height), reflow: true, it) }
+    block(width: 100%, height: whole - spare, place(top, block(width: 100%, height: whole, body)))
+  }))
+  place(bottom)[#metadata(none)<floor>]
+}
 
 #let items(marker, width, tight, bodies, side: right) = {
   set par(justify: false) if tight

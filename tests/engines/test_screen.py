@@ -1,12 +1,15 @@
-"""report.html in a real browser, on a phone and on a wide screen."""
+"""report.html in a real browser: on a phone, on a wide screen and on paper."""
 
+import base64
+import re
 import shutil
 from itertools import pairwise
 
 import pytest
 
 from browser import set_screen
-from conftest import ROOT, Report, run_hwlab
+from conftest import ROOT, Report, run_hwlab, squeezed
+from pages import needs_poppler, words
 
 SUM = " + ".join(f"a_{{{index}}} x^{{{index}}}" for index in range(14))
 WORD = "Donaudampfschifffahrtsgesellschaftskapitänswitwenrentenantragsformular"
@@ -19,6 +22,10 @@ from hwlab import plots
 @step
 def wide():
     return pd.DataFrame({f"measurement_{column}": [1234.5, 6.25] for column in range(9)})
+
+@step
+def full():
+    return pd.DataFrame(np.arange(1, 641).reshape(40, 16) / 10_000 + 0.03)
 
 @step
 def curve():
@@ -47,6 +54,8 @@ f(x) &= {SUM} \label{{first}} \\
 ## Tables
 
 {{% table wide %}}Many columns, from `{WORD}`.{{% endtable %}}
+
+{{% table full formats=".4f" %}}As wide as the page, and longer.{{% endtable %}}
 
 | Name | Formula | Address |
 | --- | --- | --- |
@@ -169,8 +178,35 @@ def test_on_a_wide_screen_the_contents_stay_at_the_side(browser, page, width):
 
 
 def test_a_report_with_the_released_templates_fits_a_phone(browser, report):
-    shutil.copytree(ROOT / "tests" / "released" / "report", report.root)
+    shutil.copytree(ROOT / "tests" / "released" / "1.0" / "report", report.root)
     report.build("--engine", "typst")
     set_screen(browser, 360)
     browser.get((report.out / "report.html").as_uri())
     assert browser.execute_script(OFF_THE_EDGE) == [0, []]
+
+
+@needs_poppler
+def test_the_page_prints_whole(browser, page, tmp_path):
+    browser.get(page)
+    texts = "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)"
+    cells, (code,) = (browser.execute_script(texts, selector) for selector in ("td:not(.wrap)", "pre"))
+    # A formula has no text, so a word stands in its right edge.
+    browser.execute_script("""
+        for (const formula of document.querySelectorAll("main svg.math")) {
+          const { x, width } = formula.viewBox.baseVal;
+          formula.innerHTML += `<text x="${x + width}" font-size="500" text-anchor="end">edge</text>`;
+        }""")
+    printed = browser.execute_cdp_cmd("Page.printToPDF", {"preferCSSPageSize": True})
+    (tmp_path / "printed.pdf").write_bytes(base64.b64decode(printed["data"]))
+    shown = words(tmp_path / "printed.pdf")
+    assert len(cells) > 640 and set(cells) <= {box.text for box in shown}
+    text = "".join(box.text for box in shown)
+    assert code == CODE and "↪" in text and squeezed(CODE) in text.replace("↪", "")
+    assert len(re.findall("edge", text)) == len(boxes(browser, "main svg.math"))
+    assert [box for box in shown if not 78 < box.left < box.right < 535] == []
+
+
+def test_a_link_to_a_subfigure_lands_above_its_picture(browser, page):
+    set_screen(browser, 900, 200)
+    browser.get(f"{page}#figure-1b")
+    assert 0 <= round(boxes(browser, ".subfigure img")[1]["top"]) < 40

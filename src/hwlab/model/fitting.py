@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import groupby, zip_longest
 
-from hwlab.model.tree import TEXT_WIDTH, Align, Cell, Grid, Inline, Text
+from hwlab.model.tree import Align, Cell, Grid, Inline, Text
 
-_SIZES = (10, 9, 8)  # points
+_SIZES = (10, 9, 8)  # points, beside text of the usual size
 _GUTTER = 1.2  # em between columns
 _NARROWEST_TEXT = 10  # em
 _LONGEST_WORD = 22  # em; a longer one is broken
@@ -26,11 +26,12 @@ class Panel:
     aligns: list[Align]
     widths: list[float | None]  # em, for columns that wrap
     groups: set[int]
-    size: int
+    size: float
     long: bool
 
 
-def fit(grid: Grid, measure: Measure) -> list[Panel]:
+def fit(grid: Grid, measure: Measure, width: float, scale: float) -> list[Panel]:
+    """`width` is in points, and `scale` is that of the type."""
     natural, least = [], []
     for column in range(len(grid.aligns)):
         cells = [measure(row[column].nodes) for row in grid.rows]
@@ -47,8 +48,9 @@ def fit(grid: Grid, measure: Measure) -> list[Panel]:
         return sum(least[column] + _GUTTER for column in columns)
 
     every = list(range(len(natural)))
-    size = next((size for size in _SIZES if needs(every) * size <= TEXT_WIDTH), _SIZES[1])
-    room = TEXT_WIDTH / size
+    sizes = [round(size * scale, 1) for size in _SIZES]
+    size = next((size for size in sizes if needs(every) * size <= width), sizes[1])
+    room = width / size
     stub = every[: grid.stub or (grid.aligns[0] == "left")]
     stub = stub if needs(stub) < room / 2 and len(stub) < len(every) else []
     rest = every[len(stub) :]

@@ -1,17 +1,23 @@
 """What every writer must do: one method for each kind of node. mypy names any that is missing."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
+from string import ascii_lowercase
 from typing import assert_never
 from urllib.parse import quote
 
 from hwlab.model import tree
 from hwlab.model.document import Document
 from hwlab.model.tree import Block, Inline
+from hwlab.writers import pictures
+from hwlab.writers.highlighting import Piece, highlighted, wrapped
 from hwlab.writers.materials import Materials
-from hwlab.writers.views import ExhibitView
+from hwlab.writers.placing import Exhibit, Placing, place
+from hwlab.writers.views import ExhibitView, PictureView
 
 # For templates of LaTeX and Typst, whose own syntax is full of braces.
 ROUND_DELIMITERS = {
@@ -22,11 +28,14 @@ ROUND_DELIMITERS = {
     "comment_start_string": "((=",
     "comment_end_string": "=))",
 }
+UNBROKEN_ALGORITHM = 25  # lines
+_RANGE = re.compile(r"(\b[A-Z]?[\d.]{0,8}\d–[A-Z]?\d[\d.]{0,8}\b)")
+_CODE_PITCH, _CODE_INSET, _INDENT = 0.44, 1.4, 2.5  # em: of a character, both sides of a listing, and an inner block
 
 
 class Writer(ABC):
     def __init__(self, document: Document, materials: Materials) -> None:
-        self.document, self.materials = document, materials
+        self.document, self.materials, self.layout = document, materials, materials.layout
         self.images: dict[str, bytes] = {}  # by file name
         self.questions: list[str] = []  # the serials of the heading and the lettered items that are being answered
         self.depth = 0  # of blocks inside one another; 1 for the document's own
@@ -42,7 +51,7 @@ class Writer(ABC):
     def _inline(self, node: Inline) -> str:
         match node:
             case tree.Text():
-                return self.text(node)
+                return self._with_ranges(node) if "–" in node.text else self.text(node)
             case tree.Number():
                 return self.number(node)
             case tree.Math():
@@ -64,18 +73,36 @@ class Writer(ABC):
             case tree.Jump():
                 return self.jump(node)
             case tree.Reference() | tree.Citation():
-                return self.inline(node.children)
+                return self._references(node.children)
             case tree.Footnote():
                 return self.footnote(node)
             case tree.Display():
                 return self.display(node)
         assert_never(node)
 
+    def _with_ranges(self, node: tree.Text) -> str:
+        pieces = [self.text(replace(node, text=text)) for text in _RANGE.split(node.text)]
+        pieces[1::2] = map(self.unbroken, pieces[1::2])
+        return "".join(pieces)
+
+    def _references(self, nodes: Iterable[Inline]) -> str:
+        """The two ends of a range stay on one line."""
+        match list(nodes):
+            case [tree.Jump() as first, tree.Text(text="–") as dash, tree.Jump() as last, *rest]:
+                return self.unbroken(self.inline([first, dash, last])) + self._references(rest)
+            case [first, *rest]:
+                return self.inline([first]) + self._references(rest)
+        return ""
+
     def blocks(self, nodes: Iterable[Block]) -> str:
         self.depth += 1
-        text = "".join(map(self.block, nodes))
+        text = "".join(map(self.placed, nodes))
         self.depth -= 1
         return text
+
+    def placed(self, node: Block) -> str:
+        """The block, with what decides its page."""
+        return self.block(node)
 
     def block(self, node: Block) -> str:
         match node:
@@ -158,14 +185,45 @@ class Writer(ABC):
         yield
         self.questions = kept
 
-    def floats(self, node: tree.Table | tree.Figure) -> bool:
-        """One that is nested, or has a footnote, or has no number to find it by, stays where it is."""
-        if not self.document.floats or self.depth > 1 or not node.target or tree.find(tree.Footnote, [node]):
+    @cached_property
+    def placing(self) -> Placing:
+        return place(self.document, self.layout, self._may_float)
+
+    def _may_float(self, node: Exhibit) -> bool:
+        """One that has a footnote, or has no number to find it by, stays where it is."""
+        if not node.target or tree.find(tree.Footnote, [node]):
             return False
         if isinstance(node, tree.Table):
             first, *others = self.materials.panels(node)
             return not (first.long or others)
         return not node.columns or len(node.pictures) <= 2 * node.columns
+
+    def floats(self, node: Block) -> bool:
+        return node in self.placing.floating
+
+    def give(self, node: Block) -> pictures.Give | None:
+        return pictures.give(node, self.layout) if self.depth == 1 and not self.floats(node) else None
+
+    @property
+    def room(self) -> float:
+        """The width of the present block, or a little less."""
+        return self.layout.column_width - _INDENT * self.layout.fontsize * max(self.depth - 1, 0)
+
+    def code_pieces(self, node: tree.Listing) -> list[Piece]:
+        columns = (self.room / self.layout.fontsize - _CODE_INSET) / _CODE_PITCH
+        return wrapped(highlighted(node.text, node.language), max(int(columns), 20))
+
+    def picture_rows(self, node: tree.Figure) -> list[list[PictureView]]:
+        alt = self.materials.reading(node.caption).strip() or f"Figure {self.view(node).number}"
+        room, count = self.layout.column_width, node.columns or len(node.pictures)
+        views: list[PictureView] = []
+        for first in range(0, len(node.pictures), count):
+            row = node.pictures[first : first + count]
+            for picture, width in zip(row, pictures.widths(row, room), strict=True):
+                views.append(PictureView(picture, width / room, picture.alt or alt))
+        for view, letter, subfigure in zip(views, ascii_lowercase, node.subfigures, strict=False):
+            view.letter, view.caption, view.target = letter, subfigure.caption, subfigure.target
+        return [views[first : first + count] for first in range(0, len(views), count)]
 
     def keep(self, picture: tree.Picture, vector_format: str) -> str:
         """Add the picture to `images`, and return a file name that no other has."""
@@ -177,7 +235,7 @@ class Writer(ABC):
 
     def view(self, node: tree.Table | tree.Figure) -> ExhibitView:
         number = node.target.number if node.target else ""
-        short = isinstance(node, tree.Figure) and self.materials.is_short(node.caption)
+        short = isinstance(node, tree.Figure) and self.materials.caption_lines(node.caption, self.layout.width) == 1
         return ExhibitView(number, node.caption, node.labels[0] if node.labels else "", short)
 
     @abstractmethod
@@ -190,6 +248,9 @@ class Writer(ABC):
 
     @abstractmethod
     def false_claim(self, text: str) -> str: ...
+
+    @abstractmethod
+    def unbroken(self, text: str) -> str: ...
 
     @abstractmethod
     def text(self, node: tree.Text) -> str: ...
@@ -300,13 +361,6 @@ def without_links(nodes: Iterable[Inline]) -> list[Inline]:
 
 def address(link: tree.Link) -> str:
     return quote(link.url, safe="%/:?#[]@!$&()*+,;=~")
-
-
-def rows_of(figure: tree.Figure) -> list[list[int]]:
-    """The positions of the pictures in each row."""
-    positions = list(range(len(figure.pictures)))
-    count = figure.columns or len(positions)
-    return [positions[first : first + count] for first in positions[::count]]
 
 
 def ends_in_paragraph(node: tree.Container) -> bool:

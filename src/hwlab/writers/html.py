@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from html import escape
-from string import ascii_lowercase
 
 from markupsafe import Markup
 
@@ -11,13 +10,13 @@ from hwlab.maths import Drawing
 from hwlab.model import tree
 from hwlab.model.document import Document
 from hwlab.model.numbers import split_exponent
-from hwlab.model.tree import BODY_SIZE, TEXT_WIDTH, Inline
-from hwlab.writers.base import Writer, address, ends_in_paragraph, rows_of, without_links
-from hwlab.writers.highlighting import highlighted
+from hwlab.model.tree import Inline
+from hwlab.writers.base import Writer, address, ends_in_paragraph, without_links
+from hwlab.writers.highlighting import WRAP, WRAP_MARK
 from hwlab.writers.materials import Materials
 from hwlab.writers.stylesheets import data_url, stylesheet
 from hwlab.writers.templates import Templates
-from hwlab.writers.views import document_view
+from hwlab.writers.views import PictureView, document_view
 
 _OPENING, _CLOSING = re.compile(r"[(\[“‘]+\Z"), re.compile(r"[.,;:!?)\]”’]+")
 _ELEMENTS = {"underline": "u", "strike": "s", "sub": "sub", "super": "sup"}
@@ -41,8 +40,7 @@ class HtmlWriter(Writer):
             (face, self.url(f"{face.family}-{face.file}.ttf".replace(" ", "-"), data))
             for face, data in self.materials.fonts.subsets(self._characters()).items()
         ]
-        sheets = ("report.css", "blocks.css", f"{self.medium}.css", f"blocks-{self.medium}.css", "custom.css")
-        paths = map(self.templates.find, sheets)
+        paths = map(self.templates.find, [*self.sheets(), "custom.css"])
         css = "\n".join(stylesheet(path, self.materials.snapshot) for path in paths if path)
         return self.templates.render(
             "report.html",
@@ -57,8 +55,11 @@ class HtmlWriter(Writer):
             css=Markup(css.replace("</", "<\\/")),
         )
 
+    def sheets(self) -> list[str]:
+        return ["report.css", "blocks.css", "screen.css", "blocks-screen.css", "browser-print.css"]
+
     def _characters(self) -> set[str]:
-        texts = ["∎↩•◦▪"]
+        texts = ["∎↩•◦▪", WRAP_MARK]
         for node in self.document.nodes:
             if isinstance(node, tree.Text | tree.Number | tree.Code | tree.Listing | tree.Gap):
                 texts.append(node.text)
@@ -92,6 +93,9 @@ class HtmlWriter(Writer):
                     )
                     pieces[at] = _joined(left, pieces[at], right, node.marked)
         return "".join(pieces)
+
+    def unbroken(self, text: str) -> str:
+        return f'<span class="unbroken">{text}</span>'
 
     def text(self, node: tree.Text) -> str:
         return escape(node.text, quote=False)
@@ -179,7 +183,8 @@ class HtmlWriter(Writer):
 
     def _heading(self, tag: str, kind: str, node: tree.Part | tree.Heading, words: str) -> str:
         title = escape(self.materials.reading(node.children))
-        return f'<{tag} id="heading-{node.serial}" class="{kind}" data-title="{title}">{words}</{tag}>\n'
+        style = ' style="break-before:page"' if node in self.placing.on_new_page else ""
+        return f'<{tag} id="heading-{node.serial}" class="{kind}" data-title="{title}"{style}>{words}</{tag}>\n'
 
     def paragraph(self, node: tree.Paragraph) -> str:
         opening = '<p class="tight">' if node.tight else "<p>"
@@ -245,10 +250,14 @@ class HtmlWriter(Writer):
         return f'<div class="algorithm"><p class="name">{title}</p>\n{lines}</div>\n'
 
     def listing(self, node: tree.Listing) -> str:
-        pieces = ((kind, escape(text, quote=False)) for kind, text in highlighted(node.text, node.language))
-        code = "".join(f'<span class="{kind}">{text}</span>' if kind else text for kind, text in pieces)
+        code = "".join(self.code_piece(kind, escape(text, quote=False)) for kind, text in self.code_pieces(node))
         opening = '<pre class="printed">' if node.printed else "<pre>"
         return f"{opening}<code>{code}</code></pre>\n"
+
+    def code_piece(self, kind: str, text: str) -> str:
+        if kind == WRAP:  # it shows on paper only, and is never copied
+            return f'<span class="comment" data-wrap="{text}"></span>'
+        return f'<span class="{kind}">{text}</span>' if kind else text
 
     def rule(self, node: tree.Rule) -> str:
         return "<hr>\n"
@@ -259,34 +268,29 @@ class HtmlWriter(Writer):
     def gap(self, node: tree.Gap) -> str:
         return f'<p class="gap">{escape(node.text)}</p>\n'
 
-    def _picture(self, picture: tree.Picture, alt: str) -> dict[str, str]:
+    def picture_url(self, picture: tree.Picture) -> str:
         name = self.keep(picture, "svg")
-        return {
-            "url": self.url(name, self.images[name]),
-            "alt": picture.alt or alt,
-            "width": f"{100 * picture.width / TEXT_WIDTH:.2f}%",
-            "em": f"{picture.width / BODY_SIZE:.2f}em",
-        }
+        return self.url(name, self.images[name])
 
     def image(self, node: tree.Image) -> str:
-        return str(Markup('<img src="{url}" alt="{alt}" style="width:{em}">').format(**self._picture(node.picture, "")))
+        picture, width = node.picture, node.picture.width / self.layout.fontsize
+        return f'<img src="{self.picture_url(picture)}" alt="{escape(picture.alt)}" style="width:{width:.2f}em">'
+
+    def _picture(self, view: PictureView) -> dict[str, object]:
+        return vars(view) | {"url": self.picture_url(view.picture), "width": f"{view.share:.2%}"}
 
     def figure(self, node: tree.Figure) -> str:
-        view = self.view(node)
-        alt = self.materials.reading(node.caption).strip() or f"Figure {view.number}"
-        if not (node.subfigures or node.columns):
-            images = [self._picture(picture, alt) for picture in node.pictures]
-            return self.templates.render("figure.html", figure=view, images=images)
-        cells: list[dict[str, object]] = [
-            {**self._picture(picture, alt), "letter": "", "caption": []} for picture in node.pictures
-        ]
-        for cell, letter, subfigure in zip(cells, ascii_lowercase, node.subfigures, strict=False):
-            cell |= {"letter": letter, "caption": subfigure.caption}
-        rows = [[cells[at] for at in row] for row in rows_of(node)]
-        return self.templates.render("subfigures.html", figure=view, rows=rows)
+        rows = [[self._picture(view) for view in row] for row in self.picture_rows(node)]
+        if node.subfigures or node.columns:
+            return self.templates.render("subfigures.html", figure=self.view(node), rows=rows)
+        return self.templates.render("figure.html", figure=self.view(node), images=rows[0], room=self.claim(node))
+
+    def claim(self, node: tree.Figure | tree.Centred) -> Markup:
+        """What holds the place of a picture that may shrink at the foot of a page."""
+        return Markup()
 
     def table(self, node: tree.Table) -> str:
-        values = {"table": self.view(node), "panels": self.materials.panels(node), "body_size": BODY_SIZE}
+        values = {"table": self.view(node), "panels": self.materials.panels(node), "body_size": self.layout.fontsize}
         return self.templates.render("table.html", medium=self.medium, **values)
 
     def bibliography(self, node: tree.Bibliography) -> str:

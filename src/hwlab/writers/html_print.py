@@ -7,9 +7,13 @@ an empty box for each, and the engine lays Typst's formulas over those boxes.
 import re
 from dataclasses import dataclass
 
+from markupsafe import Markup
+
 from hwlab.maths import Drawing
 from hwlab.model import tree
 from hwlab.model.document import Document
+from hwlab.writers.base import without_links
+from hwlab.writers.highlighting import WRAP
 from hwlab.writers.html import HtmlWriter
 from hwlab.writers.materials import Materials
 
@@ -35,6 +39,9 @@ class PrintWriter(HtmlWriter):
         self.boxes: dict[str, Box] = {}  # by id
         self._called: set[int] = set()
 
+    def sheets(self) -> list[str]:
+        return ["report.css", "blocks.css", "print.css", "blocks-print.css"]
+
     def url(self, name: str, data: bytes) -> str:
         self.files[_SCHEME + name] = data
         return _SCHEME + name
@@ -45,6 +52,29 @@ class PrintWriter(HtmlWriter):
     def paragraph(self, node: tree.Paragraph) -> str:
         """If a run of text fits the line but its last space does not, WeasyPrint breaks at the run's first word."""
         return _SPACE_BEFORE_TAG.sub("<span> </span>", super().paragraph(node))
+
+    def code_piece(self, kind: str, text: str) -> str:
+        return super().code_piece("comment" if kind == WRAP else kind, text)
+
+    def centred(self, node: tree.Centred) -> str:
+        if room := self.claim(node):
+            (image,) = tree.find(tree.Image, [node])
+            return f'<div class="centred yielding"><div class="drawn">{self.image(image)}</div>{room}</div>\n'
+        return super().centred(node)
+
+    def claim(self, node: tree.Figure | tree.Centred) -> Markup:
+        """Its least height and an unseen caption must fit. The page's end may cut off the rest: see `.yielding`."""
+        if not (give := self.give(node)):
+            return Markup()
+        caption = ""
+        if isinstance(node, tree.Figure):
+            words = re.sub(r' id="formula-\d+"', "", self.inline(without_links(node.caption)))
+            caption = f"<figcaption><b>Figure {self.view(node).number}.</b> {words}</figcaption>"
+        least = f'<div class="least" style="padding-top:{give.least}pt">{caption}</div>'
+        return Markup(f'{least}<div class="spare" style="margin-top:{give.height - give.least:.2f}pt"></div>')
+
+    def floats(self, node: tree.Block) -> bool:
+        return False
 
     def footnote(self, node: tree.Footnote) -> str:
         if node.number in self._called:  # in a column that each panel of a table repeats

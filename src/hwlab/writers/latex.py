@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import partial
-from string import ascii_lowercase
 from urllib.parse import quote
 
 from hwlab import maths
@@ -13,22 +12,20 @@ from hwlab.model import tree
 from hwlab.model.document import Document
 from hwlab.model.fitting import Panel
 from hwlab.model.numbers import number_as_tex, split_exponent
-from hwlab.model.tree import TEXT_WIDTH, Block
+from hwlab.model.tree import Block
 from hwlab.readers.files.notebook import is_in_notebook
 from hwlab.writers import latex_text
-from hwlab.writers.base import ROUND_DELIMITERS, Writer, rows_of, without_links
-from hwlab.writers.highlighting import highlighted
+from hwlab.writers.base import ROUND_DELIMITERS, UNBROKEN_ALGORITHM, Writer, without_links
+from hwlab.writers.highlighting import WRAP
 from hwlab.writers.materials import Materials
 from hwlab.writers.templates import Templates
-from hwlab.writers.views import document_view
+from hwlab.writers.views import PictureView, document_view
 
 SOURCE_MARK = "%% from "
 _SECTIONS = ("section", "subsection", "subsubsection", "paragraph")
 _PREFIXES = {"table": "tab", "figure": "fig", "display": "eq", "tagged": "eq"}
 _STYLES = {"underline": "uline", "strike": "sout", "sub": "textsubscript", "super": "textsuperscript"}
-_CODE_COLUMNS = 92
 _DEEPEST_LIST = 4
-_UNBROKEN_ALGORITHM = 25  # lines
 
 
 class LatexWriter(Writer):
@@ -38,7 +35,6 @@ class LatexWriter(Writer):
         self.templates.environment.filters |= {"prose": self.inline, "text": partial(self._escape, where=CONFIGURATION)}
         self._beyond: dict[Location, str] = {}  # by place, a character that pdfLaTeX lacks
         self._bold = 0  # how many Strong nodes the present words lie in
-        self._numbered_lists = 0  # that the present block lies in
         self._held_notes: dict[int, str] | None = None  # footnotes that must wait for the end of the block
 
     def page(self) -> str:
@@ -52,9 +48,9 @@ class LatexWriter(Writer):
         source = self.templates.render(
             "report.tex", document=document_view(document), macros=macros, front=front, body=body
         )
-        support = self.templates.render("blocks.tex") + maths.latex_support(
-            "\n".join([front, body, *(tex for _, _, tex in macros)])
-        )
+        support = "".join(
+            map(self.templates.render, reversed(self.templates.both("blocks.tex")))
+        ) + maths.latex_support("\n".join([front, body, *(tex for _, _, tex in macros)]))
         return re.sub(r"(?m)^[^%\n]*\\begin\{document\}", lambda found: support + found[0], source, count=1)
 
     def complaints(self) -> list[Diagnostic]:
@@ -91,9 +87,18 @@ class LatexWriter(Writer):
             origin = (
                 f"{SOURCE_MARK}{node.where.without_folder()}\n" if node.where and (pieces or self.depth == 1) else ""
             )
-            pieces.append(origin + self._with_notes(node))
+            pieces.append(origin + self.placed(node))
         self.depth -= 1
         return "".join(pieces)
+
+    def placed(self, node: Block) -> str:
+        flush = "\\floatbarrier\n" if node in self.placing.after_floats else ""
+        new_page = "\\clearpage\n" if node in self.placing.on_new_page else ""
+        if not (give := self.give(node)):
+            return f"{flush}{new_page}{self._with_notes(node)}"
+        lines = self.materials.caption_lines(node.caption, self.room) + 2 if isinstance(node, tree.Figure) else 1
+        room = f"\\yielding{{{give.height}bp}}{{{give.least}bp}}{{{lines}}}\n"
+        return f"{flush}{room}{self.block(node).rstrip()}\n\\unyielding\n\n"
 
     def _with_notes(self, node: Block) -> str:
         """LaTeX drops a footnote in a table or a caption, so there its mark and its text go apart."""
@@ -135,6 +140,9 @@ class LatexWriter(Writer):
             parts = [run[at : at + 4] for at in range(0, len(run), 4)] if position % 2 else [run]
             pieces.append(r"\allowbreak{}".join(self._escape(part, where) for part in parts))
         return "".join(pieces)
+
+    def unbroken(self, text: str) -> str:
+        return rf"\mbox{{{text}}}"
 
     def text(self, node: tree.Text) -> str:
         return self._words(node.text, node.where)
@@ -224,17 +232,12 @@ class LatexWriter(Writer):
         return re.sub(r"\n\s*\n", "\n", self.inline(node.children).strip()) + "\n\n"
 
     def item_list(self, node: tree.List) -> str:
-        if node.lettered or self.depth > _DEEPEST_LIST:
-            items = [self._item(item, f"[{{{node.marker(at)}}}]") for at, item in enumerate(node.items)]
-            return _environment("markedlist", "".join(items))
-        if node.start is None:
+        name = "markedlist" if node.lettered or self.depth > _DEEPEST_LIST else "enumerate"
+        if name == "enumerate" and node.start is None:
             return _environment("itemize", "".join(map(self._item, node.items)))
-        self._numbered_lists += 1
-        counter = ("enumi", "enumii", "enumiii", "enumiv")[self._numbered_lists - 1]
-        start = "" if node.start == 1 else rf"\setcounter{{{counter}}}{{{node.start - 1}}}"
-        text = _environment("enumerate", "".join(map(self._item, node.items)), start)
-        self._numbered_lists -= 1
-        return text
+        # Each item brings its number, since LaTeX's own would be a letter in an inner list.
+        items = [self._item(item, f"[{{{node.marker(at)}}}]") for at, item in enumerate(node.items)]
+        return _environment(name, "".join(items))
 
     def _item(self, item: tree.Item, marker: str = "") -> str:
         with self.answering(item.serial):
@@ -281,28 +284,23 @@ class LatexWriter(Writer):
         title = rf"{self._anchor(node.target)}\textbf{{Algorithm~{node.target.number}.}} {self.inline(node.caption)}"
         lines = []
         for count, line in enumerate(node.lines, 1):
-            penalty = 10000 if count == 1 or len(node.lines) <= _UNBROKEN_ALGORITHM else 0
+            penalty = 10000 if count == 1 or len(node.lines) <= UNBROKEN_ALGORITHM else 0
             lines.append(f"\\algorithmline{{{count}}}{{{line.depth}}}{{{penalty}}}{{{self.inline(line.children)}}}\n")
         return f"\\beginalgorithm{{{title}}}\n{''.join(lines)}\\closealgorithm\n\n"
 
     def listing(self, node: tree.Listing) -> str:
-        lines, column = [""], 0
-        for kind, text in highlighted(node.text, node.language):
-            for at, piece in enumerate(text.split("\n")):
-                if at:
-                    lines.append("")
-                    column = 0
-                while piece:
-                    if column == _CODE_COLUMNS:  # fancyvrb does not wrap
-                        lines.append("")
-                        column = 0
-                    part, piece = piece[: _CODE_COLUMNS - column], piece[_CODE_COLUMNS - column :]
-                    # Only the command characters, and what lies beyond ASCII, need escaping here.
-                    safe = re.sub(r"[\\{}'`]|[^ -~]", lambda found: self._verbatim(found[0], node.where), part)
-                    lines[-1] += rf"\textcolor{{code{kind}}}{{{safe}}}" if kind else safe
-                    column += len(part)
+        lines = [""]
+        for kind, text in self.code_pieces(node):
+            # Only the command characters, and what lies beyond ASCII, need escaping here.
+            safe = re.sub(r"[\\{}'`]|[^ -~\n]", lambda found: self._verbatim(found[0], node.where), text)
+            colour = "comment" if kind == WRAP else kind
+            first, *others = (
+                rf"\textcolor{{code{colour}}}{{{part}}}" if kind and part else part for part in safe.split("\n")
+            )
+            lines[-1] += first
+            lines += others
         name = "printed" if node.printed else "listing"
-        return f"\\begin{{{name}}}\n" + "\n".join(lines) + f"\n\\end{{{name}}}\n\n"
+        return "\n".join([f"\\begin{{{name}}}", *lines, f"\\end{{{name}}}\n\n"])
 
     def _verbatim(self, char: str, where: Location) -> str:
         escaped = self._escape(char, where).replace("{}^", r"\sp").replace("{}_", r"\sb")
@@ -318,38 +316,35 @@ class LatexWriter(Writer):
         return f"\\gap{{{self._words(node.text, node.where)}}}\n\n"
 
     def _graphic(self, picture: tree.Picture, share: float) -> str:
-        size = rf"width={share:.3f}\linewidth,height=0.8\textheight,keepaspectratio"
+        size = rf"width={share:.3f}\linewidth,height=\pictureheight,keepaspectratio"
         return rf"\includegraphics[{size}]{{figures/{self.keep(picture, 'pdf')}}}"
 
     def image(self, node: tree.Image) -> str:
-        return self._graphic(node.picture, node.picture.width / TEXT_WIDTH)
+        return self._graphic(node.picture, min(node.picture.width / self.layout.column_width, 1))
 
     def _placing(self, node: tree.Table | tree.Figure) -> dict[str, str]:
-        """A float may leave the pages of its question, and so says where it went."""
+        """A float may go beyond the last words of its question, and so says where it went."""
         label = self._label(node.target) if node.target else ""
         if not self.floats(node):
             return {"label": label, "placement": "H", "page_marks": ""}
         marks = "".join(f"\\label{{end:{serial}:{label}}}" for serial in self.questions)
-        return {"label": label, "placement": "!htbp", "page_marks": marks}
+        return {"label": label, "placement": "!htp", "page_marks": marks}
+
+    def _picture(self, view: PictureView) -> dict[str, object]:
+        label = self._label(view.target) if view.target else ""
+        return vars(view) | {
+            "graphic": self._graphic(view.picture, 1),
+            "width": rf"{view.share:.3f}\linewidth",
+            "label": label,
+        }
 
     def figure(self, node: tree.Figure) -> str:
-        values = {"figure": self.view(node), **self._placing(node)}
-        if not (node.subfigures or node.columns):
-            graphics = [self._graphic(picture, picture.width / TEXT_WIDTH) for picture in node.pictures]
-            return self.templates.render("figure.tex", graphics=graphics, **values) + "\n"
-        cells: list[dict[str, object]] = [
-            {
-                "graphic": self._graphic(picture, 1),
-                "width": rf"{picture.width / TEXT_WIDTH:.3f}\linewidth",
-                "letter": "",
-            }
-            for picture in node.pictures
-        ]
-        for cell, letter, subfigure in zip(cells, ascii_lowercase, node.subfigures, strict=False):
-            assert subfigure.target
-            cell |= {"letter": letter, "caption": subfigure.caption, "label": self._label(subfigure.target)}
-        rows = [[cells[at] for at in row] for row in rows_of(node)]
-        return self.templates.render("subfigures.tex", rows=rows, **values) + "\n"
+        values, rows = {"figure": self.view(node), **self._placing(node)}, self.picture_rows(node)
+        if node.subfigures or node.columns:
+            cells = [[self._picture(view) for view in row] for row in rows]
+            return self.templates.render("subfigures.tex", rows=cells, **values) + "\n"
+        graphics = [self._graphic(view.picture, view.share) for view in rows[0]]
+        return self.templates.render("figure.tex", graphics=graphics, **values) + "\n"
 
     def _cell(self, cell: tree.Cell) -> str:
         text = self.inline(cell.nodes).replace("\n", " ")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from hwlab.config.layout import USUAL, Layout
 from hwlab.files import Snapshot
 from hwlab.fonts import Fonts
 from hwlab.maths import Formula, Typesetter
@@ -18,6 +19,7 @@ class Materials:
     snapshot: Snapshot
     fonts: Fonts
     maths: Typesetter
+    layout: Layout = USUAL
     only_for_tex: set[Formula] = field(default_factory=set)  # TeX is the engine; the other writers show their source
     _panels: dict[tree.Table, list[Panel]] = field(default_factory=dict)
 
@@ -35,15 +37,15 @@ class Materials:
 
     def panels(self, table: tree.Table) -> list[Panel]:
         if table not in self._panels:
-            self._panels[table] = fit(table.grid, self._word_widths)
+            self._panels[table] = fit(table.grid, self._word_widths, self.layout.width, self.layout.scale)
         return self._panels[table]
 
     def short_rows(self, row: list[tree.Cell], panel: Panel) -> list[list[tree.Cell]]:
         return short_rows(row, panel.widths, self._word_widths) if panel.long else [row]
 
-    def is_short(self, caption: list[Inline]) -> bool:
-        """Whether it fits on a line, after its number."""
-        return (5 + sum(self._word_widths(caption))) * _CAPTION_SIZE < tree.TEXT_WIDTH
+    def caption_lines(self, caption: list[Inline], width: float) -> int:
+        """With its number."""
+        return 1 + int((5 + sum(self._word_widths(caption))) * _CAPTION_SIZE * self.layout.scale / width)
 
     def _word_widths(self, nodes: list[Inline]) -> list[float]:
         """In em, with a little to spare, since the engines' fonts differ."""
@@ -57,7 +59,7 @@ class Materials:
                 case tree.Code() | tree.Math():
                     widths += [0.55 * (len(word) + 1) for word in node.text.split(" ")]
                 case tree.Image():
-                    widths.append(node.picture.width / tree.BODY_SIZE)
+                    widths.append(node.picture.width / self.layout.fontsize)
                 case tree.Footnote():
                     widths.append(0.5)
                 case tree.Phrase():

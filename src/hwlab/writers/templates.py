@@ -27,6 +27,13 @@ class Templates:
         options = [own, BUNDLE / "templates" / self._folder / name.removeprefix("hwlab/")]
         return next((path for path in options if ".." not in name and self._snapshot.read(path) is not None), None)
 
+    def both(self, name: str) -> list[str]:
+        """The packaged template, and then the report's own if it has one, which may lack newer definitions."""
+        return [f"hwlab/{name}", *([name] if self.is_own(name) else [])]
+
+    def is_own(self, name: str) -> bool:
+        return self.find(name) == self._snapshot.root / "templates" / self._folder / name
+
     def own_files(self) -> dict[str, bytes]:
         """What the report keeps beside its templates, such as a logo, by name."""
         paths = files_in(self._snapshot.root / "templates" / self._folder)

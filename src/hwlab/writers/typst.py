@@ -2,25 +2,23 @@
 
 import re
 from itertools import pairwise
-from string import ascii_lowercase
 
 from hwlab import maths
 from hwlab.maths import typst_string
 from hwlab.model import tree
 from hwlab.model.document import Document
 from hwlab.model.numbers import split_exponent
-from hwlab.model.tree import TEXT_WIDTH, Block
-from hwlab.writers.base import ROUND_DELIMITERS, Writer, address, ends_in_paragraph, rows_of, without_links
-from hwlab.writers.highlighting import highlighted
+from hwlab.model.tree import Block
+from hwlab.writers.base import ROUND_DELIMITERS, UNBROKEN_ALGORITHM, Writer, address, ends_in_paragraph, without_links
+from hwlab.writers.highlighting import WRAP
 from hwlab.writers.materials import Materials
 from hwlab.writers.templates import Templates
-from hwlab.writers.views import document_view
+from hwlab.writers.views import PictureView, document_view
 
 SOURCE_MARK = "// from "
 _MARKUP = re.compile(r"""[\\#$*_`<>@\[\]~=+/'"-]|(?<![a-zA-Z)])\.""")
 _SPACE = re.compile(r"[ \t\n\r\v\f\x85\u2028\u2029]+")
 _LONG_WORD = re.compile(r"\S{36,}")
-_UNBROKEN_ALGORITHM = 25  # lines
 
 
 def escape(text: str) -> str:
@@ -50,28 +48,21 @@ class TypstWriter(Writer):
         self.templates = Templates(materials.snapshot, "typst", keep_trailing_newline=True, **ROUND_DELIMITERS)
         self.templates.environment.filters |= {"prose": self.inline, "text": escape, "quoted": typst_string}
         self._called: set[int] = set()  # footnotes
-        self._titles_of_references = [
-            title for title, node in pairwise(document.body) if isinstance(node, tree.Bibliography)
-        ]
 
     def page(self) -> str:
         document, view = self.document, document_view(self.document)
         front, body = self.stretches(document.front), self.stretches(document.body)
         contents = [(entry, self.inline(without_links(entry.children))) for entry in view.contents]
         report = self.templates.render("report.typ", document=view, contents=contents, front=front, body=body)
-        return f"{maths.PRELUDE}\n{self.templates.render('blocks.typ')}\n{report}"
+        blocks = [self.templates.render(name) for name in self.templates.both("blocks.typ")]
+        return "\n".join([maths.PRELUDE, *blocks, report])
 
-    def block(self, node: Block) -> str:
+    def placed(self, node: Block) -> str:
         """Each block says where it came from: the file's own name, since its folders differ between checkouts."""
         origin = f"{SOURCE_MARK}{node.where.without_folder()}\n" if node.where and self.depth == 1 else ""
-        flush = "#place.flush();\n\n" if self.document.floats and self._comes_after_floats(node) else ""
-        return f"{origin}{flush}{super().block(node)}\n\n"
-
-    def _comes_after_floats(self, node: Block) -> bool:
-        """So the numbers stay in order, and nothing floats into the next part or the references."""
-        if isinstance(node, tree.Table | tree.Figure):
-            return self.depth == 1 and bool(node.target) and not self.floats(node)
-        return isinstance(node, tree.Part) or node in self._titles_of_references
+        flush = "#place.flush();\n\n" if node in self.placing.after_floats else ""
+        new_page = "#pagebreak(weak: true);\n\n" if node in self.placing.on_new_page else ""
+        return f"{origin}{flush}{new_page}{self.block(node)}\n\n"
 
     def _body(self, node: tree.Container) -> str:
         return self.blocks(node.blocks).rstrip("\n")
@@ -81,6 +72,9 @@ class TypstWriter(Writer):
 
     def false_claim(self, text: str) -> str:
         return f"#false-claim[{text}];"
+
+    def unbroken(self, text: str) -> str:
+        return f"#box[{text}];"
 
     def text(self, node: tree.Text) -> str:
         return escape(node.text)
@@ -172,7 +166,7 @@ class TypstWriter(Writer):
         return f"#quotation[{self.blocks(node.blocks)}];"
 
     def centred(self, node: tree.Centred) -> str:
-        return f"#centred[{self.blocks(node.blocks)}];"
+        return self._yielding(node, f"#centred[{self.blocks(node.blocks)}];", "0.84em")
 
     def callout(self, node: tree.Callout) -> str:
         title = f"[{self.inline(node.title)}]" if node.title else "none"
@@ -195,14 +189,14 @@ class TypstWriter(Writer):
         title = f"{_anchor(node.target.anchor)}Algorithm~{node.target.number}"
         caption = self.inline(node.caption)
         lines = "".join(f"({line.depth}, [{self.inline(line.children)}])," for line in node.lines)
-        return f"#algorithm([{title}], [{caption}], long: {_flag(len(node.lines) > _UNBROKEN_ALGORITHM)}, {lines});"
+        return f"#algorithm([{title}], [{caption}], long: {_flag(len(node.lines) > UNBROKEN_ALGORITHM)}, {lines});"
 
     def listing(self, node: tree.Listing) -> str:
         pieces = []
-        for kind, text in highlighted(node.text, node.language):
+        for kind, text in self.code_pieces(node):
             for piece in _cut_long_words(text):
                 lines = ", ".join(map(typst_string, piece.split("\n")))
-                pieces.append(f'("{kind}", {lines}),')
+                pieces.append(f'("{"comment" if kind == WRAP else kind}", {lines}),')
         return f"#{'printed' if node.printed else 'listing'}({''.join(pieces)});"
 
     def rule(self, node: tree.Rule) -> str:
@@ -215,35 +209,30 @@ class TypstWriter(Writer):
     def gap(self, node: tree.Gap) -> str:
         return f"#gap[{escape(node.text)}];"
 
-    def _picture(self, picture: tree.Picture, alt: str) -> dict[str, object]:
-        return {
-            "path": f"figures/{self.keep(picture, 'pdf')}",
-            "alt": picture.alt or alt,
-            "width": f"{100 * picture.width / TEXT_WIDTH:.2f}%",
-            "letter": "",
-            "caption": [],
-        }
+    def _path(self, picture: tree.Picture) -> str:
+        return f"figures/{self.keep(picture, 'pdf')}"
 
     def image(self, node: tree.Image) -> str:
-        path = self._picture(node.picture, "")["path"]
-        return f'#inline-picture("{path}", {node.picture.width:.2f}pt, {typst_string(node.picture.alt)});'
+        picture = node.picture
+        return f'#inline-picture("{self._path(picture)}", {picture.width:.2f}pt, {typst_string(picture.alt)});'
+
+    def _picture(self, view: PictureView) -> dict[str, object]:
+        return vars(view) | {"path": self._path(view.picture), "width": f"{view.share:.2%}"}
+
+    def _yielding(self, node: Block, text: str, spacing: str) -> str:
+        give = self.give(node)
+        return f"#yielding({give.height}pt, {give.least}pt, {spacing})[{text}];" if give else text
 
     def _exhibit(self, node: tree.Table | tree.Figure, text: str, targets: list[tree.Target | None]) -> str:
         anchors = "".join(_anchor(target.anchor) for target in targets if target)
         if not self.floats(node):
-            return f"{anchors}{text.strip()}"
+            return f"{anchors}{self._yielding(node, text.strip(), '1.2em')}"
         marks = "".join(f'#reaches("{serial}");' for serial in self.questions)
         return f"#floating[{anchors}{marks}{text}];"
 
     def figure(self, node: tree.Figure) -> str:
-        view = self.view(node)
-        alt = self.materials.reading(node.caption).strip() or f"Figure {view.number}"
-        cells = [self._picture(picture, alt) for picture in node.pictures]
-        for cell, letter, subfigure in zip(cells, ascii_lowercase, node.subfigures, strict=False):
-            cell |= {"letter": letter, "caption": subfigure.caption}
-        text = self.templates.render(
-            "figure.typ", figure=view, rows=[[cells[at] for at in row] for row in rows_of(node)]
-        )
+        rows = [[self._picture(view) for view in row] for row in self.picture_rows(node)]
+        text = self.templates.render("figure.typ", figure=self.view(node), rows=rows)
         return self._exhibit(node, text, [node.target, *(subfigure.target for subfigure in node.subfigures)])
 
     def table(self, node: tree.Table) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from hwlab.config import Author
 from hwlab.model.document import Document
-from hwlab.model.tree import Heading, Inline, Part
+from hwlab.model.tree import Heading, Inline, Part, Picture, Target
 
 
 @dataclass
@@ -15,6 +15,18 @@ class ExhibitView:
     children: list[Inline]  # the caption, for the filter `prose`
     label: str
     short: bool = False  # whether the caption fits on one line
+
+
+@dataclass
+class PictureView:
+    """One of a figure's pictures. Each writer adds the names for its file and its width."""
+
+    picture: Picture
+    share: float  # of the figure's width
+    alt: str
+    letter: str = ""
+    caption: list[Inline] = field(default_factory=list)
+    target: Target | None = None
 
 
 @dataclass

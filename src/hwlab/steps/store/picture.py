@@ -4,10 +4,12 @@ import io
 import re
 import sys
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 DPI = 220
+_MOST_SHAPES = 20_000  # in one plot; more would make a large file that is slow to show
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,26 @@ def is_figure(value: object) -> bool:
     return "matplotlib.figure" in sys.modules and isinstance(value, sys.modules["matplotlib.figure"].Figure)
 
 
+def _shapes(layer: Any) -> int:
+    """Markers, cells and the corners of outlines."""
+    if hasattr(layer, "get_xydata"):
+        return len(layer.get_xydata())
+    if hasattr(layer, "get_coordinates"):  # a mesh, which would make its paths if it were asked for them
+        return int(layer.get_coordinates().size // 2)
+    if hasattr(layer, "get_offsets"):
+        return len(layer.get_offsets()) + sum(len(path.vertices) for path in layer.get_paths())
+    return 1
+
+
+def _crowds_to_pixels(layers: Sequence[Any]) -> None:
+    """The largest first, until the rest are few enough. Axes and text stay vectors."""
+    total = 0
+    for layer in sorted(layers, key=_shapes):
+        total += _shapes(layer)
+        if total > _MOST_SHAPES:
+            layer.set_rasterized(True)
+
+
 def _as_vectors(figure: Any, crop: str | None) -> tuple[bytes, bytes]:
     """An SVG and a PDF with their text as outlines, and with no date and no random name."""
     import matplotlib
@@ -33,6 +55,8 @@ def _as_vectors(figure: Any, crop: str | None) -> tuple[bytes, bytes]:
 
     for label in figure.findobj(text.Text):  # any path effect makes a backend draw outlines
         label.set_path_effects(label.get_path_effects() or [patheffects.Normal()])
+    for axes in figure.axes:
+        _crowds_to_pixels([*axes.collections, *axes.lines, *axes.patches])
     svg, pdf = io.BytesIO(), io.BytesIO()
     with matplotlib.rc_context({"svg.fonttype": "path", "svg.hashsalt": "hwlab"}):
         figure.savefig(svg, bbox_inches=crop, format="svg", dpi=DPI, metadata={"Date": None})
