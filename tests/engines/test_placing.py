@@ -50,7 +50,7 @@ def test_a_plot_shrinks_to_the_room_that_is_left(report, engine, tmp_path):
     assert (shrunk.page, whole.page, bare.page) == (1, 2, 2)
     assert whole.bottom - whole.top == pytest.approx(300, abs=2)
     for box in (shrunk, bare):
-        assert 180 < box.bottom - box.top < 298
+        assert 200 < box.bottom - box.top < 298
         assert (box.right - box.left) / (box.bottom - box.top) == pytest.approx(1.4, abs=0.02)
     assert at["Above"].bottom < shrunk.top
     footnote = next(box for text, box in at.items() if text.endswith("Footnote"))

@@ -21,6 +21,7 @@ _SPACE_BEFORE_TAG = re.compile(r"(?<=[^>]{12})[ \n](?=<[a-z])")  # after a short
 _SCHEME = "hwlab:"  # WeasyPrint puts a hash of each image's URL in the file, so no URL may hold a path
 _SPARE_HEIGHT, _SPARE_DEPTH = 0.03, 0.09  # em: how far a formula may reach into the space between lines
 _ALERT = "#a30000"
+_STEPS = 12  # in which a picture shrinks
 
 
 @dataclass
@@ -63,7 +64,7 @@ class PrintWriter(HtmlWriter):
         return super().centred(node)
 
     def claim(self, node: tree.Figure | tree.Centred) -> Markup:
-        """Its least height and an unseen caption must fit. The page's end may cut off the rest: see `.yielding`."""
+        """Its least height and an unseen caption must fit. The page's end may cut off the steps after them."""
         if not (give := self.give(node)):
             return Markup()
         caption = ""
@@ -71,7 +72,8 @@ class PrintWriter(HtmlWriter):
             words = re.sub(r' id="formula-\d+"', "", self.inline(without_links(node.caption)))
             caption = f"<figcaption><b>Figure {self.view(node).number}.</b> {words}</figcaption>"
         least = f'<div class="least" style="padding-top:{give.least}pt">{caption}</div>'
-        return Markup(f'{least}<div class="spare" style="margin-top:{give.height - give.least:.2f}pt"></div>')
+        step = f'<div style="padding-top:{(give.height - give.least) / _STEPS:.2f}pt"></div>'
+        return Markup(least + step * _STEPS)
 
     def floats(self, node: tree.Block) -> bool:
         return False
