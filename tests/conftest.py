@@ -24,8 +24,10 @@ from hwlab.report.composing.early import check_early
 from hwlab.report.composing.manuscript import Manuscript
 from hwlab.report.composing.sections import Sections
 from hwlab.report.console import Console
-from hwlab.report.experiments.opening import open_experiments
+from hwlab.report.experiments.answers import answers_of
 from hwlab.report.experiments.running import run_sections
+from hwlab.report.making import loaded
+from hwlab.report.memory import Keeper, Memory
 from hwlab.report.options import Options
 from hwlab.writers.sources import Sources
 
@@ -120,6 +122,19 @@ class Composed(Sources):
         return tree.find(kind, [*self.document.front, *self.blocks])
 
 
+def composed_of(options, engine):
+    """The composition, and the tally of the steps."""
+    keeper = Keeper(read_project(options.root, options.file), options, Memory(), writing=True)
+    manuscript = Manuscript(keeper)
+    with loaded(keeper, manuscript) as experiments:
+
+        def sections():
+            return Sections(keeper, manuscript, answers_of(experiments))
+
+        tally = run_sections(experiments, experiments.sections, lambda: check_early(sections(), engine), Console())
+        return compose(sections(), engine, []), tally
+
+
 class Report:
     """A small report in a folder, built in this process. Those that share a `cache` share their formulas."""
 
@@ -153,13 +168,7 @@ class Report:
         return run
 
     def compose(self, engine="html"):
-        project, options = read_project(self.root), Options(self.root, self.cache)
-        manuscript = Manuscript(project, options)
-        with open_experiments(project, options, manuscript.mentions, writing=True) as experiments:
-            manuscript.check_names(experiments)
-            sections = Sections(experiments, manuscript)
-            run_sections(experiments, experiments.sections, lambda: check_early(sections, engine), Console())
-            composition = compose(sections, engine, [])
+        composition, _ = composed_of(Options(self.root, self.cache), engine)
         return Composed(composition.document, composition.materials, "\n".join(map(str, composition.notes)))
 
     def faults(self):

@@ -113,6 +113,10 @@ class Findings:
     def note(self, message: str, where: Location = NOWHERE, hint: str = "") -> None:
         self.notes.append(Diagnostic(message, where, "note", hint))
 
+    def add(self, other: "Findings") -> None:
+        self.faults += other.faults
+        self.notes += other.notes
+
     def copy(self) -> "Findings":
         other = Findings()
         other.faults, other.notes = list(self.faults), list(self.notes)

@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from hwlab.errors import BuildError, Location
@@ -115,12 +116,39 @@ class Snapshot:
         self.root = root
         self.contents: dict[Path, bytes | None] = {}
         self.listed: set[Path] = set()  # folders in which any new file would be a change
+        self._folder = Path.cwd()  # the author's code may go elsewhere
+        self._records: list[set[Path]] = []
 
     def read(self, path: Path) -> bytes | None:
         """The file's bytes, or None if it is missing. That is remembered too: its arrival is a change."""
         if path not in self.contents:
             self.contents[path] = path.read_bytes() if path.is_file() else None
+        for record in self._records:
+            record.add(path)
         return self.contents[path]
+
+    @contextmanager
+    def recording(self) -> Iterator[set[Path]]:
+        """Gives the files that are read within, for the first time or not."""
+        self._records.append(set())
+        try:
+            yield self._records[-1]
+        finally:
+            self._records.pop()
+
+    def digests(self, paths: Iterable[Path]) -> dict[Path, str | None]:
+        return {path: None if (data := self.read(path)) is None else digest(data) for path in sorted(paths)}
+
+    def adopt(self, digests: Mapping[Path, str | None]) -> bool:
+        """Whether these files are as they were. Only then do they count as read."""
+        trial = Snapshot(self.root)
+        trial.contents = {path: self.contents[path] for path in digests if path in self.contents}
+        if trial.digests(digests) != digests:
+            return False
+        self.contents |= trial.contents
+        for record in self._records:
+            record.update(digests)
+        return True
 
     def text(self, path: Path) -> str:
         if (data := self.read(path)) is None:
@@ -136,7 +164,7 @@ class Snapshot:
     def name(self, path: Path | str) -> str:
         """A path as messages give it: from the current folder if it lies below that."""
         path = Path(path)
-        return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
+        return (path.relative_to(self._folder) if path.is_relative_to(self._folder) else path).as_posix()
 
     def inside(self, name: str) -> Path:
         """The path of a file that prose or CSS names. It must exist, and lie in the report's folder."""

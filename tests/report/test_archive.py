@@ -7,7 +7,7 @@ from importlib import metadata
 from hwlab.report.console import Console
 from hwlab.report.experiments.notes import notes_on
 from hwlab.report.experiments.running import run_sections
-from hwlab.report.outputs.archive import make_archive
+from hwlab.report.outputs.archive import code_needs, make_archive
 from steps_only import Steps
 
 CODE = """
@@ -25,7 +25,13 @@ def value():
 def unpack(steps, folder):
     with steps.opened() as experiments:
         run_sections(experiments, experiments.sections, lambda: None, Console())
-        zipfile.ZipFile(io.BytesIO(make_archive(experiments)[0])).extractall(folder)
+        zipfile.ZipFile(
+            io.BytesIO(
+                make_archive(
+                    experiments.project, experiments.options, experiments.sections, code_needs(experiments, [])
+                )
+            )
+        ).extractall(folder)
         return list(map(str, notes_on(experiments)))
 
 

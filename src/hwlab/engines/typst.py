@@ -8,11 +8,12 @@ from typing import cast
 from hwlab.engines.protocol import Printed
 from hwlab.errors import BuildError, Diagnostic, Location
 from hwlab.files import Snapshot, files_in
-from hwlab.sandbox import typst_compiler
+from hwlab.sandbox import LastingCompiler
 from hwlab.writers.sources import Source, Sources
 from hwlab.writers.typst import SOURCE_MARK
 
 _PAGES = "query(<page-mark>).map(mark => (..mark.value, mark.location().page()))"
+_COMPILER = LastingCompiler()
 
 
 class TypstEngine:
@@ -40,7 +41,7 @@ def _refuse_packages(snapshot: Snapshot) -> None:
 def _compile(source: Source, sources: Sources) -> Printed:
     import typst
 
-    with typst_compiler(source.text, source.files) as compiler:
+    with _COMPILER(source.text, source.files) as compiler:
         try:
             pdf, warnings = compiler.compile_with_warnings(format="pdf", timestamp=0, pdf_tags=False)
             marks = json.loads(compiler.eval(_PAGES))

@@ -18,7 +18,8 @@ from multiprocessing.connection import Connection
 from hwlab.config import read_project
 from hwlab.errors import explain, wants_traceback
 from hwlab.files import signature
-from hwlab.preview.events import Ended, News, Progress
+from hwlab.preview.events import Ended, News, Page, Progress
+from hwlab.report.composing.compose import Composition
 from hwlab.report.console import Console
 from hwlab.report.options import Options
 from hwlab.report.outputs.ledger import installed, own_files
@@ -94,6 +95,21 @@ def _loaded_ahead(options: Options) -> object:
     return own, installed(), World(options.root, options.out).state("matplotlibrc")
 
 
+class _Audience:
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe = pipe
+
+    def composed(self, composition: "Composition") -> None:
+        from hwlab.writers.sources import Sources
+
+        html = Sources(composition.document, composition.materials).html
+        self._pipe.send(Page(html, tuple(map(str, composition.false_claims))))
+
+    def loading_code(self) -> None: ...
+    def printed(self, pdf: bytes) -> None: ...
+    def noted(self, notes: object) -> None: ...
+
+
 class _Reporter(Console):
     """The terminal, which also tells the watcher how far the steps are."""
 
@@ -126,12 +142,9 @@ def _warm_up(options: Options, pipe: Connection) -> None:
         importlib.import_module(module)
 
     from hwlab.engines.choice import choose_engine
-    from hwlab.report.composing.manuscript import Manuscript
 
     project = read_project(options.root, options.file)
     choose_engine(project, options.engine)  # which loads it
-    for prose in Manuscript(project, options).prose.values():
-        prose.compile()
 
 
 def _build_when_told(options: Options, pipe: Connection, watcher: int, thresholds: tuple[int, int, int]) -> None:
@@ -146,7 +159,7 @@ def _build_when_told(options: Options, pipe: Connection, watcher: int, threshold
         return
     console, fault = _Reporter(pipe), ""
     try:
-        build(options, console, on_page=pipe.send)
+        build(options, console, _Audience(pipe))
     except Exception as error:
         fault = explain(error)
         console.warn(traceback.format_exc() if wants_traceback(error) else f"error: {fault}")

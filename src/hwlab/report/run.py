@@ -3,9 +3,8 @@
 The heavy modules are imported inside the functions, after the ledger has had its chance to say that nothing changed.
 """
 
-import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,18 +12,16 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from hwlab.config import Project, read_project
-from hwlab.preview.events import Page
+from hwlab.errors import Findings
 from hwlab.report.console import Console, duration
+from hwlab.report.memory import Keeper, Memory
 from hwlab.report.options import Options
 from hwlab.report.outputs.cache import open_cache
 from hwlab.report.outputs.ledger import Ledger
 
 if TYPE_CHECKING:
-    from hwlab.report.composing.manuscript import Manuscript
     from hwlab.report.experiments.loading import Experiments
-
-# These log each detail of their work, which a section's `logging.basicConfig` would print.
-_TALKATIVE = ("filelock", "fontTools", "markdown_it", "pikepdf", "PIL", "weasyprint")
+    from hwlab.report.making import Audience
 
 
 @contextmanager
@@ -43,38 +40,30 @@ def _turn(out: Path, console: Console) -> Iterator[None]:
 
 
 @contextmanager
-def _loaded(project: Project, options: Options, *, writing: bool) -> Iterator[tuple["Experiments", "Manuscript"]]:
+def _inspected(options: Options) -> Iterator["Experiments"]:
     from hwlab.report.composing.manuscript import Manuscript
-    from hwlab.report.experiments.opening import open_experiments
+    from hwlab.report.making import loaded
 
-    for library in _TALKATIVE:
-        logging.getLogger(library).setLevel(logging.WARNING)
-    manuscript = Manuscript(project, options)
-    with (
-        open_experiments(
-            project, options, manuscript.mentions, writing=writing, scripts=manuscript.programs
-        ) as experiments,
-    ):
-        manuscript.check_names(experiments)
-        if not writing:
-            manuscript.findings.raise_faults()
-        yield experiments, manuscript
+    keeper = Keeper(read_project(options.root, options.file), options, Memory(), writing=False)
+    manuscript, findings = Manuscript(keeper), Findings()
+    with loaded(keeper, manuscript) as experiments:
+        for name in manuscript.contents:
+            findings.add(manuscript.findings(name, experiments.names, experiments.unmarked(name)))
+        findings.raise_faults()
+        yield experiments
 
 
 def verify_results(options: Options, console: Console) -> int:
     from hwlab.report.experiments.verify import verify
 
-    with (
-        _turn(options.out, console),
-        _loaded(read_project(options.root, options.file), options, writing=False) as (experiments, _),
-    ):
+    with _turn(options.out, console), _inspected(options) as experiments:
         return verify(experiments, console)
 
 
 def list_sections(options: Options, console: Console) -> int:
     from hwlab.report.experiments import status
 
-    with _loaded(read_project(options.root, options.file), options, writing=False) as (experiments, _):
+    with _inspected(options) as experiments:
         width = max(len(section.name) for section in experiments.sections)
         for section in experiments.sections:
             if not options.only or section.name in options.only:
@@ -84,30 +73,38 @@ def list_sections(options: Options, console: Console) -> int:
     return 0
 
 
-def build(options: Options, console: Console, on_page: Callable[[Page], None] | None = None) -> int:
-    """Return the exit status. With `on_page`, the HTML is written and handed over ahead of the rest."""
-    start = time.monotonic()
+def build(options: Options, console: Console, audience: "Audience | None" = None, memory: Memory | None = None) -> int:
+    """Return the exit status. `memory` is that of a process which builds again and again."""
+    start, memory = time.monotonic(), memory or Memory()
     read_project(options.root, options.file)  # a wrong folder is reported before anything is made in it
-    with _turn(options.out, console):
+
+    def begin() -> tuple[Keeper, Ledger]:
         project = read_project(options.root, options.file)  # as it is now, after any wait
-        ledger = Ledger(options, project.snapshot)
-        record = ledger.up_to_date()
-        if record and not _has_better_engine(project, options, record["engine"]):
+        return Keeper(project, options, memory, writing=True), Ledger(options, project.snapshot, memory.hwlab)
+
+    with _turn(options.out, console):
+        keeper, ledger = begin()
+        record = None if audience else ledger.up_to_date()  # an audience wants the page and the notes
+        if record and not _has_better_engine(keeper.project, options, record["engine"]):
             console.say(f"Nothing changed: all {len(record['steps'])} results are reused.")
-            console.say(f"Up to date: {project.snapshot.name(options.out / record['pdf'])}")
-            if on_page:
-                on_page(Page((options.out / options.named("report.html")).read_bytes()))
+            console.say(f"Up to date: {keeper.snapshot.name(options.out / record['pdf'])}")
             return 0
+
+        from hwlab.report.making import Making
+
         try:
-            with _loaded(project, options, writing=True) as (experiments, manuscript):
-                status, summary = _build(experiments, manuscript, ledger, console, on_page, start)
+            made = Making(keeper, ledger, console, audience).from_earlier_answers()
+            if made is None:
+                keeper, ledger = begin()  # what that attempt read is no source of this one
+                made = Making(keeper, ledger, console, audience).with_code()
         finally:
             console.close()
             ledger.tidy()
             for warning in ledger.warnings():
                 console.warn(warning)
-    console.say(summary)
-    return status
+    console.say(_totals(made.ran, made.reused, time.monotonic() - start))
+    console.say(made.last_words)
+    return made.status
 
 
 def _has_better_engine(project: Project, options: Options, last: str) -> bool:
@@ -125,55 +122,3 @@ def _totals(ran: dict[str, float], reused: int, seconds: float) -> str:
         longest = sorted(ran, key=lambda name: -ran[name])[:3]
         steps += f" (longest: {', '.join(f'{name} {duration(ran[name])}' for name in longest)})"
     return f"Ran {steps}, reused {reused}; {duration(seconds)} in all."
-
-
-def _build(
-    experiments: "Experiments",
-    manuscript: "Manuscript",
-    ledger: Ledger,
-    console: Console,
-    on_page: Callable[[Page], None] | None,
-    start: float,
-) -> tuple[int, str]:
-    from hwlab.engines.choice import choose_engine
-    from hwlab.report.composing.compose import compose
-    from hwlab.report.composing.early import check_early
-    from hwlab.report.composing.sections import Sections
-    from hwlab.report.experiments import provenance
-    from hwlab.report.experiments.notes import notes_on
-    from hwlab.report.experiments.running import run_sections
-    from hwlab.report.outputs.files import make_outputs
-    from hwlab.writers.sources import Sources
-
-    options, project = experiments.options, experiments.project
-    engine = choose_engine(project, options.engine)
-    if engine.name != (options.engine or project.engine or "html"):
-        console.say("Pango cannot be loaded, so Typst makes the PDF in place of WeasyPrint.")
-    sections = Sections(experiments, manuscript)
-    selected = [section for section in experiments.sections if not options.only or section.name in options.only]
-
-    def before_work() -> None:
-        ledger.check_room(provenance.kinds(experiments), provenance.data(experiments))
-        check_early(sections, engine.name)
-
-    tally = run_sections(experiments, selected, before_work, console)
-    composition = compose(sections, engine.name, selected if options.repeat > 1 else [])
-    document, draft = composition.document, bool(composition.document.stamp)
-    false_claims = tuple(map(str, composition.false_claims))
-    sources = Sources(document, composition.materials)
-    if on_page:
-        preview = ledger.write_page(draft, sources.html)
-        console.say(f"Preview: {project.snapshot.name(preview)}")
-        on_page(Page(sources.html, false_claims))
-    outputs, notes = make_outputs(experiments, sources, engine)
-    sections.keep_formulas(composition.materials.maths)
-    about = provenance.record(experiments) | {"engine": engine.name}
-    pdf = ledger.publish(draft, outputs, provenance.data(experiments), about)
-
-    for note in (*composition.notes, *notes, *notes_on(experiments)):
-        console.warn(f"note: {note}")
-    for claim in false_claims:
-        console.warn(claim)
-    totals = _totals(tally.ran, tally.reused, time.monotonic() - start)
-    result = f"{document.stamp}\nDraft: " if draft else "Wrote "
-    return int(bool(composition.false_claims) and not options.quick), f"{totals}\n{result}{project.snapshot.name(pdf)}"

@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import astuple, dataclass
 
 from hwlab.config import Author, Section
-from hwlab.errors import Diagnostic
+from hwlab.errors import Diagnostic, Findings
 from hwlab.model.document import Document
 from hwlab.report.composing.checking import gather_macros
 from hwlab.report.composing.manuscript import ABSTRACT
@@ -19,15 +19,16 @@ class Composition:
     materials: Materials
     false_claims: list[Diagnostic]
     notes: list[Diagnostic]
+    listed: list[str]  # the modules whose code the prose shows
 
 
 def compose(sections: Sections, engine: str, replicated: list[Section]) -> Composition:
     """Raise BuildError with every fault of the prose, if it has any."""
     project, trees = sections.project, sections.trees()
-    findings = sections.manuscript.findings.copy()
+    findings = Findings()
+    findings.notes += project.lone.notes if project.lone else []
     for tree in trees.values():
-        findings.faults += tree.findings.faults
-        findings.notes += tree.findings.notes
+        findings.add(tree.findings)
     replicated = [] if findings.faults else replicated
     false_claims = [claim for tree in trees.values() for claim in tree.false_claims]
     left_out = {name: tree.state for name, tree in trees.items() if tree.state != "current"}
@@ -38,7 +39,7 @@ def compose(sections: Sections, engine: str, replicated: list[Section]) -> Compo
         authors=[Author(*map(_composed, astuple(author))) for author in project.authors],
         date=_composed(project.date),
         paper=project.paper,
-        stamp=_stamp(sections.experiments.options.trial_reasons(), left_out, false_claims),
+        stamp=_stamp(sections.keeper.options.trial_reasons(), left_out, false_claims),
         floats=project.floats,
         macros=macros,
         wants_contents=project.lone.contents if project.lone else None,
@@ -48,7 +49,8 @@ def compose(sections: Sections, engine: str, replicated: list[Section]) -> Compo
     for apply in PASSES:
         document = apply(document, context)
     findings.raise_faults()
-    return Composition(document, materials, false_claims, list(dict.fromkeys(findings.notes)))
+    listed = sorted({module for tree in trees.values() for _, module in tree.listings.values()})
+    return Composition(document, materials, false_claims, list(dict.fromkeys(findings.notes)), listed)
 
 
 def _composed(text: str) -> str:

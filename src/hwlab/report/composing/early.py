@@ -12,11 +12,13 @@ from hwlab.report.composing.sections import Sections, labels_in
 
 
 def check_early(sections: Sections, engine: str) -> None:
-    project, fonts, findings = sections.project, sections.fonts, sections.manuscript.findings.copy()
-    pictures = EarlyPictures(project.snapshot, fonts, sections.experiments.memo)
+    project, fonts, findings = sections.project, sections.fonts, Findings()
+    for name in sections.manuscript.contents:
+        findings.add(sections.first_findings(name))
+    pictures = EarlyPictures(project.snapshot, fonts, sections.keeper.memo)
     outlines = [
-        prose.outline(replace(sections.surroundings(name), pictures=pictures), findings)
-        for name, prose in sections.manuscript.prose.items()
+        sections.manuscript.prose(name).outline(replace(sections.surroundings(name), pictures=pictures), findings)
+        for name in sections.manuscript.contents
     ]
     blocks = [block for outline in outlines for block in outline.blocks]
     check_configured_words(project, fonts, findings)

@@ -1,16 +1,18 @@
 """The prose files of a build."""
 
 import re
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import partial
 
 from hwlab.cells.program import Program
 from hwlab.config import Project, Section
 from hwlab.errors import BuildError, Findings, Location, UsageError, suggestion
+from hwlab.files import digest
 from hwlab.readers.files.notebook import read_notebook
 from hwlab.readers.files.settings import unused_keys
 from hwlab.readers.jinja.source import Prose
-from hwlab.report.experiments.loading import Experiments
+from hwlab.report.memory import Keeper
 from hwlab.report.options import Options
 
 ABSTRACT = "(abstract)"  # its name among the sections' prose, which no section can have
@@ -34,55 +36,79 @@ def chosen_sections(project: Project, options: Options) -> list[Section]:
     return sections
 
 
-class Manuscript:
-    """`findings` gathers the faults of syntax and names, and `faulty` says whose they are."""
+@dataclass(frozen=True)
+class Contents:
+    """What is known of a section's prose before it is read with its values."""
 
-    def __init__(self, project: Project, options: Options) -> None:
-        self.findings = Findings()
-        self.faulty: set[str] = set()
-        self.prose: dict[str, Prose] = {}
-        self.programs: dict[str, Program] = {}  # of the sections that have cells to run
-        self.findings.notes += project.lone.notes if project.lone else []
-        snapshot, sections = project.snapshot, chosen_sections(project, options)
-        for section in sections:
-            if section.has_cells:
-                self._add_notebook(section, project)
-            else:
-                text = "\n".join(project.lone.notebook.lines) if project.lone else snapshot.text(section.prose)
-                self._add(section.name, Location(snapshot.name(section.prose), 1), text)
-        self.mentions = {name: set(prose.names) for name, prose in self.prose.items()}
-        if project.abstract.strip() and not options.part:
-            where = project.where("abstract")
+    digest: str  # of its text
+    names: set[str]
+    program: Program | None  # if it has cells to run
+    findings: Findings  # on its syntax
+
+
+class Manuscript:
+    """A file that is unchanged since the last build is not parsed, unless `prose` is asked for it."""
+
+    def __init__(self, keeper: Keeper) -> None:
+        project, options = keeper.project, keeper.options
+        self._keeper, self._project = keeper, project
+        self.sections = {section.name: section for section in chosen_sections(project, options)}
+        self._parsed: dict[str, Prose] = {}
+        names = [*self.sections, *([ABSTRACT] if project.abstract.strip() and not options.part else [])]
+        self.contents = {
+            name: keeper.kept(f"contents of {name}", keeper.first_read, partial(self._contents, name)) for name in names
+        }
+        self.programs = {name: contents.program for name, contents in self.contents.items() if contents.program}
+        self.mentions = {name: set(self.contents[name].names) for name in self.sections}
+        if ABSTRACT in self.contents:  # its steps run with the last section's
+            self.mentions[list(self.sections)[-1]] |= self.contents[ABSTRACT].names
+
+    @property
+    def cells(self) -> object:
+        """All in the prose's files that results depend on."""
+        return [(program.name, program.digest, sorted(program.wanted)) for program in self.programs.values()]
+
+    def prose(self, name: str) -> Prose:
+        if name not in self._parsed:
+            self._parsed[name] = self._parse(name, Findings())
+        return self._parsed[name]
+
+    def findings(self, name: str, known: Collection[str], unmarked: Collection[str]) -> Findings:
+        """On a section's syntax, and on the names that it uses. `unmarked` are the others of its Python file."""
+        findings = self.contents[name].findings.copy()
+        self.prose(name).check_names(known, lambda: unmarked, findings)
+        return findings
+
+    def _contents(self, name: str) -> Contents:
+        snapshot, findings = self._project.snapshot, Findings()
+        with snapshot.recording() as read:
+            prose = self._parsed[name] = self._parse(name, findings)
+        program: Program | None = getattr(prose, "program", None)
+        text = digest([self._keeper.first_read, list(snapshot.digests(read).values())])
+        return Contents(text, set(prose.names), program if program and program.pieces else None, findings)
+
+    def _parse(self, name: str, findings: Findings) -> Prose:
+        project, snapshot = self._project, self._project.snapshot
+        if name == ABSTRACT:
             source = project.lone.notebook.front.text if project.lone else snapshot.text(project.root / "report.toml")
             below = re.search(r"""(?m)^\s*abstract\s*(=\s*("{3}|'{3})|:\s*[|>]-?)\n""", source)
-            self._add(ABSTRACT, where.below(bool(below)), project.abstract)
-            self.mentions[sections[-1].name] |= self.prose[ABSTRACT].names  # its steps run with the last section's
+            return _prose(project.where("abstract").below(bool(below)), project.abstract, findings)
+        section = self.sections[name]
+        if section.has_cells:
+            return _notebook(section, project, findings)
+        text = "\n".join(project.lone.notebook.lines) if project.lone else snapshot.text(section.prose)
+        return _prose(Location(snapshot.name(section.prose), 1), text, findings)
 
-    def _add(self, name: str, start: Location, text: str) -> None:
-        known = len(self.findings.faults)
-        self.prose[name] = Prose(
-            start.file, text, self.findings, start.line, place=lambda line: replace(start, line=line)
-        )
-        if len(self.findings.faults) > known:
-            self.faulty.add(name)
 
-    def _add_notebook(self, section: Section, project: Project) -> None:
-        from hwlab.readers.cells.template import NotebookProse
+def _prose(start: Location, text: str, findings: Findings) -> Prose:
+    return Prose(start.file, text, findings, start.line, place=lambda line: replace(start, line=line))
 
-        notebook = project.lone.notebook if project.lone else read_notebook(project.snapshot, section.prose)
-        if not project.lone and (unused := unused_keys(notebook.front, ())):
-            where = notebook.place(notebook.front.line(unused[0]))
-            self.findings.note(f"report.toml speaks for a section, so these are unused: {', '.join(unused)}", where)
-        known = len(self.findings.faults)
-        self.prose[section.name] = prose = NotebookProse(notebook, self.findings, lone=bool(project.lone))
-        if prose.program.pieces:
-            self.programs[section.name] = prose.program
-        if len(self.findings.faults) > known:
-            self.faulty.add(section.name)
 
-    def check_names(self, experiments: Experiments) -> None:
-        for name, prose in self.prose.items():
-            known = len(self.findings.faults)
-            prose.check_names(experiments.names, partial(experiments.unmarked, name), self.findings)
-            if len(self.findings.faults) > known:
-                self.faulty.add(name)
+def _notebook(section: Section, project: Project, findings: Findings) -> Prose:
+    from hwlab.readers.cells.template import NotebookProse
+
+    notebook = project.lone.notebook if project.lone else read_notebook(project.snapshot, section.prose)
+    if not project.lone and (unused := unused_keys(notebook.front, ())):
+        where = notebook.place(notebook.front.line(unused[0]))
+        findings.note(f"report.toml speaks for a section, so these are unused: {', '.join(unused)}", where)
+    return NotebookProse(notebook, findings, lone=bool(project.lone))

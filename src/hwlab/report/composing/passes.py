@@ -103,7 +103,7 @@ def add_replication(document: Document, context: Context) -> Document:
         return document
     repeats = [context.sections.repeats(section.name) for section in context.replicated]
     document = document.changed(replication.table_labels(repeats, document.blocks))
-    appendix = replication.appendix(repeats, [plan.seed for plan in context.sections.experiments.plans])
+    appendix = replication.appendix(repeats, [plan.seed for plan in context.sections.answers.experiments.plans])
     return replace(document, appendices=[*document.appendices, *appendix])
 
 
@@ -123,7 +123,7 @@ def add_collaboration(document: Document, context: Context) -> Document:
 def add_colophon(document: Document, context: Context) -> Document:
     if context.project.lone:
         return document
-    values = colophon_values(context.sections.experiments, context.engine)
+    values = context.sections.answers.ask(colophon_values, context.engine)
     return replace(document, closing=context.sections.packaged("colophon.md", values, context.findings))
 
 

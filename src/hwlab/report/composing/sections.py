@@ -1,8 +1,10 @@
 """Reads each section to a tree, which depends on its own text and values, and on no other section."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from hwlab.bibliography.library import Library
@@ -21,11 +23,13 @@ from hwlab.readers.markdown.phrases import STAND_IN
 from hwlab.readers.surroundings import Surroundings
 from hwlab.report.composing.manuscript import ABSTRACT, Manuscript
 from hwlab.report.composing.replication import Repeats
+from hwlab.report.experiments.answers import Answers
 from hwlab.report.experiments.listings import source_of
 from hwlab.report.experiments.loading import Experiments
-from hwlab.report.experiments.status import state
-from hwlab.steps.plan import Plan
+from hwlab.report.memory import Keeper
 from hwlab.writers.templates import Templates
+
+_BUILDS_FOR_A_TYPESETTER = 50  # it never forgets a formula, so a process that stays alive takes a new one now and then
 
 
 @dataclass(frozen=True)
@@ -34,57 +38,129 @@ class SectionTree:
     macros: list[tuple[str, str, Location]]  # name, body, where
     false_claims: list[Diagnostic]
     findings: Findings
+    listings: dict[str, tuple[str, str]] = field(default_factory=dict)  # by name: the code shown, and its module
     state: str = "current"  # in any other, a draft leaves the section out, and `blocks` are its outline
 
 
 class Sections:
-    def __init__(self, experiments: Experiments, manuscript: Manuscript) -> None:
-        self.experiments, self.manuscript = experiments, manuscript
-        self.project = project = experiments.project
+    def __init__(self, keeper: Keeper, manuscript: Manuscript, answers: Answers) -> None:
+        self.keeper, self.manuscript, self.answers = keeper, manuscript, answers
+        self.project = project = keeper.project
         snapshot = project.snapshot
-        self.fonts = Fonts({path: snapshot.read(path) or b"" for path in project.fonts})
-        self.library = Library(snapshot, project.bibliography, project.references)
-        self._pictures = Pictures(self._picture_file, self.fonts, experiments.memo)
-        self._formulas_key = digest(["formulas", experiments.options.part])
+        own_fonts = {path: snapshot.read(path) or b"" for path in project.fonts}
+        self.fonts = Fonts(own_fonts)
+        bibliography = project.references, {path: snapshot.read(path) for path in project.bibliography}
+        self.library = keeper.memory.held(
+            "library", bibliography, lambda: Library(snapshot, project.bibliography, project.references)
+        )
+        self._reach = digest([sorted(self.library.keys), list(map(digest, own_fonts.values()))])
+        self._pictures = Pictures(self._picture_file, self.fonts, keeper.memo)
+        self._formulas_key = digest(["formulas", keeper.options.part])
 
     def trees(self) -> dict[str, SectionTree]:
         """By name, with the abstract first."""
-        experiments = self.experiments
-        states = {section.name: state(experiments, section)[0] for section in experiments.sections}
-        if ABSTRACT in self.manuscript.prose:
-            states = {ABSTRACT: states[experiments.sections[-1].name], **states}
-        return {name: self._tree(name, state) for name, state in states.items()}
+        states = self.answers.summary.states
+        if ABSTRACT in self.manuscript.contents:
+            states = {ABSTRACT: list(states.values())[-1], **states}
+        return {
+            name: self._tree(name) if state == "current" else self._left_out(name, state)
+            for name, state in states.items()
+        }
 
-    def _tree(self, name: str, state: str) -> SectionTree:
-        findings = Findings()
-        if name in self.manuscript.faulty:
-            reading = self.outline(name, findings)
-        elif state != "current":
-            reading = self.outline(name, Findings())
+    def first_findings(self, name: str) -> Findings:
+        """On its syntax and names."""
+        summary = self.answers.summary
+        return self.manuscript.findings(name, summary.names, summary.unmarked.get(name, ()))
+
+    def _left_out(self, name: str, state: str) -> SectionTree:
+        findings = self.first_findings(name)
+        outline = self.outline(name, findings if findings.faults else Findings())
+        return SectionTree(outline.blocks, outline.macros, [], findings, state=state)
+
+    def _tree(self, name: str) -> SectionTree:
+        """One that needs the report's code is kept with the answers. Any other outlives a change to that code."""
+        summary, contents = self.answers.summary, self.manuscript.contents[name]
+        used = sorted(contents.names & summary.names)
+        digests = [summary.stored[step].digest for step in used if step in summary.stored]
+        subject = [contents.digest, self._reach, used, digests]
+        stands_alone = all(other in summary.stored or other in summary.plain for other in used)
+        if stands_alone and (found := self._recalled(name, subject) or self._read_alone(name, subject, used)):
+            return found
+        values = partial(self._values, contents.names)
+        return self.answers.remembered(digest([name, subject]), lambda: self._read(name, values))
+
+    def _recalled(self, name: str, subject: object) -> SectionTree | None:
+        if (kept := self.keeper.recall(f"tree of {name}", subject)) is None:
+            return None
+        found: SectionTree = kept.value
+        try:
+            for path in kept.files:
+                self._vouch_for(path)
+            listings = {listed: self.answers.ask(source_of, listed, name) for listed in found.listings}
+        except BuildError:  # reading it again gives the fault its place
+            return None
+        return found if listings == found.listings else None
+
+    def _read_alone(self, name: str, subject: object, used: list[str]) -> SectionTree | None:
+        """None if the report's code might make a difference, as it may to any fault of an expression."""
+        if self.first_findings(name).faults:
+            return self._read(name, dict)
+        try:
+            values = self._stored_values(used)
+        except Exception:  # with the code loaded, it is either read or explained
+            return None
+        if _holds_a_path(values):
+            return None
+        with self.project.snapshot.recording() as read:
+            found = self._read(name, lambda: values)
+        if found.findings.faults:
+            return None
+        self.keeper.keep(f"tree of {name}", subject, found, read)
+        return found
+
+    def _stored_values(self, names: list[str]) -> dict[str, Any]:
+        from hwlab.steps.store.values import load
+
+        summary = self.answers.summary
+        return {
+            name: load(summary.stored[name].entry) if name in summary.stored else deepcopy(summary.plain[name])
+            for name in names
+        }
+
+    def _values(self, names: set[str]) -> dict[str, Any]:
+        experiments = self.answers.experiments
+        return experiments.values(names, experiments.plan)
+
+    def _read(self, name: str, values: Callable[[], dict[str, Any]]) -> SectionTree:
+        findings, listings = self.first_findings(name), dict[str, tuple[str, str]]()
+        surroundings, prose = self.surroundings(name, listings), self.manuscript.prose(name)
+        if findings.faults:
+            reading = prose.outline(surroundings, findings)
         else:
-            reading = self._read(name, self.experiments.plan, findings)
+            reading = prose.read(values(), surroundings, findings)
         false_claims = [claim.describe() for claim in reading.claims if not claim.holds]
-        return SectionTree(reading.blocks, reading.macros, false_claims, findings, state)
-
-    def _read(self, name: str, plan: Plan, findings: Findings) -> Reading:
-        prose = self.manuscript.prose[name]
-        return prose.read(self.experiments.values(prose.names, plan), self.surroundings(name), findings)
+        return SectionTree(reading.blocks, reading.macros, false_claims, findings, listings)
 
     def outline(self, name: str, findings: Findings) -> Reading:
-        return self.manuscript.prose[name].outline(self.surroundings(name), findings)
+        return self.manuscript.prose(name).outline(self.surroundings(name), findings)
 
     def repeats(self, name: str) -> Repeats:
-        readings, prose = [], self.manuscript.prose[name]
-        for plan in self.experiments.plans:
+        experiments, prose, readings = self.answers.experiments, self.manuscript.prose(name), []
+        for plan in experiments.plans:
             findings = Findings()
-            readings.append(self._read(name, plan, findings))
+            readings.append(prose.read(experiments.values(prose.names, plan), self.surroundings(name), findings))
             if findings.faults:
                 raise BuildError.of([*findings.faults, Diagnostic(f"  under seed {plan.seed}")])
-        return Repeats(readings, prose.claim_places(), lambda names: self.experiments.seeded(prose.names_behind(names)))
+        return Repeats(readings, prose.claim_places(), lambda names: experiments.seeded(prose.names_behind(names)))
 
     def packaged(self, name: str, values: dict[str, Any], findings: Findings) -> list[Block]:
         """Of a file in templates/prose."""
-        snapshot = self.project.snapshot
+        found = self.keeper.kept(name, [repr(values), self._reach], lambda: self._read_packaged(name, values))
+        findings.add(found.findings)
+        return found.blocks
+
+    def _read_packaged(self, name: str, values: dict[str, Any]) -> SectionTree:
+        snapshot, findings = self.project.snapshot, Findings()
         path = Templates(snapshot, "prose").find(name)
         assert path
         prose = Prose(snapshot.name(path), snapshot.text(path), findings)
@@ -92,29 +168,53 @@ class Sections:
         changes: Changes = {node: {"where": CONFIGURATION} for node in tree.walk(blocks)}
         for heading in tree.find(tree.Heading, blocks):
             changes[heading]["numbering"] = "none"
-        return changed(blocks, changes)
+        return SectionTree(changed(blocks, changes), [], [], findings)
 
-    def surroundings(self, section: str) -> Surroundings:
-        listed = partial(source_of, self.experiments, section=section)
+    def surroundings(self, section: str, listings: dict[str, tuple[str, str]] | None = None) -> Surroundings:
+        """`listings` gathers the code that the prose shows."""
+
+        def listed(name: str) -> str:
+            found = self.answers.ask(source_of, name, section)
+            if listings is not None:
+                listings[name] = found
+            return found[0]
+
         return Surroundings(self._pictures, listed, self.library.keys, bool(self.project.bibliography))
 
     def _picture_file(self, name: str) -> bytes:
         path = self.project.snapshot.inside(name)
-        self.experiments.shown(path)
+        self._vouch_for(path)
         return self.project.snapshot.read(path) or b""
+
+    def _vouch_for(self, path: Path) -> None:
+        if path in self.answers.summary.written:
+            self.answers.ask(Experiments.shown, path)
 
     def labels_are_known(self, labels: Iterable[str]) -> bool:
         """Whether the outlines' labels are all that there will be."""
-        whole = all(prose.whole for prose in self.manuscript.prose.values())
+        whole = all(self.manuscript.prose(name).whole for name in self.manuscript.contents)
         return whole and not any(ANY_LABEL in label or STAND_IN in label for label in labels)
 
     def typesetter(self, macros: dict[str, str]) -> Typesetter:
-        stored = self.experiments.store.get(self._formulas_key)
-        return Typesetter(macros, self.fonts.files, bytes(stored[1]) if stored else b"")
+        def make() -> Typesetter:
+            stored = self.keeper.store.get(self._formulas_key)
+            return Typesetter(macros, self.fonts.files, bytes(stored[1]) if stored else b"")
+
+        age = self.keeper.memory.builds // _BUILDS_FOR_A_TYPESETTER
+        return self.keeper.memory.held("typesetter", [macros, list(self.fonts.files), self._reach, age], make)
 
     def keep_formulas(self, maths: Typesetter) -> None:
         """For the next build."""
-        self.experiments.store.put(self._formulas_key, {}, maths.dump())
+        self.keeper.store.put(self._formulas_key, {}, maths.dump())
+
+
+def _holds_a_path(value: object) -> bool:
+    """The prose could read that file."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple | set):
+        return any(map(_holds_a_path, value))
+    return isinstance(value, Path)
 
 
 def labels_in(blocks: Iterable[Block]) -> set[str]:

@@ -11,8 +11,11 @@ from hwlab.errors import BuildError, suggestion
 from hwlab.report.experiments.loading import Experiments
 
 
-def source_of(experiments: Experiments, name: str, section: str) -> str:
-    """The text of a step, or of a function or class that the section's file or hwlab has under this name."""
+def source_of(experiments: Experiments, name: str, section: str) -> tuple[str, str]:
+    """The text of a step, or of a function or class that the section's file or hwlab has under this name.
+
+    Its module comes second.
+    """
     importer, (first, *rest) = experiments.graph.importer, name.split(".")
     module = experiments.graph.modules.get(section)
     if step := experiments.graph.steps.get(first):
@@ -34,6 +37,5 @@ def source_of(experiments: Experiments, name: str, section: str) -> str:
         node = next((child for child in getattr(node, "body", [])[::-1] if getattr(child, "name", "") == part), None)
     if node is None:
         raise BuildError(f"source: {name} is not defined by a def or class of the report's or of hwlab's")
-    experiments.listed.add(found.__module__)
     start = min(part.lineno for part in (node, *node.decorator_list))
-    return textwrap.dedent("\n".join(text.split("\n")[start - 1 : node.end_lineno]))
+    return textwrap.dedent("\n".join(text.split("\n")[start - 1 : node.end_lineno])), found.__module__

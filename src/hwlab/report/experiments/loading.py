@@ -80,7 +80,6 @@ class Experiments:
         self.files = {name: DataFile(path, self.store.digests) for name, path in chosen_files(project, options).items()}
         self.memo: Memo = self.store.memo if writing else self.store.recall
         self.history = "trial-steps" if options.trial_reasons() else "steps"
-        self.listed: set[str] = set()  # modules whose source the prose shows
         self.runner: Runner | None = None
 
         if writing:
@@ -89,7 +88,8 @@ class Experiments:
             prefix=SCRATCH, dir=self.store.folder.parent if writing else None, ignore_cleanup_errors=True
         )
         self.scratch = Path(stack.enter_context(scratch)).resolve()
-        self._import_sections()
+        with self.snapshot.recording() as self.read_on_loading:
+            self._import_sections()
 
         self.names = {*self.graph.steps, *self.settings, *self.files, "seed"}  # what prose may use
         problems = []

@@ -3,11 +3,14 @@
 import io
 import os
 import zipfile
+from dataclasses import dataclass
 from pathlib import Path
 
+from hwlab.config import Project, Section
 from hwlab.files import files_in
 from hwlab.report.experiments import provenance
 from hwlab.report.experiments.loading import Experiments
+from hwlab.report.options import Options
 from hwlab.report.outputs.ledger import own_files
 from hwlab.report.outputs.requirements import pinned
 from hwlab.resources import PACKAGE
@@ -39,14 +42,20 @@ def _place(path: Path, root: Path) -> str | None:
     return beside.as_posix() if free else None
 
 
-def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
-    """Return the archive, and the names of the [files] that it lacks."""
-    project, snapshot, graph, root = (
-        experiments.project,
-        experiments.snapshot,
-        experiments.graph,
-        experiments.project.root,
-    )
+@dataclass(frozen=True)
+class CodeNeeds:
+    """What the report's code needs in the archive. Files are by their place in it."""
+
+    modules: dict[str, Path]
+    others: dict[str, Path]  # scripts and data
+    libraries: list[str]
+    absent: list[str]  # the names of the [files] that it must do without
+    unlisted: list[str]
+
+
+def code_needs(experiments: Experiments, listed: list[str]) -> CodeNeeds:
+    """`listed` are the modules whose code the prose shows."""
+    project, graph, root = experiments.project, experiments.graph, experiments.project.root
     steps = experiments.steps_for(experiments.sections)
     taken, world = provenance.taken(experiments), experiments.world
     scripts = [world.path(name) for name in paths_in(taken, ["contents", "module"]) if name.endswith(".py")]
@@ -54,7 +63,7 @@ def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
     modules = {module for name in steps for module in graph.fingerprint(name).modules}
     modules |= {module for path in scripts for module in graph.fingerprints.of_script(path).modules}
     modules |= {graph.modules[section.name] for section in experiments.sections if section.name in graph.modules}
-    modules |= {name for name in experiments.listed if not is_ours(name)}
+    modules |= {name for name in listed if not is_ours(name)}
     ran = (
         graph.importer.module_at(world.path(name))
         for result in experiments.results()
@@ -63,41 +72,46 @@ def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
     needed = {
         name: graph.importer.locate(name) for name in graph.code.imported_by(sorted(modules.union(filter(None, ran))))
     }
-    others = {section.prose for section in project.sections if section not in experiments.sections}
-
-    contents = {name: snapshot.read(path) or b"" for name, path in own_files().items()}
-    for path, data in snapshot.contents.items():
-        ours = path.is_relative_to(PACKAGE) and not root.is_relative_to(PACKAGE)
-        if data is not None and path.is_relative_to(root) and not (ours or path in others or path.suffix == ".py"):
-            contents[f"report/{path.relative_to(root).as_posix()}"] = data
+    sources = {}
     for name, found in needed.items():
         if found and found.suffix == ".py":  # a module from elsewhere goes beside report.toml, where it is found too
             foreign = name.replace(".", "/") + ("/__init__.py" if found.stem == "__init__" else ".py")
             inner = found.relative_to(root).as_posix() if found.is_relative_to(root) else foreign
-            contents[f"report/{inner}"] = snapshot.read(found) or b""
-    for path in scripts:
-        if place := _place(path, root):
-            contents[place] = path.read_bytes()
+            sources[f"report/{inner}"] = found
+    others = {place: path for path in scripts if (place := _place(path, root))}
     imports = [run for name in needed for statement in graph.code.statements(name) for _, _, run in statement.imports]
     imports += [run for path in scripts for run in graph.code.script_imports(path)]
     cells = (statement for script in experiments.scripts.values() for statement in script_statements(script))
     imports += [run for statement in cells for _, _, run in statement.imports]
     on_demand = paths_in(taken, ["library"])
     libraries = pinned(project, {*(run[0] for run in imports if run and not graph.importer.locate(run[0])), *on_demand})
-    if libraries:
-        contents["requirements.txt"] = "".join(f"{line}\n" for line in libraries).encode()
-    if own := snapshot.read(root / "requirements.txt"):
-        contents["report/requirements.txt"] = own
-    for name, path in files_in(root / "templates").items():
-        contents[f"report/templates/{name}"] = snapshot.read(path) or b""
-
     absent = []
     for name in (name for name in project.files if name in experiments.used):
         files, place = files_in(project.files[name]), _place(project.files[name], root)
         if place is None or not files or sum(path.stat().st_size for path in files.values()) > _LARGEST_DATA:
             absent.append(name)
         else:
-            contents |= {Path(place, inner).as_posix(): path.read_bytes() for inner, path in files.items()}
+            others |= {Path(place, inner).as_posix(): path for inner, path in files.items()}
+    return CodeNeeds(sources, others, libraries, absent, provenance.unlisted_data(experiments))
+
+
+def make_archive(project: Project, options: Options, sections: list[Section], needs: CodeNeeds) -> bytes:
+    snapshot, root = project.snapshot, project.root
+    left_out = {section.prose for section in project.sections if section not in sections}
+    contents = {name: snapshot.read(path) or b"" for name, path in own_files().items()}
+    for path, data in snapshot.contents.items():
+        if data is None or path.suffix == ".py" or not path.is_relative_to(root) or path in left_out:
+            continue
+        if root.is_relative_to(PACKAGE) or not path.is_relative_to(PACKAGE):
+            contents[f"report/{path.relative_to(root).as_posix()}"] = data
+    contents |= {name: snapshot.read(path) or b"" for name, path in needs.modules.items()}
+    if needs.libraries:
+        contents["requirements.txt"] = "".join(f"{line}\n" for line in needs.libraries).encode()
+    if own := snapshot.read(root / "requirements.txt"):
+        contents["report/requirements.txt"] = own
+    for name, path in files_in(root / "templates").items():
+        contents[f"report/templates/{name}"] = snapshot.read(path) or b""
+    contents |= {name: path.read_bytes() for name, path in needs.others.items()}
 
     def files_of(paths: tuple[Path, Path]) -> str:
         return ", ".join(f"`{place}`" for path in paths if (place := _place(path, root)) in contents)
@@ -105,12 +119,12 @@ def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
     readme = Templates(snapshot, "archive", keep_trailing_newline=True).render(
         "README.md",
         title=project.title,
-        command=experiments.options.command(),
+        command=options.command(),
         quick=project.quick != project.settings,
-        sections=[(section.name, files_of((section.code, section.prose))) for section in experiments.sections],
-        absent=absent,
-        unlisted=provenance.unlisted_data(experiments),
-        libraries=libraries,
+        sections=[(section.name, files_of((section.code, section.prose))) for section in sections],
+        absent=needs.absent,
+        unlisted=needs.unlisted,
+        libraries=needs.libraries,
         lone=bool(project.lone),
     )
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
@@ -119,4 +133,4 @@ def make_archive(experiments: Experiments) -> tuple[bytes, list[str]]:
             info.create_system, info.external_attr = 3, 0o100644 << 16
             packed = name.endswith((".gz", ".npz", ".png", ".jpg", ".zip"))
             archive.writestr(info, data, zipfile.ZIP_STORED if packed else zipfile.ZIP_DEFLATED, compresslevel=1)
-    return buffer.getvalue(), absent
+    return buffer.getvalue()

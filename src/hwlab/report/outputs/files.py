@@ -1,13 +1,14 @@
 """The files that a build writes."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 
-from hwlab.engines.protocol import Engine, Printed
+from hwlab.engines.protocol import Printed
 from hwlab.errors import BuildError, Diagnostic
 from hwlab.model.document import Document
+from hwlab.report.composing.sections import Sections
 from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.provenance import exhibits
-from hwlab.report.outputs.archive import make_archive
+from hwlab.report.outputs.archive import code_needs, make_archive
 from hwlab.report.outputs.spreadsheet import rows_to_csv, to_csv
 from hwlab.steps.store.picture import Picture
 from hwlab.writers.sources import Sources
@@ -35,21 +36,20 @@ def _pages_of_questions(document: Document, printed: Printed) -> bytes:
 
 
 def make_outputs(
-    experiments: Experiments, sources: Sources, engine: Engine
+    sections: Sections, sources: Sources, listed: list[str], printing: Callable[[], Printed]
 ) -> tuple[dict[str, bytes], list[Diagnostic]]:
     """Return each file by its path in the output folder, and notes for the author."""
-    with ThreadPoolExecutor(1) as background:
-        printing = background.submit(engine.prepare(sources))
-        html, latex, typst = sources.html, sources.latex, sources.typst
-        results = _tables_and_figures(experiments)
-        archive, absent = make_archive(experiments)
-        printed = printing.result()
+    project, options, answers = sections.project, sections.keeper.options, sections.answers
+    html, latex, typst = sources.html, sources.latex, sources.typst
+    results, needs = answers.ask(_tables_and_figures), answers.ask(code_needs, listed)
+    archive = make_archive(project, options, list(sections.manuscript.sections.values()), needs)
+    printed = printing()
     notes = [
         Diagnostic(
             f"code.zip lacks the data {name!r}: it is over 100 MB, or too far outside the report's folder",
             severity="note",
         )
-        for name in absent
+        for name in needs.absent
     ]
     of_this_part = {
         "report.pdf": printed.pdf,
@@ -62,6 +62,6 @@ def make_outputs(
     return {
         **{f"latex/{name}": data for name, data in latex.files.items()},
         **{f"typst/{name}": data for name, data in typst.files.items()},
-        **{experiments.options.named(name): data for name, data in of_this_part.items()},
+        **{options.named(name): data for name, data in of_this_part.items()},
         **results,
     }, printed.notes + notes

@@ -40,6 +40,10 @@ def installed() -> list[str]:
     )
 
 
+def own_digest() -> str:
+    return digest({name: path_digest(path) for name, path in own_files().items()})
+
+
 def _modules_in(folder: Path) -> str:
     return digest(
         sorted(path.relative_to(folder).as_posix() for path in (*folder.glob("*.py"), *folder.glob("*/*.py")))
@@ -47,13 +51,13 @@ def _modules_in(folder: Path) -> str:
 
 
 class Ledger:
-    def __init__(self, options: Options, snapshot: Snapshot) -> None:
+    def __init__(self, options: Options, snapshot: Snapshot, hwlab: str = "") -> None:
+        """`hwlab` is `own_digest()`, if the caller has it."""
         self._options, self._snapshot, self._store = options, snapshot, Store(options.out)
         self._world = World(snapshot.root, options.out, digests=self._store.digests)
         self._world.environment = {**self._world.environment, "MPLBACKEND": "agg"}
         self._published: Path | None = None
-        self._own_files = own_files()
-        self._own = digest({name: digest(snapshot.read(path) or b"") for name, path in self._own_files.items()})
+        self._own = hwlab or own_digest()
 
     @cached_property
     def _identity(self) -> str:
@@ -63,7 +67,7 @@ class Ledger:
         root = self._snapshot.root
         return os.path.relpath(path, root) if path.anchor == root.anchor else str(path)
 
-    def _matches_sources(self, record: dict[str, Any]) -> bool:
+    def matches_sources(self, record: dict[str, Any]) -> bool:
         root = self._snapshot.root
         return bool(
             record["hwlab"] == self._own
@@ -74,6 +78,15 @@ class Ledger:
             and all(_modules_in(root / name) == known for name, known in record["listings"].items())
         )
 
+    def with_sources(self, about: dict[str, Any], inputs: dict[Path, str | None]) -> dict[str, Any]:
+        """A record for `matches_sources`."""
+        return about | {
+            "identity": self._identity,
+            "hwlab": self._own,
+            "inputs": {self._relative(path): known for path, known in inputs.items()},
+            "listings": {self._relative(path): _modules_in(path) for path in self._snapshot.listed},
+        }
+
     def up_to_date(self) -> dict[str, Any] | None:
         """The last submission's record, if building it again would change nothing."""
         options = self._options
@@ -81,7 +94,7 @@ class Ledger:
         if options.only or options.trial_reasons() or not record or record["identity"] != self._identity:
             return None
         intact = (
-            self._matches_sources(record)
+            self.matches_sources(record)
             and all(path_digest(options.out / name) == known for name, known in record["outputs"].items())
             and all(self._store.about(key) is not None for key in record["keys"])
         )
@@ -91,7 +104,7 @@ class Ledger:
     def warnings(self) -> list[str]:
         """Of the submitted PDFs that no longer match the sources."""
         records = self._store.note("submissions").values()
-        pdfs = (self._options.out / record["pdf"] for record in records if not self._matches_sources(record))
+        pdfs = (self._options.out / record["pdf"] for record in records if not self.matches_sources(record))
         return [
             f"warning: a source of {self._snapshot.name(pdf)} changed during the build; build again"
             if pdf == self._published
@@ -138,17 +151,10 @@ class Ledger:
         in_order = {name: outputs[name] for name in sorted(outputs, key=pdf.__eq__)}
         folder.replace(in_order, options.part, [*self._sources(), *data, *filter(Path.is_file, opened)])
 
-        read = {path: None if data is None else digest(data) for path, data in self._snapshot.contents.items()}
-        ours, package = set(self._own_files.values()), prefix(PACKAGE)
-        inputs = {
-            path: known for path, known in read.items() if not (path in ours or prefix(path).startswith(package))
-        } | data
-        record = about | {
+        ours, package = set(own_files().values()), prefix(PACKAGE)
+        read = (path for path in self._snapshot.contents if not (path in ours or prefix(path).startswith(package)))
+        record = self.with_sources(about, self._snapshot.digests(read) | data) | {
             "pdf": pdf,
-            "identity": self._identity,
-            "hwlab": self._own,
-            "inputs": {self._relative(path): known for path, known in inputs.items()},
-            "listings": {self._relative(path): _modules_in(path) for path in self._snapshot.listed},
             "outputs": {name: digest(content) for name, content in outputs.items()},
         }
         records = self._store.note(note)

@@ -1,0 +1,130 @@
+"""The work of a build that has some: the answers, the document, the files."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from hwlab.engines.choice import choose_engine
+from hwlab.engines.protocol import Engine
+from hwlab.errors import Diagnostic
+from hwlab.report.composing.compose import Composition, compose
+from hwlab.report.composing.early import check_early
+from hwlab.report.composing.manuscript import Manuscript
+from hwlab.report.composing.sections import Sections
+from hwlab.report.console import Console
+from hwlab.report.experiments import provenance
+from hwlab.report.experiments.answers import Answers, Unanswered, answers_of, earlier_answers, keep_answers
+from hwlab.report.experiments.loading import Experiments
+from hwlab.report.experiments.notes import notes_on
+from hwlab.report.experiments.opening import open_experiments
+from hwlab.report.experiments.running import run_sections
+from hwlab.report.memory import Keeper
+from hwlab.report.outputs.files import make_outputs
+from hwlab.report.outputs.ledger import Ledger
+from hwlab.report.outputs.printing import printing
+from hwlab.writers.sources import Sources
+
+# These log each detail of their work, which a section's `logging.basicConfig` would print.
+_TALKATIVE = ("filelock", "fontTools", "markdown_it", "pikepdf", "PIL", "weasyprint")
+
+
+class Audience(Protocol):
+    """Someone who follows the build, and is given each thing as soon as it is there."""
+
+    def loading_code(self) -> None:
+        """The report's code is about to run in this process."""
+
+    def composed(self, composition: Composition) -> None: ...
+    def printed(self, pdf: bytes) -> None: ...
+    def noted(self, notes: list[Diagnostic]) -> None:
+        """All of the build's, with those of the composition."""
+
+
+@dataclass(frozen=True)
+class Made:
+    status: int
+    last_words: str
+    reused: int
+    ran: dict[str, float] = field(default_factory=dict)
+
+
+@contextmanager
+def loaded(keeper: Keeper, manuscript: Manuscript) -> Iterator[Experiments]:
+    for library in _TALKATIVE:
+        logging.getLogger(library).setLevel(logging.WARNING)
+    project, options, scripts = keeper.project, keeper.options, manuscript.programs
+    with open_experiments(project, options, manuscript.mentions, writing=keeper.writing, scripts=scripts) as opened:
+        yield opened
+
+
+class Making:
+    def __init__(self, keeper: Keeper, ledger: Ledger, console: Console, audience: Audience | None = None) -> None:
+        self.keeper, self.ledger, self.console, self.audience = keeper, ledger, console, audience
+        self.project, self.options = keeper.project, keeper.options
+        self.manuscript = Manuscript(keeper)
+        self.engine: Engine = choose_engine(self.project, self.options.engine)
+        chosen = self.options.only or self.manuscript.sections
+        self.selected = [section for name, section in self.manuscript.sections.items() if name in chosen]
+
+    def sections(self, answers: Answers) -> Sections:
+        return Sections(self.keeper, self.manuscript, answers)
+
+    def earlier_sections(self) -> Sections:
+        """They raise Unanswered, now or later, if they need the report's code."""
+        manuscript = self.manuscript
+        return self.sections(earlier_answers(self.keeper, self.ledger, manuscript.mentions, manuscript.cells))
+
+    def compose(self, sections: Sections) -> Composition:
+        return compose(sections, self.engine.name, self.selected if self.options.repeat > 1 else [])
+
+    def from_earlier_answers(self) -> Made | None:
+        """None if they are not enough."""
+        with suppress(Unanswered):
+            return self._make_files(self.earlier_sections())
+        return None
+
+    def with_code(self) -> Made:
+        if self.audience:
+            self.audience.loading_code()
+        with loaded(self.keeper, self.manuscript) as experiments:
+
+            def before_work() -> None:
+                self.ledger.check_room(provenance.kinds(experiments), provenance.data(experiments))
+                check_early(self.sections(answers_of(experiments)), self.engine.name)
+
+            tally = run_sections(experiments, self.selected, before_work, self.console)
+            made = self._make_files(self.sections(answers_of(experiments)))
+        return replace(made, ran=tally.ran, reused=tally.reused)
+
+    def _make_files(self, sections: Sections) -> Made:
+        options, answers, audience, console = self.options, sections.answers, self.audience, self.console
+        if self.engine.name != (options.engine or self.project.engine or "html"):
+            console.say("Pango cannot be loaded, so Typst makes the PDF in place of WeasyPrint.")
+        composition = self.compose(sections)
+        stamp, sources = composition.document.stamp, Sources(composition.document, composition.materials)
+        if audience:
+            audience.composed(composition)
+        if audience and self.engine.name != "typst":  # which is so quick that the page need not go ahead
+            console.say(f"Preview: {self.project.snapshot.name(self.ledger.write_page(bool(stamp), sources.html))}")
+        with printing(self.engine, sources, self.keeper) as printed:
+            if audience:
+                audience.printed(printed().pdf)
+            outputs, notes = make_outputs(sections, sources, composition.listed, printed)
+        sections.keep_formulas(composition.materials.maths)
+        about = answers.ask(provenance.record) | {"engine": self.engine.name}
+        notes = [*composition.notes, *notes, *answers.ask(notes_on)]
+        pdf = self.ledger.publish(bool(stamp), outputs, answers.ask(provenance.data), about)
+        if answers.loaded:
+            keep_answers(answers, self.keeper, self.ledger, self.manuscript.cells)
+
+        for note in notes:
+            console.warn(f"note: {note}")
+        for claim in composition.false_claims:
+            console.warn(str(claim))
+        if audience:
+            audience.noted(notes)
+        result = f"{stamp}\nDraft: " if stamp else "Wrote "
+        status = int(bool(composition.false_claims) and not options.quick)
+        return Made(status, result + self.project.snapshot.name(pdf), answers.summary.count)
