@@ -3,15 +3,8 @@
 import json
 import textwrap
 
-from conftest import Composed
-from hwlab.config import read_project
-from hwlab.report.composing.compose import compose
-from hwlab.report.composing.early import check_early
-from hwlab.report.composing.sections import Sections
-from hwlab.report.console import Console
-from hwlab.report.experiments.running import run_sections
+from conftest import Composed, composed_of
 from hwlab.report.options import Options
-from hwlab.report.run import _loaded
 
 
 def fenced(code, language="python"):
@@ -36,11 +29,7 @@ def composed(report, file="", text=None):
     """Of a lone file, or else of report.toml. `ran` names the steps that ran, and `false` the false claims."""
     if text is not None:
         report.write(file, text if isinstance(text, bytes) else text.encode())
-    project, options = read_project(report.root, file), Options(report.root, report.cache, file=file)
-    with _loaded(project, options, writing=True) as (experiments, manuscript):
-        sections = Sections(experiments, manuscript)
-        tally = run_sections(experiments, experiments.sections, lambda: check_early(sections, "typst"), Console())
-        composition = compose(sections, "typst", [])
+    composition, tally = composed_of(Options(report.root, report.cache, file=file), "typst")
     notes = "\n".join(map(str, composition.notes)).replace(f"{report.root.as_posix()}/", "")
     result = Composed(composition.document, composition.materials, notes)
     result.ran, result.false = set(tally.ran), list(map(str, composition.false_claims))

@@ -43,10 +43,8 @@ def summarise(experiments: "Experiments") -> Summary:
     states = {section.name: state(experiments, section)[0] for section in sections}
     importer = experiments.graph.importer
     modules = experiments.graph.code.imported_by(experiments.graph.code.sections)
-    paths = (importer.locate(module) for module in modules if not is_ours(module))
-    prints_as_usual = not any(
-        _CHANGES_PRINTING.search(experiments.snapshot.read(path) or b"") for path in paths if path
-    )
+    paths = filter(None, (importer.locate(module) for module in modules if not is_ours(module)))
+    prints_as_usual = not any(_CHANGES_PRINTING.search(experiments.snapshot.read(path) or b"") for path in paths)
     written = (paths_in(result.about["outputs"]) for result in results.values())
     return Summary(
         states=states,
