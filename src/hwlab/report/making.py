@@ -74,7 +74,7 @@ class Making:
     def earlier_sections(self) -> Sections:
         """They raise Unanswered, now or later, if they need the report's code."""
         manuscript = self.manuscript
-        return self.sections(earlier_answers(self.keeper, self.ledger, manuscript.mentions, manuscript.cells))
+        return self.sections(earlier_answers(self.keeper, self.ledger, manuscript.mentions, manuscript.programs))
 
     def compose(self, sections: Sections) -> Composition:
         return compose(sections, self.engine.name, self.selected if self.options.repeat > 1 else [])
@@ -117,7 +117,7 @@ class Making:
         notes = [*composition.notes, *notes, *answers.ask(notes_on)]
         pdf = self.ledger.publish(bool(stamp), outputs, answers.ask(provenance.data), about)
         if answers.loaded:
-            keep_answers(answers, self.keeper, self.ledger, self.manuscript.cells)
+            keep_answers(answers, self.keeper, self.ledger)
 
         for note in notes:
             console.warn(f"note: {note}")

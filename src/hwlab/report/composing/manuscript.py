@@ -63,11 +63,6 @@ class Manuscript:
         if ABSTRACT in self.contents:  # its steps run with the last section's
             self.mentions[list(self.sections)[-1]] |= self.contents[ABSTRACT].names
 
-    @property
-    def cells(self) -> object:
-        """All in the prose's files that results depend on."""
-        return [(program.name, program.digest, sorted(program.wanted)) for program in self.programs.values()]
-
     def prose(self, name: str) -> Prose:
         if name not in self._parsed:
             self._parsed[name] = self._parse(name, Findings())

@@ -8,17 +8,16 @@ If it has a question that is not among them, it starts again with the code loade
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from hwlab.files import signature
 from hwlab.report.experiments import provenance
+from hwlab.report.experiments.loading import Experiments, is_wanted
 from hwlab.report.experiments.summary import Summary, summarise
 from hwlab.report.memory import Keeper
 from hwlab.report.outputs.ledger import Ledger
 from hwlab.resources import PACKAGE
-
-if TYPE_CHECKING:
-    from hwlab.report.experiments.loading import Experiments
+from hwlab.steps.script import Script
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
@@ -43,19 +42,19 @@ class _Earlier:
 class Answers:
     """`read` gathers the files on which the answers depend."""
 
-    def __init__(self, summary: Summary, known: dict[str, Any], loaded: "Experiments | None" = None) -> None:
+    def __init__(self, summary: Summary, known: dict[str, Any], loaded: Experiments | None = None) -> None:
         self.summary, self.known, self.loaded = summary, known, loaded
         self.read: set[Path] = set()
 
     @property
-    def experiments(self) -> "Experiments":
+    def experiments(self) -> Experiments:
         if self.loaded is None:
             raise Unanswered
         return self.loaded
 
     def ask(
         self,
-        question: Callable[Concatenate["Experiments", Arguments], Answer],
+        question: Callable[Concatenate[Experiments, Arguments], Answer],
         *arguments: Arguments.args,
         **named: Arguments.kwargs,
     ) -> Answer:
@@ -73,7 +72,7 @@ class Answers:
         return cast(Answer, self.known[subject])
 
 
-def answers_of(experiments: "Experiments") -> Answers:
+def answers_of(experiments: Experiments) -> Answers:
     """For the results as they are now."""
     return Answers(summarise(experiments), {}, experiments)
 
@@ -81,6 +80,10 @@ def answers_of(experiments: "Experiments") -> Answers:
 def _mentioned(mentions: Mapping[str, set[str]], summary: Summary) -> set[str]:
     """The names whose mention in the prose changes what the document needs."""
     return (set().union(*mentions.values()) & summary.names) - (summary.own & summary.stored.keys())
+
+
+def _code_in(scripts: Mapping[str, Script]) -> object:
+    return [(script.name, script.digest) for script in scripts.values()]
 
 
 def _entries(keeper: Keeper, keys: Iterable[str]) -> dict[str, str | None]:
@@ -93,8 +96,7 @@ def _entries(keeper: Keeper, keys: Iterable[str]) -> dict[str, str | None]:
     return keeper.memory.held("entries", [(key, signature(store.path(key))) for key in keys], check)
 
 
-def keep_answers(answers: Answers, keeper: Keeper, ledger: Ledger, cells: object) -> None:
-    """`cells` stands for all the code that is in the prose's files."""
+def keep_answers(answers: Answers, keeper: Keeper, ledger: Ledger) -> None:
     experiments = answers.experiments
     if keeper.options.repeat > 1 or not answers.summary.is_complete:
         return
@@ -105,21 +107,24 @@ def keep_answers(answers: Answers, keeper: Keeper, ledger: Ledger, cells: object
     code = {path for path in keeper.snapshot.contents if path.suffix == ".py"}
     prose = {section.prose for section in keeper.project.sections}
     read = {path for path in code | experiments.read_on_loading | answers.read if not _is_hwlabs(path, keeper)}
-    keeper.keep(_SLOT, cells, earlier, read - prose)
+    keeper.keep(_SLOT, _code_in(experiments.scripts), earlier, read - prose)
 
 
 def _is_hwlabs(path: Path, keeper: Keeper) -> bool:
     return path.is_relative_to(PACKAGE) and not path.is_relative_to(keeper.project.root)
 
 
-def earlier_answers(keeper: Keeper, ledger: Ledger, mentions: Mapping[str, set[str]], cells: object) -> Answers:
+def earlier_answers(
+    keeper: Keeper, ledger: Ledger, mentions: Mapping[str, set[str]], scripts: Mapping[str, Script]
+) -> Answers:
     """Raise Unanswered unless they all still hold."""
     for recall in () if keeper.options.only or keeper.options.repeat > 1 else (keeper.recall, keeper.recall_stored):
-        if (kept := recall(_SLOT, cells)) is None:
+        if (kept := recall(_SLOT, _code_in(scripts))) is None:
             continue
         earlier: _Earlier = kept.value
         if (
             earlier.mentioned == _mentioned(mentions, earlier.summary)
+            and not any(is_wanted(gap, scripts) for gap in earlier.summary.gaps)
             and ledger.matches_sources(earlier.record)
             and earlier.entries == _entries(keeper, earlier.record["keys"])
             and len(earlier.entries) == len(earlier.record["keys"])

@@ -58,6 +58,12 @@ def chosen_files(project: Project, options: Options) -> dict[str, Path]:
     return files
 
 
+def is_wanted(subject: str, scripts: Mapping[str, Script]) -> bool:
+    """Whether the page now needs something that a script left out of its result."""
+    gap, _, step = subject.partition(" of ")
+    return any(script.name == step and script.wants(gap) for script in scripts.values())
+
+
 class Experiments:
     """`open_experiments` makes it. Only the holder of the output folder's lock may be `writing`."""
 
@@ -130,12 +136,8 @@ class Experiments:
             "script": cache(lambda name: digest(fingerprints.of_script(self.world.path(name)).parts)),
             "library": cache(lambda name: digest([versions([name]), importer.locate(name) is None])),
             "drawing": cache(lambda _: self._drawing()),
-            "unwanted": self._is_wanted,
+            "unwanted": lambda gap: str(is_wanted(gap, self.scripts)),
         }
-
-    def _is_wanted(self, subject: str) -> str:
-        variable, _, step = subject.partition(" of ")
-        return str(any(script.name == step and script.wants(variable) for script in self.scripts.values()))
 
     def _drawing(self) -> str:
         """All that shapes a figure, even one that a library drew for a step which never names matplotlib."""

@@ -4,16 +4,14 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hwlab.files import digest
+from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.status import state
 from hwlab.steps.code.reach import is_ours
 from hwlab.steps.store.lookup import Result
 from hwlab.steps.tracing.inputs import paths_in
-
-if TYPE_CHECKING:
-    from hwlab.report.experiments.loading import Experiments
 
 # Code that calls these as it is imported changes how the prose's values print.
 _CHANGES_PRINTING = re.compile(rb"set_printoptions|set_option\b|\.options\.|setlocale|[gs]etcontext")
@@ -35,10 +33,11 @@ class Summary:
     stored: dict[str, Stored]  # the results that can be read, and used, without the report's code
     unmarked: dict[str, Collection[str]]  # by section, the other names of its Python file
     written: set[Path]  # by the steps
+    gaps: list[str]  # what scripts left out of their results
     count: int  # of results, with a sweep's items
 
 
-def summarise(experiments: "Experiments") -> Summary:
+def summarise(experiments: Experiments) -> Summary:
     results, sections = experiments.results_of(experiments.plan), experiments.sections
     states = {section.name: state(experiments, section)[0] for section in sections}
     importer = experiments.graph.importer
@@ -59,11 +58,12 @@ def summarise(experiments: "Experiments") -> Summary:
         },
         unmarked={section.name: set(experiments.unmarked(section.name)) for section in sections},
         written={experiments.world.path(name) for names in written for name in names},
+        gaps=[gap for result in results.values() for gap in paths_in(result.about["inputs"], ["unwanted"])],
         count=sum(len(result.about.get("items", [result])) for result in results.values()),
     )
 
 
-def _needs_code(experiments: "Experiments", name: str, result: Result) -> bool:
+def _needs_code(experiments: Experiments, name: str, result: Result) -> bool:
     graph, about = experiments.graph, result.about
     modules = [module for module, _ in about["classes"]]
     if graph.steps[name].script:  # its variables are pickled apart, and may be of any class that the cells import

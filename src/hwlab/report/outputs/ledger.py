@@ -24,7 +24,11 @@ EXHIBITS = {"DataFrame": "tables/{}.csv", "Picture": "figures/{}.png"}  # where 
 
 def own_files() -> dict[str, Path]:
     """hwlab itself, by path in a checkout."""
-    code = {name: path for name, path in files_in(PACKAGE).items() if name.endswith((".py", ".js", ".typ", "py.typed"))}
+    code = {
+        name: path
+        for name, path in files_in(PACKAGE).items()
+        if name.endswith((".py", ".js", ".typ", ".toml", ".txt", ".tex", "py.typed"))
+    }
     return {
         **{f"src/hwlab/{name}": path for name, path in code.items() if not name.startswith("_bundle/")},
         **{f"templates/{name}": path for name, path in files_in(BUNDLE / "templates").items()},
