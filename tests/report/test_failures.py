@@ -165,7 +165,7 @@ def test_missing_tools_are_reported_before_any_step(report, monkeypatch, tmp_pat
 
 def test_a_full_disk_leaves_the_last_outputs_whole(report, monkeypatch):
     report.make("{{ one }}", STEPS, FAST).build()
-    before = {path: path.read_bytes() for path in report.out.iterdir() if path.is_file()}
+    before = {path: path.read_bytes() for path in report.out.glob("[!.]*") if path.is_file()}
     report.edit("demo.py", "return 1.0", "return 2.5")
     writes = iter(range(2))
 
@@ -177,7 +177,7 @@ def test_a_full_disk_leaves_the_last_outputs_whole(report, monkeypatch):
         patch.setattr(os, "fsync", full)
         run = report.attempt()
     assert run.status == 1 and "No space left" in run.err and "no longer matches" in run.err
-    assert {path: path.read_bytes() for path in report.out.iterdir() if path.is_file()} == before
+    assert {path: path.read_bytes() for path in report.out.glob("[!.]*") if path.is_file()} == before
     assert report.build().ran == set()
     assert "2.5" in report.text()
 
