@@ -20,7 +20,7 @@ from hwlab.maths import Line, MathsError, Placed, Typesetter, Value, read_defini
 from hwlab.maths.parse.checking import KNOWN
 from hwlab.maths.signs.rare_signs import RARE_SIGNS
 from hwlab.maths.signs.symbols import SYMBOLS
-from hwlab.maths.signs.vocabulary import BORROWED
+from hwlab.maths.signs.vocabulary import BORROWED, SPELT_OUT
 
 FONT_FOLDER = Path(util.find_spec("matplotlib").origin).parent / "mpl-data" / "fonts" / "ttf"
 FONTS = [*sorted(FONT_FOLDER.glob("STIXGeneral*.ttf")), FONT_FOLDER / "DejaVuSansMono.ttf"]
@@ -42,10 +42,7 @@ HABITS = {
     r"a\kern{1em}b\hspace{9mu}c\mkern 3pt d": r"a\hspace{1em}b\mkern9mu c\hspace{3pt}d",
     r"a\raise{2pt}{b}\moveleft1em{c}": r"a\raisebox{2pt}{$b$}\hspace{-1em}{c}\hspace{1em}",
     r"\bmatrix{a&b} \mbfx \mbfitalpha \BbbR \slash": r"\begin{bmatrix}a&b\end{bmatrix} \mathbf x \bm\alpha \mathbb R/",
-    r"\begin{matrix}a\\[0,1]\\[b]\\[\pi]\end{matrix}": r"\begin{matrix}a\\ [0,1]\\ [b]\\ [\pi]\end{matrix}",
-    r"a \\[0,1) \times [0,1]": r"a \\ [0,1) \times [0,1]",
-    r"\begin{gathered}a&b\\cc&d\end{gathered}": r"\begin{aligned}a&\quad b\\cc&\quad d\end{aligned}",
-    r"\text{$5 or $10} \text{cost ($)} \text{$5$}": r"\text{\$5 or \$10} \text{cost (\$)} \text{\(5\)}",
+    r"\dfrac\hat{x}\bar{y} x_\style{color:red}{y}": r"\dfrac{\hat x}{\bar y} x_{\textcolor{red}{y}}",
     r"(AB)\sphat \style{color: red;}{x} y": r"(AB){\hat{\ }} \textcolor{red}{x} y",
 }
 WIDE = "+".join("abcdefghij" * 5)
@@ -103,14 +100,11 @@ def test_a_lone_label_numbers_the_last_line_of_multline():
     assert display(r"\begin{multline}\label{x} a \\ b \end{multline}").lines == (Line(), Line("x"))
 
 
-def test_gather_with_columns_keeps_its_labels():
-    formula = display(r"\begin{gather} a &= b \label{x} \\ c &= d \end{gather}")
-    assert (formula.environment, formula.lines) == ("align", (Line("x"), Line()))
-
-
 def test_a_value_after_a_break_or_a_dollar():
     assert display(r"a \\[", Value("6", "6"), "pt] b").breaks == (r"\\[6pt]",)
-    assert SETTER.reading(inline(r"\text{only $", Value("6", "6"), " each}")) == "only $6 each"
+    assert SETTER.reading(inline(r"\text{only \$", Value("6", "6"), " each}")) == "only $6 each"
+    with pytest.raises(MathsError, match="write prices as"):
+        SETTER.check(inline(r"\text{$", Value("16", "16"), " or $", Value("7", "7"), "}"))
 
 
 def test_a_label_may_hold_a_value():
@@ -144,7 +138,7 @@ def test_plain_values_stay_text():
     for formula in (inline(Value(text)), inline(r"\text{", Value(text, "1"), "}"), inline(r"\text", Value(text))):
         assert SETTER.reading(formula) == text
         assert len(glyphs(formula)) == len(text.replace(" ", ""))
-        assert "SAFE" in maths.to_latex(formula, lambda _: "SAFE")
+        assert "SAFE" in SETTER.latex(formula, lambda _: "SAFE")
 
 
 @pytest.mark.parametrize(
@@ -164,7 +158,14 @@ def test_plain_values_stay_text():
         (r"\begin{matrix}a\end{cases}", r"is closed by \end{cases}", 0),
         ("\\left( a\n", r"\left has no \right", 0),
         ("a & b", "& aligns columns", 0),
-        (r"\phantom{a \\ b}", "cannot stand inside braces", 0),
+        (r"\left( a \\ b \right)", r"\left has no \right in its cell", 0),
+        (r"a \\[0,1]", r"put a space before it: \\ [", 0),
+        (r"\begin{matrix}a\\[0,1)\end{matrix}", r"put a space before it: \\ [", 0),
+        (r"\begin{gather} a &= b \end{gather}", "gather has no columns: write align", 0),
+        (r"\begin{gathered} a &= b \end{gathered}", "gathered has no columns: write aligned", 0),
+        (r"\text{$5 or $10}", r"write prices as \$5 or \$10", 0),
+        (r"\text{cost ($)}", r"for the sign, write \$", 0),
+        (r"\text{if $2+x}", r"maths inside \text is never closed", 0),
         ("\\hat\n\\bar\nx_{a\\\\\nb} \\foo", r"unknown TeX command \foo", 3),
         (r"\left. a \right|\limits_0", "must follow an operator", 0),
         (r"\raisebox{1pt}[0pt]{a}", "takes no height or depth", 0),
@@ -178,7 +179,7 @@ def test_plain_values_stay_text():
         (r"a \\[0,5cm] c", "takes a length", 0),
         (r"a \\[-\jot] c", "takes a length", 0),
         (r"a \\[\dimexpr 1em + 2pt\relax] c", "takes a length", 0),
-        (r"\style{font-weight:bold}{x}", r"unknown TeX command \style", 0),
+        (r"\style{font-weight:bold}{x}", "takes only a colour", 0),
         (r"\text{a $b}", r"maths inside \text is never closed", 0),
         (r"\text{if $0 < x}", r"maths inside \text is never closed", 0),
         (r"\text{if $2n is even}", r"maths inside \text is never closed", 0),
@@ -247,7 +248,7 @@ def test_lines_in_the_argument_of_a_macro_are_the_macro_s():
 def test_verbatim_text_stays_text():
     formula = display(r"\verb|a_b{%\input| + \verb!|!")
     assert SETTER.reading(formula) == r"a_b{%\input+|"
-    assert maths.to_latex(inline(r"\verb|a_{|"), escape) == r"$\texttt{a\_\{}$"
+    assert SETTER.latex(inline(r"\verb|a_{|"), escape) == r"$\texttt{a\_\{}$"
 
 
 def test_boxes_are_moved_widened_and_framed():
@@ -381,8 +382,9 @@ def test_text_holds_maths_and_keeps_its_spaces():
 @pytest.mark.parametrize("inner", ["$x_i^2 < y$", r"\(x_i^2 < y\)"])
 def test_dollars_hold_maths_in_every_kind_of_text(around, inner):
     formula = display(around % inner)
-    assert Typesetter({"note": r"\quad\text{#1}"}, FONTS).reading(formula).endswith("xi2<y")
-    assert inner in maths.to_latex(formula, escape)
+    setter = Typesetter({"note": r"\quad\text{#1}"}, FONTS)
+    assert setter.reading(formula).endswith("xi2<y")
+    assert inner in setter.latex(formula, escape)
 
 
 def test_only_coloured_ink_has_a_colour():
@@ -551,14 +553,26 @@ def test_the_cache_changes_nothing_and_follows_the_macros(monkeypatch):
 # LaTeX
 
 
-def test_latex_is_given_what_it_would_get_wrong():
-    assert r"\begin{gather*}" in maths.to_latex(display(r"a \\ b"), escape)
-    assert maths.to_latex(inline(r"\mathbb{R} \mathbb{1}"), escape) == r"$\mathbb{R} \doublestruck{1}$"
-    assert maths.to_latex(inline(r"\text{a_b $x_i$}"), escape) == r"$\text{a\_b $x_i$}$"
-    assert maths.to_latex(inline(r"\onlylatex x_\max"), escape) == r"$\onlylatex x_{\max}$"
-    assert maths.to_latex(inline(r"\mathcal{N(0)}"), escape) == r"$\mathcal{N({\mathrm 0})}$"
-    assert maths.to_latex(inline("ℝ𝐱𝒶𝟙"), escape) == r"${\mathbb{R}}{\mathbf{x}}{\mathit{a}}{\doublestruck{1}}$"
-    assert maths.to_latex(inline("𝓛"), escape) == r"${\boldsymbol{\mathcal{L}}}$"
+@pytest.mark.parametrize(
+    ("tex", "latex"),
+    [
+        (r"\norm{x}_\theta + \sin y", r"\norm{x}_\theta + \sin y"),
+        (r"\mathbb{R} \mathbb{1}", r"\mathbb{R} \mathbb{{\doublestruck 1}}"),
+        (r"\struck{R} \struck{1}", r"\struck{R} \mathbb{{\doublestruck 1}}"),
+        (r"\text{a_b $x_i$}", r"\text{a\_b $x_i$}"),
+        (r"\mathcal{N(0)}", r"\mathcal{N({\mathrm 0})}"),
+        (r"\mathcal{\color{red}L}", r"\mathcal{\color{red}L}"),
+        ("ℝ𝐱𝒶𝟙𝓛", r"{\mathbb{R}}{\mathbf{x}}{\mathit{a}}{\doublestruck{1}}{\boldsymbol{\mathcal{L}}}"),
+        (r"\onlylatex{a \\ b} x_\neq α²", r"\onlylatex{a \\ b} x_{\neq }\alpha^{2}"),
+        (r"\begin{tikzcd} α \end{tikzcd}", r"\begin{tikzcd} \alpha \end{tikzcd}"),
+    ],
+)
+def test_latex_is_given_the_author_s_tex_but_for_what_it_would_get_wrong(tex, latex):
+    assert SETTER.latex(inline(tex), escape) == f"${latex}$"
+
+
+def test_latex_is_given_what_it_lacks():
+    assert r"\begin{gather*}" in SETTER.latex(display(r"a \\ b"), escape)
     assert r"\providecommand{\BbbR}{{\mathbb{R}}}" in maths.latex_support(r"$\BbbR$")
     assert maths.latex_support("$x$") == ""
 
@@ -566,16 +580,14 @@ def test_latex_is_given_what_it_would_get_wrong():
 @pytest.mark.parametrize("tex", [r"\input{x}", r"\def\a{b}", r"\begin{input}", r"^^5cinput", r"\csname x\endcsname"])
 def test_latex_is_not_given_what_leaves_the_formula(tex):
     with pytest.raises(MathsError):
-        maths.to_latex(inline(tex), escape)
+        SETTER.latex(inline(tex), escape)
     with pytest.raises(MathsError):
         maths.latex_macros({"a": tex}, escape)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdfLaTeX")
 def test_what_is_accepted_compiles_in_latex_and_fits(tmp_path):
-    formulas = [inline(name) for name in SYMBOLS] + [
-        inline(rf"\{name}{{a}}{{b}}") for name in BORROWED if name != "matrix"
-    ]
+    formulas = [inline(name) for name in SYMBOLS] + [inline(rf"\{name}{{a}}{{b}}") for name in BORROWED | SPELT_OUT]
     formulas += map(
         display,
         [
@@ -590,6 +602,7 @@ def test_what_is_accepted_compiles_in_latex_and_fits(tmp_path):
             r"x_\mbox{a} y^\textbf{b} z_\mathds{1} \LaTeX",
             r"\fcolorbox{navy}{yellow}{$x^2$} \verb|a_{| \mathmakebox[2em]{x} \Vvert \llangle x\rrangle \Bbbone",
             *HABITS,
+            r"\mathcal{\color{red}L} \sqrt é \norm{x_\max²} \E[′]{\struck k} \begin{aligned}[0,1]\end{aligned}",
             WIDE + r"\label{a}",
             rf"\begin{{align}} x &= {WIDE} \label{{a}} \\[2pt] &= y \\ &= z \label{{b}} \end{{align}}",
             r"\begin{eqnarray} a &=& b \label{a} \\ c &=& d \end{eqnarray}",
@@ -601,7 +614,7 @@ def test_what_is_accepted_compiles_in_latex_and_fits(tmp_path):
     body = ""
     for formula in formulas:
         SETTER.check(formula)
-        body += maths.to_latex(formula, escape, [r"\tag{1}" if line.label else "" for line in formula.lines]) + "\n\n"
+        body += SETTER.latex(formula, escape, [r"\tag{1}" if line.label else "" for line in formula.lines]) + "\n\n"
     macros = "".join(
         rf"\let\{name}\relax\newcommand{{\{name}}}[{count}]{{{tex}}}"
         for name, count, tex in maths.latex_macros(MACROS, escape)

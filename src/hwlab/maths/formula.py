@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hwlab.maths.parse.slips import without_slips
-from hwlab.maths.parse.tokens import MARK, TOKEN, VALUE, MathsError, join, mark
+from hwlab.maths.parse.macros import to_em
+from hwlab.maths.parse.tokens import MARK, TOKEN, MathsError, join, mark
 from hwlab.maths.signs.symbols import SYMBOLS, TEXT_SYMBOLS
 from hwlab.maths.signs.vocabulary import ROW_ENDS, SPACES, TEXT_COMMANDS
 
@@ -17,7 +17,9 @@ _OUTER = re.compile(
 )
 _LONGEST = 100_000
 _PAIRS = re.compile(r"\s*\{\s*([0-9]+)\s*\}")
-_TOKEN = re.compile(f"{VALUE.pattern.replace('(', '(?:')}|\\\\[()]|{TOKEN.pattern}", re.DOTALL)
+# A computed value stands in the TeX as its index, until it is known whether that is in text or in maths.
+_VALUE = re.compile("\ue002([0-9]+)\ue003")
+_TOKEN = re.compile(f"\ue002[0-9]+\ue003|\\\\[()]|{TOKEN.pattern}", re.DOTALL)
 _VERBATIM = re.compile(r"(?<!\\)\\verb([^a-zA-Z*\s])(.*?)\1")
 _NEVER_TAKE_ARGUMENTS = {"", *"=<>+-/([{,&", r"\approx", r"\le", r"\ge", r"\pm", r"\times"}
 _ONE_PIECE = re.compile(
@@ -80,7 +82,6 @@ def read_formula(pieces: Sequence[str | Value], display: bool) -> Formula:
     reader = _Reader(values)
     if display and "\n" in source and "%" in source:
         source = _without_comments(source)
-    source = without_slips(source)
     environment, pairs = "", 0
     outer = _OUTER.fullmatch(source) if r"\begin" in source else None
     if outer and not re.search(rf"\\end\s*\{{{outer[2]}\*?\}}", outer[4]):
@@ -97,7 +98,7 @@ def read_formula(pieces: Sequence[str | Value], display: bool) -> Formula:
     reader.read(source)
 
     rows, lines, breaks = reader.rows, reader.lines, reader.breaks
-    while len(rows) > 1 and not rows[-1].strip() and lines[-1] == Line():
+    while len(rows) > 1 and not rows[-1].strip() and lines[-1] == Line() and _is_only_space(breaks[-1]):
         del rows[-1], lines[-1], breaks[-1]
     numbered = [line for line in lines if line != Line()]
     if numbered and not display:
@@ -111,11 +112,9 @@ def read_formula(pieces: Sequence[str | Value], display: bool) -> Formula:
     )
 
 
-def read_macro_body(body: str) -> tuple[str, list[str]]:
-    """A macro's TeX, and the plain texts that its marks stand for."""
-    reader = _Reader([], in_macro=True)
-    reader.read(body)
-    return reader.rows[0], reader.texts
+def _is_only_space(end: str) -> bool:
+    """In \\\\[0,1] the brackets hold something else, which the parser must see."""
+    return end == "\\\\" or to_em(end[3:-1]) is not None
 
 
 def _with_verbatim_apart(piece: str | Value) -> list[str | Value]:
@@ -154,13 +153,12 @@ def _without_comments(source: str) -> str:
 class _Reader:
     """One pass over the tokens, which knows only braces, environments, and whether it is in text or in maths."""
 
-    def __init__(self, values: list[Value], in_macro: bool = False) -> None:
+    def __init__(self, values: list[Value]) -> None:
         self.rows: list[str] = []
         self.lines = [Line()]
         self.breaks: list[str] = []
         self.texts: list[str] = []
         self._values = values
-        self._in_macro = in_macro
         self._tokens: list[str] = []
         self._at = 0
 
@@ -186,7 +184,7 @@ class _Reader:
                     del in_text[-1], openers[-1]
                 del in_text[-1], opened_at[-1]
             elif token in ("$", r"\(", r"\)"):
-                if not (opened_at or environments or self._in_macro):
+                if not (opened_at or environments):
                     raise self._error(f"{token} cannot stand inside a formula" + _advice_on(token))
                 if openers[-1] == "$":
                     del in_text[-1], openers[-1]
@@ -196,11 +194,11 @@ class _Reader:
             elif token[0] == "\\":
                 if token in (r"\begin", r"\end"):
                     environments += 1 if token == r"\begin" else -1
-                elif token in (r"\label", r"\tag") and not self._in_macro:
+                elif token in (r"\label", r"\tag"):
                     written = self._number(token, nested=environments > 0)
                 elif token in (r"\nonumber", r"\notag"):
                     written = ""
-                elif token in ROW_ENDS and not (opened_at or environments or self._in_macro):
+                elif token in ROW_ENDS and not (opened_at or environments):
                     self._end_row(row)
                     row, previous = [], "\\\\"
                     continue
@@ -212,7 +210,7 @@ class _Reader:
                     written = f"{{{self._plain(value.text)}}}"
                 else:
                     written = self._value(value, in_text[-1], row)
-            elif token[0] in "%#" and not (self._in_macro and len(token) == 2):
+            elif token[0] in "%#":
                 written = "\\" + token
             elif in_text[-1] and (token in "&_^<>|" or not token.isascii()):
                 written = self._plain(token)
@@ -251,7 +249,7 @@ class _Reader:
         self.lines.append(Line())
 
     def _filled(self, tokens: list[str]) -> str:
-        return VALUE.sub(lambda found: self._values[int(found[1])].text, "".join(tokens))
+        return _VALUE.sub(lambda found: self._values[int(found[1])].text, "".join(tokens))
 
     def _number(self, command: str, nested: bool) -> str:
         """Take a \\label or \\tag out of the TeX. Its line breaks stay, so that later faults keep their lines."""

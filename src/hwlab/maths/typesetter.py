@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -15,7 +15,7 @@ import uharfbuzz
 
 from hwlab.maths import atoms
 from hwlab.maths.formula import Formula, Line
-from hwlab.maths.output import drawing, stamping
+from hwlab.maths.output import drawing, stamping, to_latex
 from hwlab.maths.output.drawing import FONT_FILE, Drawing
 from hwlab.maths.output.to_typst import LONG_PIECE, Writer
 from hwlab.maths.parse import checking
@@ -29,6 +29,7 @@ _MOST_STRIPS = 25  # of a display; each repeats the whole formula's source
 @dataclass(frozen=True)
 class _Conversion:
     reading: str
+    latex: list[to_latex.Pieces]  # of each line
     pieces: list[str]  # of an inline formula
     table: str = ""  # of a display
     rows: int = 1
@@ -77,6 +78,14 @@ class Typesetter:
                 if tag != "none":
                     by_row[min(index, count - 1)] = tag
         return f"#texdisplay({table},({','.join(by_row)},));"
+
+    def latex(self, formula: Formula, escape: Callable[[str], str], labels: Sequence[str] = ()) -> str:
+        """`labels` has, for each line of a display, the TeX that numbers it, or "". What is refused is left to TeX."""
+        try:
+            lines = self._converted(formula).latex
+        except MathsError:
+            lines = to_latex.lines_of(checking.parse_for_latex(formula, self._macros), formula, self._macros)
+        return to_latex.formula_as_latex(formula, lines, escape, labels)
 
     def draw(self, formulas: Iterable[Formula]) -> None:
         """Draw all those that are not in the cache, at once."""
@@ -150,7 +159,7 @@ class Typesetter:
 
         package = Path(__file__).parent
         digest = hashlib.sha256(f"{metadata.version('typst')} {unicodedata.unidata_version}".encode())
-        for path in (*sorted(package.rglob("*.py")), package / "output" / "prelude.typ", *self._fonts):
+        for path in (*sorted(path for path in package.rglob("*.*") if path.suffix != ".pyc"), *self._fonts):
             digest.update(path.read_bytes())
         return digest.digest()
 
@@ -182,7 +191,8 @@ class Typesetter:
         return self._conversions[key]
 
     def _convert(self, formula: Formula) -> _Conversion:
-        table = checking.parse(formula, self._macros)
+        table, tokens = checking.parse(formula, self._macros)
+        latex = to_latex.lines_of(tokens, formula, self._macros)
         writer = Writer()
         if formula.display:
             if len(table.rows) != len(formula.lines) and sum(line != Line() for line in formula.lines) > 1:
@@ -190,11 +200,11 @@ class Typesetter:
             code = writer.table(table)
             inner = _lines_inside(table)
             unwrapped = (Writer().table(inner), len(inner.rows)) if inner else ("", 0)
-            converted = _Conversion(writer.reading, [], code, len(table.rows), *unwrapped)
+            converted = _Conversion(writer.reading, latex, [], code, len(table.rows), *unwrapped)
         else:
             is_one_cell = len(table.rows) == 1 and len(table.columns) == 1
             pieces = writer.pieces(table.rows[0][0] if is_one_cell else atoms.Row([atoms.Atom(table)]))
-            converted = _Conversion(writer.reading, [piece or "#box()" for piece in pieces])
+            converted = _Conversion(writer.reading, latex, [piece or "#box()" for piece in pieces])
         self._check_characters("".join(writer.shown), formula)
         return converted
 

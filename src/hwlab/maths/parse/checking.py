@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 from hwlab.maths import atoms
 from hwlab.maths.formula import Formula
@@ -10,7 +11,7 @@ from hwlab.maths.parse.commands import COMMANDS
 from hwlab.maths.parse.environments import ENVIRONMENTS, complaint_about
 from hwlab.maths.parse.parser import ENDS, INFIXES, LIMITS, Parser, StrayCommandError
 from hwlab.maths.parse.text_mode import FACES, TEXT_SIZES
-from hwlab.maths.parse.tokens import COMMAND, MathsError
+from hwlab.maths.parse.tokens import COMMAND, MathsError, Token
 from hwlab.maths.signs.rare_signs import rare_sign
 from hwlab.maths.signs.symbols import (
     DELIMITERS,
@@ -19,7 +20,7 @@ from hwlab.maths.signs.symbols import (
     TEXT_SYMBOLS,
     UPRIGHT_GREEK,
 )
-from hwlab.maths.signs.vocabulary import BORROWED, BUILT_IN, LATEX_ONLY, ROW_ENDS, SPACES, refuse
+from hwlab.maths.signs.vocabulary import BORROWED, BUILT_IN, LATEX_ONLY, ROW_ENDS, SPACES, SPELT_OUT, refuse
 
 _ENVIRONMENT_NAME = re.compile(r"\s*\{([a-zA-Z*]+)\}")
 _TABLES = (
@@ -40,10 +41,11 @@ _TABLES = (
 KNOWN = {name for table in _TABLES for name in table if name.startswith("\\")} | {r"\hline", r"\(", r"\of"}
 
 
-def parse(formula: Formula, macros: Mapping[str, str]) -> atoms.Table:
-    """A table with a row for each line. Most formulas are its only cell."""
+def parse(formula: Formula, macros: Mapping[str, str]) -> tuple[atoms.Table, list[list[Token]]]:
+    """A table with a row for each line (most formulas are its only cell), and the amended tokens of each line."""
+    parser = Parser(formula, macros, COMMANDS)
     try:
-        return Parser(formula, macros, COMMANDS).whole()
+        return parser.whole(), parser.rows
     except StrayCommandError as stray:
         command = stray.command
         if command not in KNOWN and not rare_sign(command):
@@ -55,6 +57,14 @@ def parse(formula: Formula, macros: Mapping[str, str]) -> atoms.Table:
         else:
             complaint = r"works only inside \text{...}"
         raise MathsError(f"{command} {complaint}", stray.line) from None
+
+
+def parse_for_latex(formula: Formula, macros: Mapping[str, str]) -> list[list[Token]]:
+    """The tokens of each line, amended as far as they are understood. The rest is left to TeX."""
+    parser = Parser(formula, macros, COMMANDS, for_latex=True)
+    with suppress(MathsError):
+        parser.whole()
+    return parser.rows
 
 
 def check_commands(tex: str, macros: Mapping[str, str]) -> None:
@@ -85,7 +95,7 @@ def _check_command(found: re.Match[str], macros: Mapping[str, str]) -> None:
 
 
 def is_standard(command: str) -> bool:
-    return command in KNOWN and command[1:] not in BORROWED
+    return command in KNOWN and command[1:] not in BORROWED | SPELT_OUT
 
 
 def _unknown(command: str, macros: Mapping[str, str], line: int = 0) -> MathsError:

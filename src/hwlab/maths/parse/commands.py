@@ -1,5 +1,6 @@
 """The commands that take arguments or change the state: a function for each kind, and at the end their table."""
 
+import re
 import unicodedata
 from dataclasses import replace
 
@@ -19,9 +20,9 @@ from hwlab.maths.atoms import (
     grouped,
     only_atom,
 )
-from hwlab.maths.parse.parser import Command, Parser, fraction
-from hwlab.maths.parse.text_mode import FACE_COMMANDS, read_space
-from hwlab.maths.parse.tokens import MathsError, Token, tokenize
+from hwlab.maths.parse.parser import Command, Parser, fraction, maths_in_text
+from hwlab.maths.parse.text_mode import FACE_COMMANDS, read_length, read_space
+from hwlab.maths.parse.tokens import MathsError, Token, enclose, respell, tokenize
 from hwlab.maths.signs.alphabets import ALPHABETS, SWITCHES, styled
 from hwlab.maths.signs.colours import read_colour
 from hwlab.maths.signs.symbols import (
@@ -30,7 +31,6 @@ from hwlab.maths.signs.symbols import (
     DELIMITERS,
     SYMBOLS,
     WIDE_ACCENTS,
-    numbered_character,
     typed,
 )
 from hwlab.maths.signs.vocabulary import ROW_ENDS
@@ -75,7 +75,7 @@ _DECORATIONS = {
 
 
 def _alphabet(parser: Parser, command: str) -> Atom:
-    row = parser.in_font(replace(parser.font, alphabet=ALPHABETS[command]), command)
+    row = parser.in_font(replace(parser.font, alphabet=ALPHABETS[command], command=command), command)
     if command == r"\mathit" and len(row.items) > 1:
         word = "".join(_letter_of(item) or " " for item in row.items)
         if " " not in word:  # the letters of maths stand too far apart to make a word
@@ -84,7 +84,7 @@ def _alphabet(parser: Parser, command: str) -> Atom:
 
 
 def _switch(parser: Parser, command: str) -> list[Item]:
-    parser.font = replace(parser.font, alphabet=SWITCHES[command])
+    parser.font = replace(parser.font, alphabet=SWITCHES[command], command=command)
     return []
 
 
@@ -97,7 +97,7 @@ def _bold(parser: Parser, command: str) -> list[Item]:
 def _operator(parser: Parser, command: str) -> Atom:
     starred = parser.stream.accept("*")
     outer, parser.in_name = parser.in_name, True
-    name = parser.in_font(replace(parser.font, alphabet="upright"), command)
+    name = parser.in_font(replace(parser.font, alphabet="upright", command=command), command)
     parser.in_name = outer
     return Atom(name, "op", limits="display" if starred else "never")
 
@@ -113,7 +113,10 @@ def _style(parser: Parser, command: str) -> Style:
 
 
 def _frac(parser: Parser, command: str) -> Atom:
-    return fraction(parser.argument(command), parser.argument(command))
+    atom = fraction(parser.argument(command), parser.argument(command))
+    if command == r"\frac":
+        return atom
+    return Atom(Row([Style(atoms.DISPLAY if command == r"\dfrac" else atoms.TEXT), atom]))
 
 
 def _continued_fraction(parser: Parser, command: str) -> Atom:
@@ -170,6 +173,7 @@ def _big(parser: Parser, command: str) -> Atom:
 def _paired(parser: Parser, command: str) -> list[Item]:
     """What \\DeclarePairedDelimiter defines: plain, starred to grow, or with a size as its option."""
     stream = parser.stream
+    start = len(stream.taken) - 1
     left, right = stream.argument(command), stream.argument(command)
     opening, closing = r"\mathopen", r"\mathclose"
     if stream.accept("*"):
@@ -179,7 +183,7 @@ def _paired(parser: Parser, command: str) -> list[Item]:
         if size:
             opening, closing = size + "l", size + "r"
     body = stream.argument("a paired delimiter")
-    stream.push([Token(opening, stream.line), *left, *body, Token(closing, stream.line), *right])
+    stream.substitute(start, [Token(opening, stream.line), *left, *body, Token(closing, stream.line), *right])
     return []
 
 
@@ -189,6 +193,8 @@ def _accent(parser: Parser, command: str) -> Atom:
 
 
 def _decorated(parser: Parser, command: str) -> Atom:
+    if command == r"\vcenter":  # TeX's takes only a box
+        respell(parser.stream.taken[-1:], r"\onaxis")
     return Atom(Decorated(_DECORATIONS[command], parser.argument(command)))
 
 
@@ -220,7 +226,7 @@ def _rule(parser: Parser, command: str) -> Atom:
 
 
 def _stacked(parser: Parser, command: str) -> Atom:
-    script, base = parser.argument(command), parser.argument(command)
+    script, base = parser.argument(command, small=True), parser.argument(command)
     atom = grouped(base, "op")
     atom.limits = "always"
     if command == r"\overset":
@@ -259,9 +265,10 @@ def _sideset(parser: Parser, command: str) -> Atom:
 
 def _not(parser: Parser, command: str) -> Atom | list[Item]:
     if parser.stream.peek_unexpanded() in (r"\implies", r"\impliedby", r"\iff"):
+        respell(parser.stream.taken[-1:], r"\struckarrow")
         spaced = parser.argument(command).items
         return [Atom(Decorated("texnot", Row([item])), "rel") if isinstance(item, Atom) else item for item in spaced]
-    row = parser.field(command)
+    row = parser.field(command, braced=False)
     only = only_atom(row)
     if only and isinstance(only.nucleus, Sign):
         struck = unicodedata.normalize("NFC", only.nucleus.char.replace("|", "∣") + "\u0338")
@@ -305,6 +312,26 @@ def _raised(parser: Parser, command: str) -> Atom:
     return Atom(Decorated("texraised", Row([_text(parser, r"\text")]), (lift,)))
 
 
+def _shifted(parser: Parser, command: str) -> list[Item]:
+    """MathJax moves anything, and TeX only a box."""
+    stream = parser.stream
+    start = len(stream.taken) - 1
+    forth = read_length(stream, command).lstrip("+")
+    back = forth[1:] if forth.startswith("-") else "-" + forth
+    if command in (r"\lower", r"\moveleft"):
+        forth, back = back, forth
+    distance = stream.length(forth, command)
+    opening = stream.taken[start:]
+    body = parser.argument(command)
+    if command in (r"\raise", r"\lower"):
+        respell(opening, rf"\raisebox{{{forth}}}{{\ensuremath")
+        enclose(stream.taken[start:], "", "}")
+        return [Atom(Decorated("texraised", Row([maths_in_text(body)]), (distance,)))]
+    respell(opening, rf"\hspace{{{forth}}}")
+    enclose(stream.taken[start:], "", rf"\hspace{{{back}}}")
+    return [Space(distance, scales=False), grouped(body), Space(-distance, scales=False)]
+
+
 def _of_width(parser: Parser, command: str) -> Atom:
     stream = parser.stream
     width = stream.spelled(stream.option(command) or [])
@@ -317,12 +344,28 @@ def _of_width(parser: Parser, command: str) -> Atom:
 
 def _by_number(parser: Parser, command: str) -> list[Item]:
     """MathJax's \\unicode{x3b1}."""
-    number = parser.stream.name(command)
-    char = numbered_character(number)
-    if char is None:
-        raise parser.stream.error(f"{command} takes the number of a sign beyond ASCII, such as x3b1, got {number!r}")
-    parser.stream.push([Token(char, parser.stream.line)])
+    stream = parser.stream
+    start = len(stream.taken) - 1
+    number = stream.name(command)
+    char = ""
+    if re.fullmatch("x[0-9a-fA-F]{1,5}|[0-9]{1,6}", number):
+        char = chr(int(number[1:], 16) if number[0] == "x" else int(number))
+    if char.isascii() or not char.isprintable():
+        raise stream.error(f"{command} takes the number of a sign beyond ASCII, such as x3b1, got {number!r}")
+    stream.substitute(start, [Token(char, stream.line)]).amend()
     return []
+
+
+def _css(parser: Parser, command: str) -> Atom:
+    """MathJax's \\style{color:red}{x}."""
+    stream = parser.stream
+    start = len(stream.taken) - 1
+    rule = stream.name(command)
+    key, _, colour = rule.removesuffix(";").partition(":")
+    if key != "color":
+        raise stream.error(f"{command} takes only a colour, such as color:red, got {rule!r}")
+    stream.substitute(start, tokenize(rf"\textcolor{{{colour}}}", stream.line)).amend()
+    return _coloured(parser, stream.take())
 
 
 def _choice(parser: Parser, command: str) -> Atom:
@@ -330,7 +373,8 @@ def _choice(parser: Parser, command: str) -> Atom:
 
 
 def _ensured(parser: Parser, command: str) -> list[Item]:
-    parser.stream.push(parser.stream.argument(command))
+    start = len(parser.stream.taken) - 1
+    parser.stream.substitute(start, parser.stream.argument(command))
     return []
 
 
@@ -371,6 +415,8 @@ COMMANDS: dict[str, Command] = {
     **dict.fromkeys(ARROWS, _arrow),
     **dict.fromkeys([r"\overset", r"\underset"], _stacked),
     **dict.fromkeys([r"\hspace", r"\mspace", r"\kern", r"\mkern", r"\hskip", r"\mskip"], _space),
+    **dict.fromkeys([r"\frac", r"\dfrac", r"\tfrac"], _frac),
+    **dict.fromkeys([r"\raise", r"\lower", r"\moveleft", r"\moveright"], _shifted),
     r"\begin": _begin,
     r"\boldsymbol": _bold,
     r"\boxed": _boxed,
@@ -380,7 +426,6 @@ COMMANDS: dict[str, Command] = {
     r"\dots": _dots,
     r"\ensuremath": _ensured,
     r"\fcolorbox": _shaded,
-    r"\frac": _frac,
     r"\genfrac": _general_fraction,
     r"\left": _left,
     r"\mathchoice": _choice,
@@ -396,6 +441,7 @@ COMMANDS: dict[str, Command] = {
     r"\sideset": _sideset,
     r"\smash": _smash,
     r"\sqrt": _root,
+    r"\style": _css,
     r"\textcolor": _coloured,
     r"\unicode": _by_number,
 }

@@ -4,7 +4,7 @@ import re
 
 from hwlab.maths.parse.checking import is_standard
 from hwlab.maths.parse.macros import Stream, read_macro
-from hwlab.maths.parse.tokens import WORD, Token, join
+from hwlab.maths.parse.tokens import WORD, Token, join, tokenize
 
 DEFINITION = re.compile(
     r"\\(?:(?:re)?newcommand|providecommand|def|DeclareMathOperator|DeclarePairedDelimiter)(?![a-zA-Z])"
@@ -14,7 +14,7 @@ _COMMENT = re.compile(r"(\\.)|%[^\n]*", re.DOTALL)
 
 def read_definitions(text: str) -> dict[str, str]:
     """A run of \\newcommand and its like, as the names and bodies that [macros] in report.toml would hold."""
-    stream = Stream(_COMMENT.sub(lambda found: found[1] or "", text), {})
+    stream = Stream(tokenize(_COMMENT.sub(lambda found: found[1] or "", text)), {})
     macros: dict[str, str] = {}
     while stream.peek_unexpanded():
         command = stream.take_unexpanded()

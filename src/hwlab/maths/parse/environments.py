@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from hwlab.maths.atoms import DISPLAY, SCRIPT, TEXT, Atom, Fenced, Row, Style, Table
-from hwlab.maths.parse.macros import Stream
-from hwlab.maths.parse.tokens import Token, tokenize
-from hwlab.maths.signs.vocabulary import INNER_FORMS, ROW_ENDS
+from hwlab.maths.parse.macros import Stream, to_em
+from hwlab.maths.parse.tokens import Token, enclose, respell, tokenize
+from hwlab.maths.signs.vocabulary import ROW_ENDS
 
 _COLUMNS = r"l, c, r, |, @{...}, *{n}{...} and >{\displaystyle}"
 _PADDING = 0.46  # em on each side of a column of an array
@@ -65,6 +65,8 @@ ENVIRONMENTS = {
     "rgathered": replace(_LINES, columns="r"),
     "multlined": replace(_LINES, staggered=True),
 }
+# MathJax lets a display stand inside a formula, where it acts as the environment on the right.
+INNER_FORMS = {"align": "aligned", "alignat": "alignedat", "gather": "gathered", "multline": "multlined"}
 ENVIRONMENTS |= {name + star: ENVIRONMENTS[inner] for name, inner in INNER_FORMS.items() for star in ("", "*")}
 
 
@@ -107,7 +109,9 @@ class Tables:
     def environment(self) -> Atom:
         """What follows a \\begin."""
         stream = self._stream
+        start = len(stream.taken) - 1
         name = stream.name(r"\begin")
+        opening = stream.taken[start:]
         if name not in ENVIRONMENTS:
             raise stream.error(complaint_about(name))
         layout = ENVIRONMENTS[name]
@@ -115,7 +119,9 @@ class Tables:
         anchor = "c"
         if name == "array" or (layout.style == DISPLAY and not layout.fences and name != "split"):
             anchor = self._letter("tcb") or "c"
-        preamble = self._preamble() if name == "array" else None
+        columns = stream.argument(name) if name == "array" else []
+        after_columns = stream.taken[-1:]
+        preamble = self._preamble(columns) if name == "array" else None
         if name == "array" or (name.rstrip("*").endswith("matrix") and "small" not in name):
             layout = replace(layout, pitch=layout.pitch * stream.setting("arraystretch", 1))
         if name in ("alignedat", "alignat", "alignat*"):
@@ -130,12 +136,17 @@ class Tables:
         if stream.take() != r"\end":
             stream.line = opened
             raise stream.error(f"\\begin{{{name}}} has no \\end")
+        start = len(stream.taken) - 1
         closed = stream.name(r"\end")
         if closed != name:
             raise stream.error(f"\\begin{{{name}}} is closed by \\end{{{closed}}}")
+        if instead := _for_latex(name, len(table.columns)):
+            respell(opening, instead[0])
+            respell(stream.taken[start:], instead[1])
         if preamble:
             while len(preamble.columns) - len(preamble.inserts) < len(table.columns):
                 preamble.add("c")
+                enclose(after_columns, "c", "")
             table.columns, table.gaps, table.bars = preamble.columns, preamble.gaps, preamble.bars
             for row in table.rows:
                 row += [Row() for _ in range(len(preamble.columns) - len(preamble.inserts) - len(row))]
@@ -148,29 +159,38 @@ class Tables:
             return Atom(Fenced(layout.fences[0], Row([Atom(table)]), layout.fences[1]), "inner")
         return Atom(table)
 
-    def body(self, layout: Layout, name: str, keep_last: bool = False) -> Table:
+    def stacked(self, first: Row, start: int, small: bool) -> Row:
+        """MathJax stacks the lines of a group. The first has been read, from the token at `start` on."""
+        name, option = ("subarray", "{c}") if small else ("gathered", "[c]")
+        table = self.body(ENVIRONMENTS[name], "group", first=first)
+        enclose(self._stream.taken[start:], rf"\begin{{{name}}}{option}", rf"\end{{{name}}}")
+        return Row([Atom(table)])
+
+    def body(self, layout: Layout, name: str, keep_last: bool = False, first: Row | None = None) -> Table:
         stream = self._stream
         rows: list[list[Row]] = []
         rules = [self._rules()]
         skips = []
         while True:
-            cells = [self._cell(False)]
+            cells = [first if first and not rows else self._cell(False)]
+            tabs = []
             while stream.peek() == "&":
                 stream.take()
+                tabs.append(stream.taken[-1])
                 if len(cells) == layout.most_columns:
                     raise stream.error(_too_many_columns(name, len(cells)))
                 cells.append(self._cell(len(cells) == layout.text_column))
+            if name == "eqnarray" and len(tabs) == 2:  # LaTeX is given two pairs of alignat
+                respell(tabs[:1], r"&\quad{")
+                respell(tabs[1:], r"}\quad&&\mathopen{}")
             if stream.peek() not in ROW_ENDS:
                 if len(cells) > 1 or cells[0].items or not rows or keep_last:
                     rows.append(cells)
                     skips.append(0.0)
                     rules.append(0)
                 break
-            stream.take()
-            stream.accept("*", spaces=True)
-            skip = stream.option("\\\\", spaces=True)
             rows.append(cells)
-            skips.append(0.0 if skip is None else stream.length(stream.spelled(skip), "\\\\[...]"))
+            skips.append(self._row_end())
             rules.append(self._rules())
 
         if layout.columns == "rl":
@@ -197,6 +217,22 @@ class Tables:
             spread=layout.spread,
         )
 
+    def _row_end(self) -> float:
+        """The extra space that it asks for."""
+        stream = self._stream
+        if stream.take() == r"\newline":
+            respell(stream.taken[-1:], "\\\\")
+        stream.accept("*", spaces=True)
+        if not stream.accept("[", spaces=True):
+            if stream.peek() in ("[", "*"):  # an array would look past the space for an option
+                enclose(stream.taken[-1:], "", "{}")
+            return 0.0
+        mend = r"if the bracket starts the next row, put a space before it: \\ ["
+        skip = stream.spelled(stream.until("]", rf"the [ after \\ is never closed; {mend}"))
+        if to_em(skip) is None:
+            raise stream.error(rf"\\[...] takes a length such as 6pt or 1em, got {skip!r}; {mend}")
+        return stream.length(skip, r"\\[...]")
+
     def _rules(self) -> int:
         count = 0
         while self._stream.peek() == r"\hline":
@@ -207,18 +243,23 @@ class Tables:
     def _letter(self, allowed: str) -> str:
         """An option such as [t]. Anything else in square brackets belongs to the first cell."""
         stream = self._stream
-        read: list[str] = []
+        start = len(stream.taken)
         for expected in ("[", allowed, "]"):
             token = stream.peek_unexpanded()
             if not token or token not in expected:
-                stream.push([Token(text, stream.line) for text in read])
+                if expected != "[":
+                    stream.put_back(start)
+                    enclose(stream.taken[-1:], "", "[c]")
                 return ""
-            read.append(stream.take_unexpanded())
-        return read[1]
+            stream.take_unexpanded()
+        return stream.taken[-2].text
 
-    def _preamble(self) -> _Preamble:
+    def _preamble(self, columns: list[Token]) -> _Preamble:
+        with self._stream.again(columns):
+            return self._columns()
+
+    def _columns(self) -> _Preamble:
         stream = self._stream
-        stream.push([*stream.argument("array"), Token("}", stream.line)])
         preamble = _Preamble()
         for token in iter(stream.take, "}"):
             if token in ("l", "c", "r"):
@@ -243,7 +284,19 @@ class Tables:
         return preamble
 
 
+def _for_latex(name: str, columns: int) -> tuple[str, str] | None:
+    """What opens and closes this environment, if LaTeX could not set it by its name."""
+    if name == "cases" and columns > 2:
+        preamble = r"@{\quad}".join("l" * columns)
+        return rf"\left\{{\begin{{array}}{{@{{}}{preamble}@{{}}}}", r"\end{array}\right."
+    # split cannot stand in a box, and so could not shrink.
+    inner = "aligned" if name == "split" else INNER_FORMS.get(name.rstrip("*"))
+    return (rf"\begin{{{inner}}}", rf"\end{{{inner}}}") if inner else None
+
+
 def _too_many_columns(name: str, most: int) -> str:
+    if name.startswith("gather"):
+        return f"{name} has no columns: write {name.replace('gather', 'align')}; for the sign, write \\&"
     if most == 1:
         return "& aligns columns, inside an environment such as aligned; for the sign, write \\&"
     return f"a row has more than the {most} column(s) of this {name}"

@@ -1,14 +1,13 @@
 """A stream of tokens, in which the author's macros and our own are expanded."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 
-from hwlab.maths.parse.habits import as_tex
-from hwlab.maths.parse.slips import without_slips
-from hwlab.maths.parse.tokens import MathsError, Token, join, tokenize
-from hwlab.maths.signs.vocabulary import BUILT_IN, UNITS
+from hwlab.maths.parse.tokens import MathsError, Token, enclose, join, tokenize
+from hwlab.maths.signs.vocabulary import BUILT_IN, SPELT_OUT, UNITS
 
 # A body may open with `#[2]#`, its count of arguments, or `#[2=x]#` if the first is optional and x by default.
 _SIGNATURE = re.compile(r"#\[([1-9])(?:=(.*?))?\]#", re.DOTALL)
@@ -28,8 +27,8 @@ class Macro:
 def read_macro(text: str) -> Macro:
     signature = _SIGNATURE.match(text)
     if signature:
-        return Macro(as_tex(without_slips(text[signature.end() :])), int(signature[1]), signature[2])
-    return Macro(as_tex(without_slips(text)), max(map(int, re.findall(r"(?<!\\)#([1-9])", text)), default=0), None)
+        return Macro(text[signature.end() :], int(signature[1]), signature[2])
+    return Macro(text, max(map(int, re.findall(r"(?<!\\)#([1-9])", text)), default=0), None)
 
 
 def to_em(length: str) -> float | None:
@@ -40,8 +39,9 @@ def to_em(length: str) -> float | None:
 class Stream:
     """Tokens to be read. `peek` and `take` expand macros; arguments are read as they were written."""
 
-    def __init__(self, tex: str, macros: Mapping[str, str]) -> None:
-        self._pending = tokenize(tex)[::-1]
+    def __init__(self, tokens: list[Token], macros: Mapping[str, str]) -> None:
+        self._pending = tokens[::-1]
+        self.taken: list[Token] = []  # so far; a macro gives way to its expansion
         self._macros = macros
         self._budget = _MOST_TOKENS
         self._depth = 0
@@ -52,6 +52,37 @@ class Stream:
 
     def push(self, tokens: list[Token]) -> None:
         self._pending += reversed(tokens)
+
+    def put_back(self, start: int) -> None:
+        self.push(self.taken[start:])
+        del self.taken[start:]
+
+    @contextmanager
+    def again(self, tokens: list[Token]) -> Iterator[None]:
+        """Offer tokens that have been taken once more, followed by a closing brace."""
+        count = len(self.taken)
+        self.push([*tokens, Token("}", self.line)])
+        yield
+        del self.taken[count:]
+
+    @contextmanager
+    def inside_argument(self, command: str) -> Iterator[None]:
+        is_braced = self.peek_unexpanded() == "{"
+        tokens = self.argument(command)
+        with self.again(tokens):
+            yield
+        if not is_braced and tokens[0].is_amended:  # it may be several tokens now
+            enclose(tokens, "{", "}")
+
+    def substitute(self, start: int, tokens: list[Token]) -> Token:
+        """Go on with these in place of the command, taken at `start`, and its arguments. Return that command."""
+        command, *arguments = self.taken[start:]
+        del self.taken[start:]
+        for argument in arguments:
+            argument.taken_by = command
+        command.expansion = [Token(token.text, token.line, token.built_in, token.gap, command) for token in tokens]
+        self.push(command.expansion)
+        return command
 
     def descend(self) -> None:
         self._depth += 1
@@ -94,9 +125,13 @@ class Stream:
     def take_unexpanded(self) -> str:
         if not self._pending:
             return ""
-        token = self._pending.pop()
+        token = self._pop()
         self.line = token.line
         return token.text
+
+    def _pop(self) -> Token:
+        self.taken.append(self._pending.pop())
+        return self.taken[-1]
 
     def accept(self, text: str, spaces: bool = False) -> bool:
         if self.peek_unexpanded(spaces) != text:
@@ -109,7 +144,7 @@ class Stream:
             return self.until("}", "a brace is never closed")
         if self.peek_unexpanded() in ("", "}", "&", "\\\\", r"\end", r"\right", "^", "_"):
             raise self.error(f"{command} lacks an argument")
-        return [self._pending.pop()]
+        return [self._pop()]
 
     def option(self, command: str, spaces: bool = False) -> list[Token] | None:
         """An argument in square brackets, if there is one."""
@@ -117,11 +152,11 @@ class Stream:
 
     def spelled(self, tokens: list[Token]) -> str:
         """An argument that is a name or a length, with its macros expanded."""
-        self.push([*tokens, Token("\ue002", self.line)])
-        texts = []
-        while self.peek() not in ("\ue002", ""):
-            texts.append(self.take())
-        self.take()
+        texts: list[str] = []
+        with self.again(tokens):
+            while self.peek() and (self.peek() != "}" or texts.count("{") > texts.count("}")):
+                texts.append(self.take())
+            self.take()
         return join(texts)
 
     def name(self, command: str) -> str:
@@ -137,7 +172,7 @@ class Stream:
         tokens: list[Token] = []
         depth = 0
         while self._pending and depth >= 0:
-            token = self._pending.pop()
+            token = self._pop()
             if token.text == closing and depth == 0:
                 return tokens
             depth += {"{": 1, "}": -1}.get(token.text, 0)
@@ -145,6 +180,7 @@ class Stream:
         raise self.error(complaint)
 
     def _expand(self, definition: str, built_in: bool) -> None:
+        start = len(self.taken)
         name = self.take_unexpanded()
         line = self.line
         macro = read_macro(definition)
@@ -159,8 +195,10 @@ class Stream:
             if token.text[0] == "#" and 0 < int(token.text[1:] or 0) <= macro.count:
                 tokens += arguments[int(token.text[1]) - 1]
             else:
-                tokens.append(Token(token.text, line, built_in))
+                tokens.append(Token(token.text, line, built_in, token.gap))
         self._budget -= len(tokens) + 10
         if self._budget < 0:
             raise self.error(f"the macro {name} expands without end")
-        self.push(tokens)
+        command = self.substitute(start, tokens)
+        if built_in and name[1:] in SPELT_OUT:
+            command.amend()

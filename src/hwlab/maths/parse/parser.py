@@ -1,4 +1,7 @@
-"""The grammar of a formula: rows, groups, scripts and arguments. What each command makes is in commands.py."""
+"""The grammar of a formula: rows, groups, scripts and arguments. What each command makes is in commands.py.
+
+It also takes what MathJax allows and TeX forbids, and then amends the tokens so that LaTeX will set the same.
+"""
 
 import unicodedata
 from collections.abc import Callable, Mapping
@@ -19,21 +22,22 @@ from hwlab.maths.atoms import (
 )
 from hwlab.maths.formula import Formula
 from hwlab.maths.parse.environments import DISPLAYS, Tables
-from hwlab.maths.parse.habits import as_tex
 from hwlab.maths.parse.macros import Stream
-from hwlab.maths.parse.text_mode import TEXT_SIZES, TextMode, read_space
-from hwlab.maths.parse.tokens import MARK, MathsError, Token
-from hwlab.maths.signs.alphabets import ALPHABETS, Font, in_alphabet, styled
+from hwlab.maths.parse.text_mode import TEXT_SIZES, TextMode, read_length
+from hwlab.maths.parse.tokens import MARK, MathsError, Token, enclose, respell, tokenize
+from hwlab.maths.signs.alphabets import ALPHABETS, Font, in_alphabet, latex_stand_in, styled
 from hwlab.maths.signs.rare_signs import rare_sign
 from hwlab.maths.signs.symbols import (
     ACCENTS,
     DELIMITERS,
+    GREEK,
     INTEGRALS,
     LOWERED,
     RAISED,
     SYMBOLS,
     TEXT_SYMBOLS,
     UPRIGHT_GREEK,
+    WIDE_ACCENTS,
     typed,
 )
 from hwlab.maths.signs.vocabulary import ROW_ENDS, SPACES
@@ -52,8 +56,16 @@ INFIXES = {
     r"\brack": ("[", "]"),
     **dict.fromkeys([r"\above", r"\overwithdelims", r"\atopwithdelims", r"\abovewithdelims"], ("", "")),
 }
-_COMBINING = {mark: mark for mark in ACCENTS.values()} | {"\u0305": ACCENTS[r"\bar"]}
+_COMBINING = {mark: name for name, mark in ACCENTS.items()} | {"\u0305": r"\bar"}
 _PRIMES = {"'": 1, "’": 1, "′": 1, "″": 2, "‴": 3}
+# With their own arguments these make one argument, as in \hat\mathbf{x}.
+_CALLS = r"""
+    \boldsymbol \bm \pmb \mathds \mathbbm \operatorname \text \textrm \textbf \textit \textsf \texttt \mbox \hbox
+    \boxed \sqrt \overline \underline \overbrace \underbrace \frac \dfrac \tfrac \binom \dbinom \tbinom \overset
+    \underset \stackrel \raise \lower \moveleft \moveright
+"""
+_CALLING = {*_CALLS.split(), *ALPHABETS, *ACCENTS, *WIDE_ACCENTS}
+_BARS = {r"\mid": "|", r"\parallel": r"\|"}  # which LaTeX does not take as delimiters
 
 
 # It is given the parser, just past the command, and the command's name.
@@ -70,11 +82,21 @@ class StrayCommandError(MathsError):
 
 
 class Parser:
-    def __init__(self, formula: Formula, macros: Mapping[str, str], commands: Mapping[str, Command]) -> None:
+    def __init__(
+        self, formula: Formula, macros: Mapping[str, str], commands: Mapping[str, Command], for_latex: bool = False
+    ) -> None:
+        """`for_latex` passes over the commands that it does not know, since LaTeX may."""
         self._formula = formula
         self._commands = commands
-        rows = zip(formula.rows, ("", *formula.breaks), strict=True)
-        self.stream = Stream("".join(f"{end} {as_tex(row)}" for row, end in rows), macros)
+        self._for_latex = for_latex
+        self.rows: list[list[Token]] = []
+        tokens: list[Token] = []
+        line = 0
+        for row, end in zip(formula.rows, ("", *formula.breaks), strict=True):
+            self.rows.append(tokenize(row, line + end.count("\n")))
+            tokens += [*tokenize(end + " ", line), *self.rows[-1]]
+            line += (end + row).count("\n")
+        self.stream = Stream(tokens, macros)
         self.tables = Tables(self.stream, self._cell)
         self.text_mode = TextMode(self.stream, formula.texts, self._inside_text)
         self.font = Font()
@@ -82,8 +104,8 @@ class Parser:
         self.fences = 0  # how many \left are open in this group
 
     def whole(self) -> atoms.Table:
-        name = self._formula.environment or "gather"
-        table = self.tables.body(DISPLAYS[name], name, keep_last=len(self._formula.lines) > 1)
+        name = self._formula.environment
+        table = self.tables.body(DISPLAYS[name or "gather"], name, keep_last=len(self._formula.lines) > 1)
         self._close("")
         if any(table.rules):
             raise self.stream.error(r"\hline works only inside an environment such as array")
@@ -118,26 +140,42 @@ class Parser:
         items: list[Item] = []
         infix = ""
         finish: Callable[[Row], Atom] | None = None
+        nucleus: list[Token] = []  # the tokens of the last item
         while stream.peek() not in ENDS:
+            start = len(stream.taken)
             token = stream.take()
             if token in INFIXES:
                 if infix:
                     raise stream.error(f"{token} follows {infix}: add braces to say which comes first")
                 infix, finish, items = token, self._infix(token, Row(items)), []
             elif token in _COMBINING and items and isinstance(items[-1], Atom):
-                items[-1] = Atom(atoms.Accented(Row([items[-1]]), _COMBINING[token], wide=False))
+                items[-1] = Atom(atoms.Accented(Row([items[-1]]), ACCENTS[_COMBINING[token]], wide=False))
+                respell(stream.taken[-1:], "")
+                enclose([*nucleus, stream.taken[-1]], f"{{{_COMBINING[token]}{{", "}}")
             elif token in ("^", "_") or token in _PRIMES or token in RAISED or token in LOWERED:
                 self._script(token, items)
             elif token in LIMITS:
-                if not items or not isinstance(items[-1], Atom) or not _may_take_limits(items[-1]):
-                    raise stream.error(f"{token} must follow an operator, such as \\sum or \\mathop{{...}}")
-                items[-1].kind = "op"
-                items[-1].limits = LIMITS[token]
-            else:
-                items += self._items(token)
+                self._limits(token, items, nucleus)
+            elif made := self._items(token):
+                items += made
+                nucleus = stream.taken[start:]
         self.font = font
         self.stream.ascend()
         return Row([finish(Row(items))]) if finish else Row(items)
+
+    def _limits(self, command: str, items: list[Item], nucleus: list[Token]) -> None:
+        stream = self.stream
+        base = items[-1] if items else None
+        if not nucleus or not isinstance(base, Atom) or not _may_take_limits(base):
+            raise stream.error(f"{command} must follow an operator, such as \\sum or \\mathop{{...}}")
+        kind, base.kind, base.limits = base.kind, "op", LIMITS[command]
+        if kind != "op":
+            enclose(nucleus, r"\mathop{", "}")
+        if kind == "rel" and isinstance(base.nucleus, Sign):  # it keeps its spaces, as in X \sim\limits^{iid} p
+            while stream.peek() in ("^", "_"):
+                self._script(stream.take(), items)
+            items[-1] = grouped(Row([base]), "rel")
+            enclose([*nucleus, stream.taken[-1]], r"\mathrel{", "}")
 
     def _infix(self, command: str, above: Row) -> Callable[[Row], Atom]:
         """Read what follows \\over or its like. The result makes the fraction, given its denominator."""
@@ -146,25 +184,32 @@ class Parser:
             left, right = self.delimiter(command), self.delimiter(command)
         ruled = command.startswith(r"\over")
         if command.startswith(r"\above"):
-            ruled = read_space(self.stream, command).width > 0
+            start = len(self.stream.taken)
+            thickness = read_length(self.stream, command)
+            ruled = self.stream.length(thickness, command) > 0
+            respell(self.stream.taken[start:], f" {thickness} ")
         return lambda below: fraction(above, below, ruled, left, right)
 
-    def _group(self) -> Row:
-        """What follows an opening brace."""
+    def _group(self, small: bool = False) -> Row:
+        """What follows an opening brace. `small` says that it is a script."""
         fences, self.fences = self.fences, 0
+        start = len(self.stream.taken)
         row = self.row()
+        if self.stream.peek() == "\\\\":
+            row = self.tables.stacked(row, start, small)
         self._close("}")
         self.fences = fences
         return row
 
     def parsed(self, tokens: list[Token] | None) -> Row:
-        self.stream.push([*(tokens or []), Token("}", self.stream.line)])
-        return self._group()
+        with self.stream.again(tokens or []):
+            return self._group()
 
-    def argument(self, command: str) -> Row:
-        if self.stream.peek_unexpanded() in (*ALPHABETS, r"\boldsymbol", r"\bm", r"\frac", r"\text"):
-            return self.field(command)  # as in \hat\mathbf{x}
-        return self.parsed(self.stream.argument(command))
+    def argument(self, command: str, small: bool = False) -> Row:
+        if self.stream.peek_unexpanded() in _CALLING:
+            return self.field(command)
+        with self.stream.inside_argument(command):
+            return self._group(small)
 
     def in_font(self, font: Font, command: str) -> Row:
         outer, self.font = self.font, font
@@ -172,11 +217,12 @@ class Parser:
         self.font = outer
         return row
 
-    def field(self, command: str) -> Row:
-        """What follows ^ or _: a group, or one command with its arguments."""
+    def field(self, command: str, braced: bool = True) -> Row:
+        """What follows ^ or _: a group, or one command with its arguments, which LaTeX is given `braced`."""
+        start = len(self.stream.taken)
         token = self.stream.take()
         if token == "{":
-            return self._group()
+            return self._group(small=command in ("^", "_"))
         if token in ENDS or token in ("^", "_", "'") or token in INFIXES or token in LIMITS:
             raise self.stream.error(f"{command} lacks an argument")
         self.stream.descend()
@@ -184,6 +230,9 @@ class Parser:
         self.stream.ascend()
         if not any(isinstance(item, Atom) for item in items):
             raise self.stream.error(f"{command} lacks an argument: put {token} and what follows it in braces")
+        # In LaTeX, many signs are made of several.
+        if braced and token not in GREEK and not (len(token) == 1 and token.isascii()):
+            enclose(self.stream.taken[start:], "{", "}")
         return Row(items)
 
     def _script(self, token: str, items: list[Item]) -> None:
@@ -196,10 +245,13 @@ class Parser:
         if (base.sub if lowered else base.sup) is not None:
             which = "subscripts" if lowered else "superscripts"
             raise stream.error(f"two {which} on one base: add braces to say which is meant")
+        start = len(stream.taken) - 1
         if token in _PRIMES:
             count = _PRIMES[token]
             while stream.peek() in _PRIMES:
                 count += _PRIMES[stream.take()]
+            if any(prime.text != "'" for prime in stream.taken[start:]):
+                respell(stream.taken[start:], "'" * count)
             script = Row([Atom(styled("′", self.font)) for _ in range(count)])
             if stream.accept("^"):
                 script.items += self.field("^").items
@@ -207,9 +259,11 @@ class Parser:
             script = self.field(token)
         else:
             signs = LOWERED if lowered else RAISED
-            script = Row([self._character(signs[token])])
+            chars = signs[token]
             while stream.peek() in signs:
-                script.items.append(self._character(signs[stream.take()]))
+                chars += signs[stream.take()]
+            script = Row([self._character(char) for char in chars])
+            respell(stream.taken[start:], f"_{{{chars}}}" if lowered else f"^{{{chars}}}")
         if lowered:
             base.sub = script
         else:
@@ -234,19 +288,29 @@ class Parser:
             return [Atom(Sign(bold or UPRIGHT_GREEK[token]))]
         if token in TEXT_SIZES:
             return []  # as in LaTeX, they change only text
-        if token in TEXT_SYMBOLS and token.startswith(r"\text"):
+        if token in TEXT_SYMBOLS and token.startswith((r"\text", r"\TeX", r"\LaTeX")):
+            enclose(self.stream.taken[-1:], r"\text{", "}")
             return [Atom(Words(TEXT_SYMBOLS[token], Face()))]
         if token == r"\hline":
             raise self.stream.error(r"\hline must stand at the start of a row")
         if token[0] == "\\":
-            raise StrayCommandError(token, self.stream.line, in_text=False)
+            return [self._stray(token, in_text=False)]
         if MARK.fullmatch(token):
             return [Atom(Words(self._formula.texts[int(token[1:-1])], Face()))]
         if token == "\u200b":
             return []
         if token.isspace():
             return [Space(0.25 if token == "\xa0" else 3 / 18)]
+        if stand_in := latex_stand_in(self.font.command, token):
+            enclose(self.stream.taken[-1:], f"{{{stand_in} ", "}")
         return [self._character(char) for char in token]
+
+    def _stray(self, command: str, in_text: bool) -> Atom:
+        if not self._for_latex:
+            raise StrayCommandError(command, self.stream.line, in_text)
+        while self.stream.peek_unexpanded() == "{":
+            self.stream.argument(command)
+        return Atom(Row())
 
     def _character(self, char: str) -> Atom:
         if self.in_name and char in "-*/:":
@@ -265,10 +329,15 @@ class Parser:
         return Atom(styled(char, self.font), kind, limits="display" if has_limits else "never")
 
     def delimiter(self, command: str) -> str:
+        start = len(self.stream.taken)
         token = self.stream.take()
         if token == "{":
             token = self.stream.take()
             self._close("}")
+            respell([self.stream.taken[start], self.stream.taken[-1]], "")
+            start += 1
+        if token in _BARS:
+            respell([self.stream.taken[start]], _BARS[token])
         token = rare_sign(token) or token
         if token not in DELIMITERS:
             raise self.stream.error(f"{command} takes a delimiter such as ( or \\{{ or a full stop, got {token!r}")
@@ -277,21 +346,39 @@ class Parser:
     def _inside_text(self, token: str, face: Face) -> Atom:
         """What text does not know: maths between dollars, or else a fault."""
         if token not in ("$", r"\(", r"\ensuremath"):
-            raise StrayCommandError(token, self.stream.line, in_text=True)
+            return self._stray(token, in_text=True)
         outer, self.font = self.font, Font(bold=face.bold_maths)
         fences, self.fences = self.fences, 0
         if token == r"\ensuremath":
             row = self.argument(token)
         else:
+            opens_price = self._is_at_number()
             row = self.row()
             self._close("$" if token == "$" else r"\)")
+            if token == "$" and opens_price and self._is_at_number():
+                raise self.stream.error(r"in text, $ opens maths; write prices as \$5 or \$10")
         self.font, self.fences = outer, fences
-        return Atom(atoms.Choice([Row([Style(atoms.TEXT), *row.items]), row, row, row]))
+        return maths_in_text(row)
+
+    def _is_at_number(self) -> bool:
+        """Typed or computed."""
+        start = len(self.stream.taken)
+        self.stream.accept("{", spaces=True)
+        token = self.stream.peek_unexpanded(spaces=True)
+        self.stream.put_back(start)
+        text = self._formula.texts[int(token[1:-1])] if MARK.fullmatch(token) else token
+        return text[:1].isdecimal()
+
+
+def maths_in_text(row: Row) -> Atom:
+    return Atom(atoms.Choice([Row([Style(atoms.TEXT), *row.items]), row, row, row]))
 
 
 def _may_take_limits(atom: Atom) -> bool:
-    """An operator; or a name or brackets, as in \\text{argmax}\\limits, which TeX would want inside \\mathop."""
+    """An operator; or a name, sign or bracket, as in \\text{argmax}\\limits, which TeX wants inside \\mathop."""
     if isinstance(atom.nucleus, atoms.Delimiter) or (isinstance(atom.nucleus, atoms.Fenced) and atom.nucleus.left):
+        return True
+    if isinstance(atom.nucleus, Sign) and atom.kind in ("bin", "rel"):
         return True
     is_name = isinstance(atom.nucleus, Row | Words) or (isinstance(atom.nucleus, Sign) and atom.nucleus.char.isalpha())
     return atom.kind == "op" or (atom.kind == "ord" and is_name)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from hwlab.maths.atoms import Atom, Decorated, Face, Item, Row, Space, Words, grouped
 from hwlab.maths.parse.macros import Stream
-from hwlab.maths.parse.tokens import MARK, Token
+from hwlab.maths.parse.tokens import MARK, respell
 from hwlab.maths.signs.alphabets import in_alphabet
 from hwlab.maths.signs.colours import read_colour
 from hwlab.maths.signs.symbols import TEXT_ACCENTS, TEXT_SYMBOLS
@@ -50,19 +50,28 @@ _DECORATIONS = {
 }
 
 
+def read_length(stream: Stream, command: str) -> str:
+    """In braces or not, as MathJax allows."""
+    if stream.peek() == "{":
+        return stream.name(command)
+    length = ""
+    while not re.search("[a-z]{2}$", length) and len(stream.peek()) == 1:
+        length += stream.take()
+    return length
+
+
 def read_space(stream: Stream, command: str) -> Space:
     """What follows \\hspace, \\kern or their like."""
+    start = len(stream.taken) - 1
     stream.accept("*")
-    if command in (r"\hspace", r"\mspace"):
-        length = stream.name(command)
-    else:
-        length = ""
-        while not re.search("[a-z]{2}$", length) and len(stream.peek()) == 1:
-            length += stream.take()
-    in_mu = command in (r"\mspace", r"\mkern", r"\mskip")
-    if length.endswith("mu") != in_mu:
-        raise stream.error(f"{command} takes a length such as {'3mu' if in_mu else '6pt or 1em'}, got {length!r}")
-    return Space(stream.length(length, command), scales=in_mu)
+    is_braced = stream.peek() == "{"
+    length = read_length(stream, command)
+    in_mu = length.endswith("mu")
+    space = Space(stream.length(length, command), scales=in_mu)
+    # TeX has one set of commands for mu and one for other units, and braces only after \hspace and \mspace.
+    if in_mu != command.startswith(r"\m") or is_braced != command.endswith("space"):
+        respell(stream.taken[start:], rf"\mspace{{{length}}}" if in_mu else rf"\hspace{{{length}}}")
+    return space
 
 
 class TextMode:
@@ -74,10 +83,10 @@ class TextMode:
 
     def argument(self, command: str, face: Face) -> Atom:
         stream = self._stream
-        stream.push([*stream.argument(command), Token("}", stream.line)])
-        row = self._row(FACES[command](face), {"}"})
-        if stream.take() != "}":
-            raise stream.error("a brace is never closed")
+        with stream.inside_argument(command):
+            row = self._row(FACES[command](face), {"}"})
+            if stream.take() != "}":
+                raise stream.error("a brace is never closed")
         return grouped(row)
 
     def cell(self) -> Row:
@@ -93,6 +102,9 @@ class TextMode:
             token = stream.take(spaces=True)
             if token[0] not in "\\{$~\ue000":
                 typed += token
+                if token in "&_^<>|" or not token.isascii():
+                    stream.taken[-1].is_plain = True
+                    stream.taken[-1].amend()
                 continue
             _add_words(row, _with_ligatures(typed, face), face)
             typed = ""
@@ -123,7 +135,7 @@ class TextMode:
         if token in TEXT_ACCENTS:
             return self._accented(token)
         if token == "{":
-            stream.push([Token("{", stream.line)])
+            stream.put_back(-1)
             return self.argument(r"\text", face)
         if token in FACE_COMMANDS:
             return self.argument(token, face)

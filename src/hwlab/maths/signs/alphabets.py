@@ -15,6 +15,7 @@ ALPHABETS = {
     r"\mathsfit": "SANS-SERIF ITALIC",
     r"\mathtt": "MONOSPACE",
     r"\mathbb": "DOUBLE-STRUCK",
+    r"\doublestruck": "DOUBLE-STRUCK",  # ours, for LaTeX: it has digits and small letters
     r"\mathfrak": "FRAKTUR",
     r"\mathcal": "SCRIPT",
     r"\mathscr": "roundhand",
@@ -38,6 +39,7 @@ _VARIANTS = {"ϵ": "EPSILON SYMBOL", "∂": "PARTIAL DIFFERENTIAL", "∇": "NABL
 class Font:
     alphabet: str = ""
     bold: bool = False  # \boldsymbol, which keeps the alphabet
+    command: str = ""  # that chose the alphabet
 
 
 @cache
@@ -53,6 +55,15 @@ def in_alphabet(char: str, alphabet: str) -> str | None:
         except KeyError:
             continue
     return None
+
+
+def latex_stand_in(command: str, char: str) -> str:
+    """pdfLaTeX's double-struck and calligraphic fonts have only capitals, and other signs in the places of the rest."""
+    if not (char.isascii() and char.isalnum()) or char.isupper():
+        return ""
+    if command in (r"\mathcal", r"\mathscr", r"\cal", r"\scr"):
+        return r"\mathrm" if char.isdecimal() else r"\mathit"
+    return r"\doublestruck" if command == r"\mathbb" else ""
 
 
 def styled(char: str, font: Font) -> Sign:

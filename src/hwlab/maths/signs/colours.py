@@ -4,6 +4,7 @@ import re
 
 from hwlab.maths.atoms import Colour
 from hwlab.maths.parse.macros import Stream
+from hwlab.maths.parse.tokens import respell
 
 XCOLOR = {
     "black": "#000000",
@@ -29,11 +30,14 @@ XCOLOR = {
 
 
 def read_colour(stream: Stream, command: str) -> Colour:
+    start = len(stream.taken)
     model = stream.spelled(stream.option(command) or [])
     name = stream.name(command)
     code = colour_code(name, model)
     if code is None:
         raise stream.error(f"unknown colour {name!r}")
+    if name not in XCOLOR or command == r"\fcolorbox":  # whose first model would hold for both colours
+        respell(stream.taken[start:], f"[HTML]{{{code[1:].upper()}}}")
     return Colour(code)
 
 
