@@ -157,6 +157,7 @@ def test_entries_are_worded(name):
         (r"It\textquotesingle s {\LaTeX} in \textsc{Caps}", "It’s LaTeX in Caps"),
         (r"A &amp; B \&amp; C {\&}lt; R&D; x<y", "A & B & C < R&D; x<y"),
         ("For $5", "For $5"),
+        (r"For $5, not \$6", "For $5, not $6"),
     ],
 )
 def test_tex_is_decoded(tex, text):
@@ -196,6 +197,8 @@ def test_maths_in_a_title():
         ("J.R.R. Tolkien AND D.~E. Knuth", "J. R. R. Tolkien and D. E. Knuth", "Tolkien and Knuth"),
         ("{Barnes and Noble, Inc}", "Barnes and Noble, Inc", "Barnes and Noble, Inc"),
         ("R Core Team and LI, WEI", "R Core Team and W. LI", "R Core Team and LI"),
+        ("Steven P. Lab and Ann Ng", "S. P. Lab and A. Ng", "Lab and Ng"),
+        ("U.S. Census Bureau", "U.S. Census Bureau", "U.S. Census Bureau"),
         ("One, A. and others", "A. One et al", "One et al."),
         (" and ".join(["A. One"] * 11), ", ".join(["A. One"] * 10) + " et al", "One et al."),
     ],
@@ -203,6 +206,34 @@ def test_maths_in_a_title():
 def test_names(names, byline, cited):
     read = work(f"author = {{{names}}}, title = {{T}}")
     assert (read.byline, read.authors) == (byline, cited)
+
+
+@pytest.mark.parametrize(
+    ("fields", "year", "details"),
+    [
+        ("year = 2019, date = {2020-05}", "2020", "T. 2020."),
+        ("pubstate = {inpress}", "in press", "T. In press."),
+        ("pubstate = {forthcoming}, year = 2030", "2030", "T. 2030. Forthcoming."),
+        ("pubstate = {published}, year = 2000", "2000", "T. 2000."),
+    ],
+)
+def test_dates(fields, year, details):
+    read = work(f"title = {{T}}, {fields}")
+    assert (read.year, plain(read.details)) == (year, details)
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_an_excerpt_prints_alike_and_holds_nothing_else(name):
+    more = r"""@preamble{"\newcommand{\pkg}[1]{the #1 package}"} % SECRET
+@string{j = "Journal"} @string{s = "SECRET"}
+@misc{uncited, title = {SECRET}}
+@article{m, title = {On \pkg{x}}, journal = j # { A}, annote = {SECRET}, file = s}"""
+    whole = library(EXPORTS[name][0], more)
+    expected = [printed(whole.work(key)) for key in "km"]
+    excerpts = whole.excerpts("km")
+    assert list(excerpts) == ["refs.bib", "more.bib"]
+    assert not [word for word in ("SECRET", "abstract", "file =") if word in str(excerpts)]
+    assert [printed(library(*excerpts.values()).work(key)) for key in "km"] == expected
 
 
 def test_strings_comments_and_preambles():
@@ -259,6 +290,13 @@ def test_definitions_that_use_themselves():
     for key in "ab":
         with pytest.raises(BuildError):
             read.work(key)
+
+
+def test_a_macro_may_stand_for_a_command_or_in_maths():
+    read = library(r"""@preamble{"\newcommand{\R}{\mathbb R}\def\name{\emph}"}
+@misc{k, title = {\name{Balls} in $\R^n$}}""").work("k")
+    assert [plain(node.children) for node in find(Emphasis, read.details)][1:] == ["Balls"]
+    assert [node.text for node in find(Math, read.details)] == [r"\mathbb R^n"]
 
 
 def test_repeated_keys():

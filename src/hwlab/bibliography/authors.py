@@ -11,12 +11,13 @@ JUNIOR = re.compile(r"[JS]n?r\.?|II|III|IV")
 
 _AND = re.compile(r",?\s+(?:and|&)\s+|;\s*")
 _EDITORS = re.compile(r"(?:,\s*|\s+\()(?:eds?\.?|editors?)\)?$", re.IGNORECASE)
-INSTITUTION = re.compile(
+_INSTITUTION = re.compile(
     r"\b(?:agency|association|authors|bureau|cent(?:er|re)|collaboration|committee|community|consortium|contributors"
     r"|corporation|council|department|developers|foundation|group|inc|institute|laboratory|labs?|ltd|office"
     r"|organi[sz]ation|project|research|society|staff|team|university)\b",
     re.IGNORECASE,
 )
+_INITIAL_AND_SURNAME = re.compile(r"\b[A-Z]\. ?[\w-]+$")
 _WITHOUT_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 
@@ -61,6 +62,11 @@ def _for_sorting(text: str) -> str:
     return "".join(letter for letter in letters if letter.isalnum() or letter == " ")
 
 
+def is_institution(name: str) -> bool:
+    """Whether it is one whose braces were left out. After an initial, a word such as "Lab" is a surname."""
+    return bool(_INSTITUTION.search(name)) and not _INITIAL_AND_SURNAME.search(name.strip())
+
+
 def initials(given: str) -> str:
     """Given names, shortened.
 
@@ -88,7 +94,7 @@ def guess_authors(text: str) -> Authors:
     text = _EDITORS.sub("", " ".join(text.split()))
     others = bool(ET_AL.search(text))
     text = ET_AL.sub("", text)
-    if "," not in text and "." not in text.rstrip(".") and INSTITUTION.search(text):
+    if "," not in text and "." not in text.rstrip(".") and is_institution(text):
         return Authors([Name(text)], others)
 
     groups = [[piece.strip() for piece in group.split(",") if piece.strip()] for group in _AND.split(text)]
@@ -118,7 +124,7 @@ def _guess_name(text: str) -> Name:
     words = text.split()
     if len(words) > 2 and JUNIOR.fullmatch(words[-1]):
         words.pop()
-    if len(words) == 1 or INSTITUTION.search(text) or words[-1] == "AI":
+    if len(words) == 1 or is_institution(text) or words[-1] == "AI":
         return Name(text)
     if words[-1].isupper() and len(words[-1].replace(".", "")) <= 2 and not words[0].isupper():  # "Lloyd SP"
         return Name(" ".join(words[:-1]), initials(words[-1]))

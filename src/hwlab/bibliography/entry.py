@@ -26,11 +26,13 @@ class Entry:
         self, block: Block, fields: Sequence[Field], expand: Callable[[Field], str], macros: Mapping[str, Macro]
     ) -> None:
         """`expand` gives a field's TeX, and `macros` are those of the @preambles."""
+        self.block = block
         self.kind = block.kind
         self.key = block.key
         self.where = block.where
         self.macros = macros
         self.parents: list[Entry] = []
+        self.used: dict[str, str] = {}  # the TeX of each field that has been asked for
         self._fields = fields
         self._expand = expand
 
@@ -45,7 +47,10 @@ class Entry:
         for repeat in values[1:]:
             if repeat.tex.split() != values[0].tex.split():
                 raise BuildError(f"the entry {self.key!r} has a second, different {name}; remove one", repeat.where)
-        return values[0] if values else None
+        if not values:
+            return None
+        self.used[name] = values[0].tex
+        return values[0]
 
     def value(self, *names: str) -> Value | None:
         """The first of these fields that the entry has, or else that it inherits."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from hwlab.bibliography.entry import Entry
 from hwlab.bibliography.syntax import Block, Field, find_blocks, read_fields
@@ -18,6 +18,7 @@ _BUILT_IN = {month[:3].lower(): month for month in _MONTHS.split()}
 class BibFiles:
     def __init__(self, texts: Mapping[str, str]) -> None:
         """`texts` holds each file's text by its name."""
+        self._names = list(texts)
         self._blocks = [block for name, text in texts.items() for block in find_blocks(text, name)]
         self._entries: defaultdict[str, list[Block]] = defaultdict(list)
         self._strings: defaultdict[str, list[Block]] = defaultdict(list)
@@ -35,6 +36,29 @@ class BibFiles:
     def works(self, key: str) -> list[Work]:
         """A work for each entry that has this key."""
         return [word_entry(self._entry(block)) for block in self._entries.get(key, [])]
+
+    def excerpts(self, keys: Iterable[str]) -> dict[str, str]:
+        """By file, the least text that prints these works alike. The @strings are filled in."""
+        pending = [self._entry(block) for key in keys for block in self._entries.get(key, [])]
+        for entry in pending:
+            word_entry(entry)
+        used: defaultdict[Block, dict[str, str]] = defaultdict(dict)
+        while pending:
+            entry = pending.pop()
+            used[entry.block] |= entry.used
+            pending += entry.parents
+
+        texts = dict.fromkeys(self._names, "")
+        for block in self._blocks:
+            if block.kind == "preamble":
+                for name, macro in read_macros(block.text).items():
+                    texts[block.file] += (
+                        f"@preamble{{{{\\newcommand{{\\{name}}}[{macro.arguments}]{{{macro.body}}}}}}}\n\n"
+                    )
+            elif block in used:
+                fields = "".join(f"  {name} = {_braced(tex)},\n" for name, tex in sorted(used[block].items()))
+                texts[block.file] += f"@{block.kind}{{{block.key},\n{fields}}}\n\n"
+        return texts
 
     def _entry(self, block: Block, children: tuple[Block, ...] = ()) -> Entry:
         if block in children:
@@ -86,3 +110,9 @@ class BibFiles:
         earlier = [block for block in definitions if self._position[block] < self._position[users[-1]]]
         definition = earlier[-1] if earlier else definitions[0]
         return self._expand(read_fields(definition)[0], (*users, definition))
+
+
+def _braced(tex: str) -> str:
+    """On one line. A backslash at its end was that of a space, and must not take the brace."""
+    line = " ".join(tex.split())
+    return f"{{{line} }}" if line.endswith("\\") else f"{{{line}}}"

@@ -1,7 +1,7 @@
 """The works that prose can cite: those of the .bib files, and the [[references]] of report.toml."""
 
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +28,10 @@ class Library:
             self._files = bibtex.BibFiles({snapshot.name(path): snapshot.text(path) for path in files})
             keys.update(self._files.keys)
         self.keys: Collection[str] = keys
+
+    def excerpts(self, cited: Iterable[str]) -> dict[str, str]:
+        """For each .bib file, by its name, a text with only the entries and fields that these works are worded from."""
+        return self._files.excerpts(cited) if self._files else {}
 
     def work(self, key: str) -> Work:
         """The work with one of `keys`, in fresh nodes. A key may be repeated if its entries print alike."""

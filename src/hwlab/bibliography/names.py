@@ -4,7 +4,7 @@ import re
 
 from bibtexparser.middlewares.names import parse_single_name_into_parts, split_multiple_persons_names
 
-from hwlab.bibliography.authors import ET_AL, INSTITUTION, JUNIOR, Authors, Name, initials
+from hwlab.bibliography.authors import ET_AL, JUNIOR, Authors, Name, initials, is_institution
 from hwlab.bibliography.entry import Entry
 from hwlab.bibliography.tex import UNPROTECT, read_tex
 from hwlab.errors import BuildError, Location
@@ -27,7 +27,7 @@ def read_names(entry: Entry, field: str) -> Authors:
 def _name(text: str, where: Location) -> Name:
     if re.search(r"\w=\w", text):
         return _spelled_out(text)
-    if INSTITUTION.search(text.rpartition(",")[2]):  # its braces were left out: "R Core Team", "Google, Inc."
+    if is_institution(text.rpartition(",")[2]):  # "R Core Team", "Google, Inc."
         return Name(text.translate(UNPROTECT))
     rest, junior = _without_junior(text)
     if rest.count(",") > 1 or _TWO_NAMES.search(rest):

@@ -1,7 +1,7 @@
 """The syntax of a .bib file.
 
-A file is cut at the head of each block, which is quick, and keeps a block that is broken from swallowing the next.
-bibtexparser then reads the few blocks that are needed.
+A file is cut at the head of each block, and bibtexparser reads only the few that are needed: a whole library of
+thousands would take it seconds. It knows neither % comments nor # between pieces, so those are read here.
 """
 
 import logging

@@ -1,21 +1,23 @@
 """The TeX in a field of a .bib file, as inline nodes. A command that is not understood is an error.
 
-pylatexenc names the symbols. Its own converter is not used: that drops unknown commands, and all that follows a bare %.
+pylatexenc parses it and names the symbols. Its own converter is not used, since that drops unknown commands.
 """
 
 import functools
 import html
 import re
 import unicodedata
-from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from pylatexenc import latexwalker, macrospec  # type: ignore[import-untyped]
 from pylatexenc.latex2text import get_default_latex_context_db  # type: ignore[import-untyped]
 
 from hwlab.bibliography.syntax import group_end
 from hwlab.errors import BuildError, Location
 from hwlab.maths import MathsError, read_formula
+from hwlab.maths.parse.tokens import TOKEN, join
 from hwlab.model.tree import Code, Emphasis, Inline, Link, Math, Strong, Text, find, plain
 
 # In a list of names, characters for private use stand in for the separators that braces protect.
@@ -23,12 +25,13 @@ _PROTECT = str.maketrans(" \xa0,;=", "\ue000\ue001\ue002\ue003\ue004")
 UNPROTECT = {stand_in: separator for separator, stand_in in _PROTECT.items()}
 
 _SCHEME = r"(?:https?|ftp)://"
-_TOKEN = re.compile(rf"\\[A-Za-z]+ ?|\\.|{_SCHEME}(?:[^\s{{}}\\$]|\\[_%&#])*[\w/]|---?|``|''|[!?]`|#\d|.", re.DOTALL)
+_ADDRESS = re.compile(rf"{_SCHEME}(?:[^\s{{}}\\$]|\\[_%&#])*[\w/]")
+_DOLLAR = re.compile(r"(?<!\\)\$")
 _DEFINITION = re.compile(
     r"\\(?:(?:new|renew|provide)command\*?|def)\s*\{?\\(?P<name>[A-Za-z]+)\}?\s*"
     r"(?:\[(?P<count>\d)\]|(?P<parameters>(?:#\d)*))\s*(?=\{)"
 )
-_MOST_EXPANSIONS = 1000
+_MOST_EXPANSIONS = 200
 
 _LIGATURES = {"--": "–", "---": "—", "``": "“", "''": "”", "`": "‘", "'": "’", "!`": "¡", "?`": "¿", "~": "\xa0"}
 _ACCENTS = {
@@ -57,6 +60,9 @@ _BOLD = {"textbf", "mkbibbold"}
 _ITALIC_SWITCHES = {"em", "it", "itshape", "sl", "slshape"}  # these last to the end of their group
 _BOLD_SWITCHES = {"bf", "bfseries"}
 _SCRIPTS = {"textsuperscript": "^", "textsubscript": "_"}
+_QUOTING = {"enquote", "mkbibquote"}
+_ADDRESSES = {"url", "path", "bareaddress"}
+_WITH_ARGUMENT = {*_ACCENTS, *_INVISIBLE, *_ITALIC, *_BOLD, *_SCRIPTS, *_QUOTING, *_ADDRESSES, "texttt", "ensuremath"}
 
 _TAGS = {
     "i": "emph", "em": "emph", "italic": "emph", "b": "textbf", "strong": "textbf", "sub": "textsubscript",
@@ -83,14 +89,18 @@ def read_macros(preamble: str) -> dict[str, Macro]:
 
 def read_tex(tex: str, where: Location, macros: Mapping[str, Macro], *, protect: bool = False) -> list[Inline]:
     """`protect` is for names: separators within braces become stand-ins, which `UNPROTECT` changes back."""
-    reader = _Reader(where, protect)
-    tokens = reader.expand(_TOKEN.findall(_html_as_tex(" ".join(tex.split()))), macros)
-    return _trimmed(reader.read(tokens))
+    try:
+        source = _expanded(_well_formed(_html_as_tex(" ".join(tex.split()))), macros, where)
+        parsed, _, _ = _walker(source).get_latex_nodes()
+    except latexwalker.LatexWalkerError as error:
+        hint = "look for a { or $ that is never closed, or a command without its argument"
+        raise BuildError(f"the TeX {tex[:60]!r} is not well formed", where, hint) from error
+    return _trimmed(_Reader(where, protect).nodes(parsed))
 
 
 def verbatim(tex: str) -> str:
     """An address, less the escapes and braces that exporters put in it."""
-    tex = re.sub(r"\\url\b", "", tex).replace(r"$\sim$", "~")
+    tex = re.sub(r"\\(?:url|bareaddress)\b", "", tex).replace(r"$\sim$", "~")
     tex = tex.replace(r"$\backslash$n", " ")  # Mendeley's line break
     for name in ("textunderscore", "textasciitilde", "textless", "textgreater"):
         tex = re.sub(rf"\\{name}\s*", _SYMBOLS[name], tex)
@@ -127,11 +137,43 @@ def _symbols() -> dict[str, str]:
     return {name: text for name, text in texts.items() if "%" not in text} | _SYMBOLS  # % marks an argument
 
 
-def _command(token: str) -> str:
-    """The name of the command that a token is, or ""."""
-    if len(token) < 2 or token[0] != "\\":
-        return ""
-    return token[1:].rstrip() or " "
+def _walker(tex: str) -> Any:
+    context = macrospec.LatexContextDb()
+    commands = [macrospec.MacroSpec(name, "{") for name in _WITH_ARGUMENT]
+    context.add_context_category("bibliography", [*commands, macrospec.MacroSpec("href", "{{")])
+    return latexwalker.LatexWalker(tex, context, tolerant_parsing=False)
+
+
+def _well_formed(tex: str) -> str:
+    """People type an address, a per cent sign and a lone dollar as they stand."""
+    dollars = [found.start() for found in _DOLLAR.finditer(tex)]
+    if len(dollars) % 2:
+        tex = f"{tex[: dollars[-1]]}\\{tex[dollars[-1] :]}"
+    tex = _ADDRESS.sub(r"\\bareaddress{\g<0>}", tex)
+    return re.sub(r"(?<!\\)%", r"\\%", tex)
+
+
+def _expanded(tex: str, macros: Mapping[str, Macro], where: Location) -> str:
+    """With the macros of the @preambles replaced, in maths too."""
+    for _ in range(_MOST_EXPANSIONS):
+        call = next((found for found in re.finditer(r"\\([A-Za-z]+) ?|\\.", tex) if found[1] in macros), None)
+        if call is None:
+            return tex
+        macro, end = macros[call[1]], call.end()
+        pieces = re.split(r"#(\d)", _well_formed(macro.body))
+        arguments = {}
+        for number in range(1, macro.arguments + 1):
+            argument, start, length = _walker(tex).get_latex_expression(end, strict_braces=True)
+            arguments[str(number)], end = _source(argument), start + length
+        pieces[1::2] = [arguments.get(number, "") for number in pieces[1::2]]
+        tex = join(TOKEN.findall(tex[: call.start()]) + TOKEN.findall("".join(pieces)) + TOKEN.findall(tex[end:]))
+    raise BuildError("a command here is defined by itself; correct the @preamble", where)
+
+
+def _source(node: Any) -> str:
+    """An argument as it was typed, without its braces."""
+    tex: str = node.latex_verbatim()
+    return tex[1:-1] if isinstance(node, latexwalker.LatexGroupNode) else tex
 
 
 def _trimmed(nodes: list[Inline]) -> list[Inline]:
@@ -147,30 +189,16 @@ class _Reader:
         self.where = where
         self.protect = protect
 
-    def expand(self, source: list[str], macros: Mapping[str, Macro]) -> deque[str]:
-        """The tokens with the macros of the @preambles replaced."""
-        tokens = deque(source)
-        expanded: deque[str] = deque()
-        expansions = 0
-        while tokens:
-            token = tokens.popleft()
-            name = _command(token)
-            if name not in macros:
-                expanded.append(token)
-                continue
-            expansions += 1
-            if expansions > _MOST_EXPANSIONS:
-                raise BuildError(f"\\{name} is defined by itself; correct the @preamble", self.where)
-            arguments = {f"#{index + 1}": self.argument(name, tokens) for index in range(macros[name].arguments)}
-            body = [piece for part in _TOKEN.findall(macros[name].body) for piece in arguments.get(part, [part])]
-            tokens.extendleft(reversed(body))
-        return expanded
-
-    def read(self, tokens: deque[str]) -> list[Inline]:
-        """Use up the tokens. Neighbouring texts are merged."""
+    def nodes(self, parsed: Sequence[Any]) -> list[Inline]:
+        """Neighbouring texts are merged."""
         nodes: list[Inline] = []
-        while tokens:
-            for node in self.next_nodes(tokens):
+        for index, part in enumerate(parsed):
+            name = getattr(part, "macroname", "")
+            if name in _ITALIC_SWITCHES | _BOLD_SWITCHES:
+                kind = Strong if name in _BOLD_SWITCHES else Emphasis
+                nodes.append(kind(self.nodes(parsed[index + 1 :]), where=self.where))
+                break
+            for node in self.converted(part):
                 if nodes and isinstance(nodes[-1], Text) and isinstance(node, Text):
                     nodes[-1].text += node.text
                 else:
@@ -180,55 +208,49 @@ class _Reader:
                 node.text = unicodedata.normalize("NFC", re.sub(" +", " ", node.text))
         return nodes
 
-    def next_nodes(self, tokens: deque[str]) -> list[Inline]:
-        token = tokens.popleft()
-        if token == "{":
-            nodes = self.read(self.group(tokens))
-            if self.protect:
-                return self.text(plain(nodes).translate(_PROTECT))
-            return nodes
-        if token == "$" and "$" in tokens:
-            return self.maths(self.until("$", tokens))
-        if token == "\\(" and "\\)" in tokens:
-            return self.maths(self.until("\\)", tokens))
-        if name := _command(token):
-            return self.command(name, tokens)
-        if "://" in token:
-            return [link(verbatim(token), self.where)]
-        return self.text(_LIGATURES.get(token, token))
+    def converted(self, part: Any) -> list[Inline]:
+        if isinstance(part, latexwalker.LatexCharsNode):
+            return self.text(re.sub("---?|``?|''?|[!?]`|~", lambda found: _LIGATURES[found[0]], part.chars))
+        if isinstance(part, latexwalker.LatexGroupNode):
+            nodes = self.nodes(part.nodelist)
+            return self.text(plain(nodes).translate(_PROTECT)) if self.protect else nodes
+        if isinstance(part, latexwalker.LatexMathNode):
+            opening, closing = part.delimiters
+            return self.maths(part.latex_verbatim().removeprefix(opening).removesuffix(closing))
+        if isinstance(part, latexwalker.LatexMacroNode):
+            return self.command(part.macroname, part.nodeargd.argnlist if part.nodeargd else [])
+        return self.command("begin", [])
 
-    def command(self, name: str, tokens: deque[str]) -> list[Inline]:
+    def inside(self, argument: Any) -> list[Inline]:
+        return self.nodes(argument.nodelist if isinstance(argument, latexwalker.LatexGroupNode) else [argument])
+
+    def command(self, name: str, arguments: list[Any]) -> list[Inline]:
+        if name in _WITH_ARGUMENT and not arguments:
+            raise BuildError(f"the TeX command \\{name} lacks its argument, as in \\{name}{{...}}", self.where)
         if name in _ACCENTS:
-            letters = plain(self.read(self.argument(name, tokens)))
+            letters = plain(self.inside(arguments[0]))
             if not letters:  # \~{} is the sign itself
                 return self.text("" if name.isalpha() else name)
             base = letters[0].replace("ı", "i").replace("ȷ", "j")
             return self.text(base + _ACCENTS[name] + letters[1:])
-        if name in _SILENT:
+        if name in _SILENT | _INVISIBLE:
             return []
-        if name in _INVISIBLE:
-            self.argument(name, tokens)
-            return []
-        if name in _ITALIC_SWITCHES:
-            return [Emphasis(self.read(tokens), where=self.where)]
-        if name in _BOLD_SWITCHES:
-            return [Strong(self.read(tokens), where=self.where)]
         if name in _ITALIC:
-            return [Emphasis(self.read(self.argument(name, tokens)), where=self.where)]
+            return [Emphasis(self.inside(arguments[0]), where=self.where)]
         if name in _BOLD:
-            return [Strong(self.read(self.argument(name, tokens)), where=self.where)]
+            return [Strong(self.inside(arguments[0]), where=self.where)]
         if name == "texttt":
-            return [Code(plain(self.read(self.argument(name, tokens))), where=self.where)]
-        if name in ("enquote", "mkbibquote"):
-            return [*self.text("“"), *self.read(self.argument(name, tokens)), *self.text("”")]
-        if name in ("url", "path", "href"):
-            url = verbatim("".join(self.argument(name, tokens)))
-            words = _trimmed(self.read(self.argument(name, tokens))) if name == "href" else None
+            return [Code(plain(self.inside(arguments[0])), where=self.where)]
+        if name in _QUOTING:
+            return [*self.text("“"), *self.inside(arguments[0]), *self.text("”")]
+        if name in _ADDRESSES or name == "href":
+            url = verbatim(_source(arguments[0]))
+            words = _trimmed(self.inside(arguments[1])) if name == "href" else None
             return [link(url, self.where, self.text(plain(words)) if words and find(Link, words) else words)]
         if name == "ensuremath":
-            return self.maths("".join(self.argument(name, tokens)))
+            return self.maths(_source(arguments[0]))
         if name in _SCRIPTS:
-            script = re.sub(r"[%&#$_{}]", r"\\\g<0>", plain(self.read(self.argument(name, tokens))))
+            script = re.sub(r"[%&#$_{}]", r"\\\g<0>", plain(self.inside(arguments[0])))
             return self.maths(f"{{}}{_SCRIPTS[name]}{{\\text{{{script}}}}}")
         if name in _symbols():
             return self.text(_symbols()[name])
@@ -247,33 +269,3 @@ class _Reader:
             return [Math(read_formula([tex], display=False), where=self.where)]
         except MathsError as error:
             raise BuildError(f"in ${tex}$: {error}", self.where) from None
-
-    def until(self, closing: str, tokens: deque[str]) -> str:
-        tex = ""
-        while tokens[0] != closing:
-            tex += tokens.popleft()
-        tokens.popleft()
-        return tex
-
-    def argument(self, name: str, tokens: deque[str]) -> deque[str]:
-        while tokens and tokens[0] == " ":
-            tokens.popleft()
-        if not tokens:
-            raise BuildError(f"the TeX command \\{name} lacks its argument, as in \\{name}{{...}}", self.where)
-        token = tokens.popleft()
-        return self.group(tokens) if token == "{" else deque([token])
-
-    def group(self, tokens: deque[str]) -> deque[str]:
-        """Take the tokens up to the brace that closes the group just opened."""
-        inside: deque[str] = deque()
-        depth = 0
-        while tokens:
-            token = tokens.popleft()
-            if token == "}" and depth == 0:
-                return inside
-            if token == "{":
-                depth += 1
-            elif token == "}":
-                depth -= 1
-            inside.append(token)
-        raise BuildError("a { in this field is never closed", self.where)

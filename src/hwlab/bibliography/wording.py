@@ -32,6 +32,7 @@ _GENRES = {
 }
 _PARTS_OF_BOOKS = {"inproceedings", "conference", "incollection", "inbook", "inreference", "bookinbook"}
 _WHOLES = {"book", "mvbook", "proceedings", "collection", "phdthesis", "mastersthesis", "thesis"}
+_STATES = {"inpress": "in press", "inpreparation": "in preparation", "prepublished": "pre-published"}
 _EDITIONS = {"1": "1st", "2": "2nd", "3": "3rd"}
 
 # Zotero and Scopus export their own bookkeeping as the note.
@@ -51,7 +52,7 @@ def word_entry(entry: Entry) -> Work:
     if editors:
         authors = read_names(entry, "editor")
         byline = editors
-    year = _year(entry)
+    year = _year(entry) or _state(entry)
     undated = _details(entry, "")
     if not undated:
         raise BuildError(f"the entry {entry.key!r} has no title, nor anything to print in its place", entry.where)
@@ -71,11 +72,13 @@ def _details(entry: Entry, year: str) -> list[Inline]:
     title = _title(entry)
     journal = _journal(entry)
     source = [part for part in (_in_journal(entry, journal) if journal else _outside_journal(entry)) if part]
+    source += [year] if year else []
     if source and isinstance(source[0], str) and not source[0].startswith(("p.", "pp.")):  # a label opens the sentence
         source[0] = source[0][0].upper() + source[0][1:]
     sentences: list[list[Inline]] = [
         [Emphasis(title, where=title[0].where)] if title else [],
-        _join(entry, ", ", [*source, year]),
+        _join(entry, ", ", source),
+        _join(entry, "", [_state(entry).capitalize() if _year(entry) else ""]),
         _note(entry),
     ]
     for sentence in sentences:
@@ -213,11 +216,16 @@ def _pages(pages: str) -> str:
 
 def _year(entry: Entry) -> str:
     """The year of a date, the years of a range of dates, or else what was typed, such as "in press"."""
-    date = entry.text("year", "date")
+    date = entry.text("date", "year")
     years = dict.fromkeys(re.findall(r"(?<!\d)\d{4}(?!\w)", date))
     if len(years) == 1 or (years and "/" in date):
         return "–".join(years)
     return date
+
+
+def _state(entry: Entry) -> str:
+    state = entry.text("pubstate")
+    return "" if state.lower() in ("published", "ppublish", "epublish") else _STATES.get(state.lower(), state)
 
 
 def _note(entry: Entry) -> list[Inline]:
