@@ -3,6 +3,7 @@
 import tomllib
 import unicodedata
 from pathlib import Path
+from typing import cast
 
 from hwlab.maths.atoms import Kind
 
@@ -20,7 +21,7 @@ ARROWS = sign_table(_DATA["arrows"])
 TEXT_ACCENTS = sign_table(_DATA["text_accents"])
 TEXT_SYMBOLS = sign_table(_DATA["text_symbols"]) | {r"\LaTeX": "LaTeX", r"\TeX": "TeX"}
 SYMBOLS: dict[str, tuple[str, Kind]] = {
-    name: (char, kind)
+    name: (char, cast(Kind, kind))
     for kind, entries in [("ord", _DATA["greek"]), *_DATA["standard"].items(), *_DATA["txfonts"].items()]
     for name, char in sign_table(entries).items()
 }
