@@ -10,6 +10,11 @@ from hwlab.errors import BuildError
 from random_prose import BIBLIOGRAPHY, WORD, RandomProse
 
 SEEDS = range(int(os.environ.get("HWLAB_PROSE_SEEDS", "25")))
+EXCUSES = {
+    "nothing refers to the footnote": r"(.*(?:\n(?!\[\^).+|\n+(?=    |\t))*)",
+    "defines a link that nothing uses": r".*?(\[.*\]:.*)",
+    "stands in code, so only its words are shown": r".*?(\{% \w+ .*?%\})",
+}
 
 
 def made(report, prose):
@@ -34,6 +39,22 @@ def lost_by_writers(prose, composed):
     return {name: words for name, text in outputs.items() if (words := lost(prose, text.replace("\u200b", "")))}
 
 
+def excused(prose, notes):
+    """A note excuses only the words that it speaks of: those of the footnote, the tag or the link in its line."""
+    lines, words = prose.split("\n"), set()
+    for number, message in re.findall(r"demo\.md:(\d+): (.*)", notes):
+        rest = "\n".join(lines[int(number) - 1 :])
+        for said, extent in EXCUSES.items():
+            if said in message and (found := re.match(extent, rest)):
+                words |= set(WORD.findall(found[1]))
+    return words
+
+
+def test_a_note_excuses_no_other_word():
+    prose = "w1x\n\n[^a]: w2x\n\n    w3x\n\nw4x"
+    assert excused(prose, "demo.md:3: nothing refers to the footnote [^a], so it is not printed") == {"w2x", "w3x"}
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_sound_prose_reaches_every_writer_without_a_remark(report, seed):
     prose = RandomProse(seed).section(3)
@@ -51,8 +72,8 @@ def test_damaged_prose_reaches_every_writer_or_a_line_is_named(report, seed):
         places = [re.match(r".*demo\.md:(\d+): ", line) for line in str(error).split("\n")]
         assert places[0] and all(int(place[1]) <= prose.count("\n") + 1 for place in places if place), (error, prose)
     else:
-        told = re.search(r"demo\.md:\d+: .*(not printed|only its words|left out)", composed.notes)
-        assert told or lost_by_writers(prose, composed) == {}, prose
+        missing = {word for words in lost_by_writers(prose, composed).values() for word in words}
+        assert missing - excused(prose, composed.notes) == set(), (composed.notes, prose)
 
 
 @engines

@@ -28,6 +28,7 @@ Tone = Literal["note", "tip", "warning", "caution", "important"]
 class Node:
     where: Location = NOWHERE
     marked: bool = False  # part of a false claim
+    lenient: bool = False  # whether a formula or a character that cannot be set gets only a note
 
     def inside(self) -> Iterable[Node]:
         return ()

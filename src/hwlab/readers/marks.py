@@ -4,6 +4,7 @@ import re
 
 BRACE = "\ue004"  # a `{` that opens no tag
 BAR = "\ue007"  # a `|` that ends no cell of a table
+STAND_IN = "…"  # for a value, before the steps have run
 # Around the words of a false claim. They are punctuation, so that emphasis beside them still opens and closes.
 FALSE_FROM, FALSE_TO = "\u2e20", "\u2e21"
 

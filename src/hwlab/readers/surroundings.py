@@ -12,3 +12,4 @@ class Surroundings:
     source_of: Callable[[str], str]
     works: Collection[str]  # the keys that can be cited
     has_bibliography: bool
+    profiles: Collection[str] = ()  # Quarto's, which conditions may ask for

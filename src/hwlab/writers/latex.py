@@ -13,7 +13,6 @@ from hwlab.model.document import Document
 from hwlab.model.fitting import Panel
 from hwlab.model.numbers import number_as_tex, split_exponent
 from hwlab.model.tree import Block
-from hwlab.readers.files.notebook import is_in_notebook
 from hwlab.writers import latex_text
 from hwlab.writers.base import ROUND_DELIMITERS, UNBROKEN_ALGORITHM, Writer, without_links
 from hwlab.writers.highlighting import WRAP
@@ -195,7 +194,7 @@ class LatexWriter(Writer):
         try:
             tex = maths.to_latex(node.formula, partial(self._escape, where=node.where), labels)
         except maths.MathsError as error:
-            if node.formula in self.materials.only_for_tex and is_in_notebook(node.where):  # it has had its note
+            if node.formula in self.materials.only_for_tex and node.lenient:  # it has had its note
                 return rf"\texttt{{{self._words(node.formula.readable, node.where)}}}"
             raise BuildError(str(error), node.where) from None
         return self._in_ascii(tex, node.where)

@@ -13,13 +13,13 @@ from hwlab.errors import Location
 from hwlab.model import tree
 from hwlab.model.tree import TEXT_WIDTH, Block, Inline, Picture
 from hwlab.readers import marks
+from hwlab.readers.attributes import points
 from hwlab.readers.cells.charts import exported
-from hwlab.readers.constructs.images import in_columns, picture_of
+from hwlab.readers.constructs.images import in_columns, picture_of, side_by_side
+from hwlab.readers.dialects import HTML
 from hwlab.readers.files.notebook import Cell
-from hwlab.readers.notebook.attributes import points
-from hwlab.readers.notebook.divs import side_by_side
-from hwlab.readers.notebook.html import without_markdown
-from hwlab.readers.notebook.phrases import NotebookPhrases
+from hwlab.readers.html.blocks import read_html
+from hwlab.readers.markdown.reader import Reader
 
 _ONE_FORMULA = re.compile(r"\$(?!\$)(?:\\displaystyle)?([^$]+)\$")
 _DIAGRAMS = ("mermaid", "dot", "tikz")  # their source stands for the picture, which `echo` does not hide
@@ -43,7 +43,7 @@ def quiet(text: str, where: Location) -> tree.Paragraph:
 class CellOnPage:
     """`captions` are those of its options, in their order, with their values. In an outline, `outputs` is None."""
 
-    def __init__(self, reader: NotebookPhrases, cell: Cell, captions: list[str], outputs: list[Output] | None) -> None:
+    def __init__(self, reader: Reader, cell: Cell, captions: list[str], outputs: list[Output] | None) -> None:
         self.reader, self.cell, self.options, self.outputs = reader, cell, cell.options, outputs
         self.where = reader.place(cell.start)
         words = iter([reader.words_of(caption, reader.row) for caption in captions])
@@ -144,10 +144,11 @@ class CellOnPage:
             case Marked():
                 text = marks.FORBIDDEN.sub("\ufffd", output.text.replace("\ue008", "\ufffd"))
                 if output.language == "html":
-                    text = without_markdown(text)
-                elif output.language == "latex" and (formula := _ONE_FORMULA.fullmatch(text.strip())):
+                    with reader.output_of(self.cell.start, HTML):
+                        return [*read_html(reader, text)]
+                if output.language == "latex" and (formula := _ONE_FORMULA.fullmatch(text.strip())):
                     text = f"$${formula[1]}$$"
-                with reader.output_of(self.cell.start, verbatim=output.language == "html"):
+                with reader.output_of(self.cell.start):
                     return [*reader.blocks_of(text, 0, indented_code=output.language == "markdown")]
             case Chart():
                 try:

@@ -15,14 +15,15 @@ from hwlab.cells.program import Program, variables_of
 from hwlab.cells.state.uses import Use, value_of
 from hwlab.errors import Findings
 from hwlab.model.numbers import Formatted, signed
+from hwlab.model.tree import Block
 from hwlab.readers import marks
 from hwlab.readers.cells.literals import CELLS, HIDDEN_BRACE, for_jinja, is_written_for_hwlab, only_with_values
+from hwlab.readers.cells.on_page import CellOnPage
 from hwlab.readers.cells.variables import AskCells, Hops, asked_in
 from hwlab.readers.files.notebook import Notebook
-from hwlab.readers.jinja.inserts import Inserts, Tex
+from hwlab.readers.jinja.inserts import Tex
 from hwlab.readers.jinja.source import Prose, Reading
-from hwlab.readers.markdown.reader import SectionReader
-from hwlab.readers.notebook.reader import NotebookReader
+from hwlab.readers.markdown.reader import Reader, Source
 from hwlab.readers.surroundings import Surroundings
 
 _QUARTOS_SIZE, _JUPYTERS_SIZE = (5.5, 3.5), (6.0, 4.0)  # of figures, in inches
@@ -87,7 +88,8 @@ class NotebookProse(Prose):
             Piece(code.code, f"`{{python}} {code.code}`", notebook.place(code.line), inline=True) for code in inline
         ]
         self._outputs: dict[int, list[Output]] | None = None
-        super().__init__(notebook.file, text, findings, rewrite=_WithVariables(variables), place=notebook.place)
+        source = Source(notebook.place, notebook.dialect, notebook, self._show_cell)
+        super().__init__(notebook.file, text, findings, rewrite=_WithVariables(variables), source=source)
         size = _JUPYTERS_SIZE if jupyter else _QUARTOS_SIZE
         uses = tuple(dict.fromkeys(self._use(*asked) for asked in asked_in(self._tree)))
         self.program = Program(notebook.path, notebook.file, notebook.folder, self._in_order(), size, variables, uses)
@@ -126,8 +128,9 @@ class NotebookProse(Prose):
         behind = super().names_behind(names)
         return behind | {self.program.name} if behind & {CELLS, *self.program.variables} else behind
 
-    def _reader(self, text: str, inserts: Inserts, surroundings: Surroundings, findings: Findings) -> SectionReader:
-        return NotebookReader(self.notebook, self._outputs, text, inserts, surroundings, findings)
+    def _show_cell(self, reader: Reader, index: int, captions: list[str]) -> list[Block]:
+        outputs = None if self._outputs is None else self._outputs.get(index, [])
+        return CellOnPage(reader, self.notebook.cells[index], captions, outputs).blocks()
 
     def read(self, values: Mapping[str, Any], surroundings: Surroundings, findings: Findings) -> Reading:
         transcript: Transcript = values.get(self.program.name) or Transcript()

@@ -1,5 +1,6 @@
-"""The block tags of prose. A new one is an entry in CONSTRUCTS, a node in `model/tree.py`, and a method in each writer.
+"""The blocks that are written as `{% theorem %}`, or as `::: {.theorem}` or `::: {#thm-name}`.
 
+A new one is an entry in CONSTRUCTS, a node in `model/tree.py`, and a method in each writer.
 Each function makes its node without the body, which the reader fills in.
 """
 
@@ -8,12 +9,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, get_args
 
-from hwlab.errors import Findings, Location
+from hwlab.errors import Findings, Location, suggestion
 from hwlab.model import tree
 from hwlab.model.numbers import brief, is_number
-from hwlab.readers.constructs import tables
+from hwlab.readers.attributes import Attributes
+from hwlab.readers.constructs import gathering, tables
 from hwlab.readers.constructs.pictures import Pictures
 from hwlab.readers.jinja.inserts import Body
 
@@ -24,7 +26,7 @@ _GAP = 6  # points between pictures
 
 @dataclass
 class Call:
-    """One use of a tag."""
+    """One use of a construct."""
 
     where: Location
     values: list[Any]
@@ -33,6 +35,7 @@ class Call:
     pictures: Pictures
     read_phrase: tables.PhraseReading
     findings: Findings
+    title: list[tree.Inline] = field(default_factory=list)  # of a ::: block, in place of a value
     shown: list[tables.Shown] = field(default_factory=list)
 
     def label(self, default: str = "") -> str:
@@ -43,6 +46,9 @@ class Call:
         if value is not UNKNOWN and not isinstance(value, str):
             raise TypeError(f"expected text in quotes, got {brief(value)}")
         return [] if value is UNKNOWN else self.read_phrase(str(value), self.where)
+
+    def name(self) -> list[tree.Inline]:
+        return self.prose(self.values[0]) if self.values else self.title
 
     @property
     def complete(self) -> bool:
@@ -56,6 +62,11 @@ class Construct:
     usage: str  # what follows the tag's name
     values: tuple[int, int] = (0, 0)  # the least and the most
     options: tuple[str, ...] = ()
+    prefix: str = ""  # of the labels that make a ::: block into it
+    runs_in: bool = False  # whether a ::: block without a label has no number, and is only led by its word
+    # For a ::: block, which holds blocks whatever the tag does: in place of `make`, or from those blocks to the whole.
+    around: Callable[[Call], tree.Container] | None = None
+    gather: Callable[[Attributes, list[tree.Block], Location, Findings], list[tree.Block]] | None = None
 
 
 def _label_of(expression: str, value: object = None) -> str:
@@ -64,11 +75,20 @@ def _label_of(expression: str, value: object = None) -> str:
 
 
 def _proof(call: Call) -> tree.Proof:
-    return tree.Proof([], call.prose(call.values[0]) if call.values else [])
+    return tree.Proof([], [tree.Text("Proof ("), *call.title, tree.Text(")")] if call.title else call.name())
+
+
+def _callout(call: Call) -> tree.Callout:
+    tone = call.options.get("tone", UNKNOWN)
+    if tone is UNKNOWN:
+        return tree.Callout([], "note", call.name())
+    if tone not in get_args(tree.Tone):
+        raise ValueError(f"there is no callout {tone!r}{suggestion(str(tone), get_args(tree.Tone))}")
+    return tree.Callout([], tone, call.name() or [tree.Text(tone.title(), where=call.where)])
 
 
 def _theorem(word: str, italic: bool, call: Call) -> tree.Theorem:
-    return tree.Theorem([], word, italic, call.prose(call.values[0]) if call.values else [], call.label())
+    return tree.Theorem([], word, italic, call.name(), call.label())
 
 
 def _algorithm(call: Call) -> tree.Algorithm:
@@ -150,20 +170,36 @@ def _sized(pictures: list[tree.Picture], width: Any, columns: Any) -> list[tree.
     return [replace(picture, width=picture.width * (scale if width else min(scale, 1))) for picture in pictures]
 
 
-def _statement(word: str, *, italic: bool) -> Construct:
-    return Construct(partial(_theorem, word, italic), "blocks", '"Name" label="name"', (0, 1), ("label",))
+def _statement(word: str, prefix: str, *, italic: bool = False, runs_in: bool = False) -> Construct:
+    make = partial(_theorem, word, italic)
+    return Construct(make, "blocks", '"Name" label="name"', (0, 1), ("label",), prefix, runs_in)
 
 
+_FIGURE_OPTIONS = ("label", "width", "alt", "subcaptions", "columns")
 CONSTRUCTS = {
-    "table": Construct(_table, "caption", "NAME", (1, 1), ("label", *tables.OPTIONS)),
-    "figure": Construct(_figure, "caption", "NAME", (1, 99), ("label", "width", "alt", "subcaptions", "columns")),
-    "algorithm": Construct(_algorithm, "lines", '"Caption" label="name"', (0, 1), ("label", "caption")),
+    "table": Construct(_table, "caption", "NAME", (1, 1), ("label", *tables.OPTIONS), "tbl", gather=gathering.table),
+    "figure": Construct(_figure, "caption", "NAME", (1, 99), _FIGURE_OPTIONS, "fig", gather=gathering.figure),
+    "algorithm": Construct(
+        _algorithm,
+        "lines",
+        '"Caption" label="name"',
+        (0, 1),
+        ("label", "caption"),
+        "alg",
+        runs_in=True,
+        around=partial(_theorem, "Algorithm", False),
+    ),
     "proof": Construct(_proof, "blocks", '"Proof of the lemma"', (0, 1)),
-    "theorem": _statement("Theorem", italic=True),
-    "lemma": _statement("Lemma", italic=True),
-    "proposition": _statement("Proposition", italic=True),
-    "corollary": _statement("Corollary", italic=True),
-    "definition": _statement("Definition", italic=False),
-    "example": _statement("Example", italic=False),
-    "remark": _statement("Remark", italic=False),
+    "callout": Construct(_callout, "blocks", '"Title" tone="tip"', (0, 1), ("tone",)),
+    "theorem": _statement("Theorem", "thm", italic=True),
+    "lemma": _statement("Lemma", "lem", italic=True),
+    "proposition": _statement("Proposition", "prp", italic=True),
+    "corollary": _statement("Corollary", "cor", italic=True),
+    "conjecture": _statement("Conjecture", "cnj", italic=True),
+    "definition": _statement("Definition", "def"),
+    "example": _statement("Example", "exm"),
+    "exercise": _statement("Exercise", "exr"),
+    "remark": _statement("Remark", "rem", runs_in=True),
+    "solution": _statement("Solution", "sol", runs_in=True),
 }
+PREFIXES = {construct.prefix: name for name, construct in CONSTRUCTS.items() if construct.prefix}

@@ -6,11 +6,12 @@ import re
 from dataclasses import replace
 from urllib.parse import unquote, unquote_to_bytes
 
-from hwlab.errors import BuildError
-from hwlab.model.tree import TEXT_WIDTH, Picture
+from hwlab.errors import BuildError, Location
+from hwlab.model import tree
+from hwlab.model.tree import TEXT_WIDTH, Block, Inline, Picture, Text
+from hwlab.readers.attributes import points
 from hwlab.readers.constructs.pictures import Pictures
 from hwlab.readers.files.notebook import Notebook
-from hwlab.readers.notebook.attributes import Attributes, points
 
 _DATA = re.compile(r"data:([\w/+.-]+)[^,]*?(;base64)?,(.*)", re.DOTALL)
 _GAP = 6  # points between pictures
@@ -53,8 +54,8 @@ def picture_of(name: str, data: bytes, alt: str, pictures: Pictures) -> Picture:
     return pictures.of_bytes(name, data, alt)
 
 
-def sized(picture: Picture, attributes: Attributes) -> Picture:
-    width, height = points(attributes.get("width", "max-width")), points(attributes.get("height"))
+def sized(picture: Picture, given_width: str, given_height: str) -> Picture:
+    width, height = points(given_width), points(given_height)
     if not width and "svg" not in picture.formats:
         from PIL import Image
 
@@ -67,3 +68,13 @@ def sized(picture: Picture, attributes: Attributes) -> Picture:
 def in_columns(pictures: list[Picture], columns: int) -> list[Picture]:
     room = (TEXT_WIDTH - _GAP * (columns - 1)) / columns
     return [replace(picture, width=min(picture.width, room)) for picture in pictures]
+
+
+def side_by_side(pictures: list[Picture], columns: int, where: Location) -> list[Block]:
+    """Pictures that have no number."""
+    rows: list[Block] = []
+    for at in range(0, len(pictures), columns):
+        images = [tree.Image(picture, where=where) for picture in in_columns(pictures[at : at + columns], columns)]
+        line: list[Inline] = [node for image in images for node in (Text(" "), image)]
+        rows.append(tree.Centred([tree.Paragraph(line[1:], where=where)], where=where))
+    return rows

@@ -12,6 +12,7 @@ from typing import Any
 
 from hwlab.errors import BuildError, Findings, Location
 from hwlab.files import Snapshot
+from hwlab.readers.dialects import JUPYTER, MARKDOWN, QUARTO, Dialect
 from hwlab.readers.files.cell_options import CellOptions, options_in_metadata, with_options
 from hwlab.readers.files.front_matter import Keys, has_front_matter, merged, read_keys, split_front_matter
 from hwlab.readers.files.ipynb import Saved, SourceCell, cells_of_ipynb
@@ -53,6 +54,7 @@ class Notebook:
     path: Path
     file: str  # as messages name it
     folder: str = "."  # from the report's
+    dialect: Dialect = MARKDOWN
     front: Keys = field(default_factory=Keys)
     lines: list[str] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
@@ -81,10 +83,6 @@ class Notebook:
         return self.origins[cell - 1].below(max(line - self.starts[cell - 1], 0))
 
 
-def is_in_notebook(where: Location) -> bool:
-    return where.file.lower().endswith((*SUFFIXES, SCRIPT))
-
-
 def read_notebook(snapshot: Snapshot, path: Path) -> Notebook:
     notebook = Notebook(path, snapshot.name(path), path.parent.relative_to(snapshot.root).as_posix())
     reader, text = _Reader(notebook, snapshot), snapshot.text(path)
@@ -94,6 +92,10 @@ def read_notebook(snapshot: Snapshot, path: Path) -> Notebook:
         reader.read_cells(cells_of_script(text, notebook.file))
     else:
         reader.read_cells(cells_of_ipynb(text, notebook.file))
+    if not notebook.starts:
+        notebook.dialect = QUARTO
+    else:  # Jupyter shows no captions, but front matter shows that Quarto is meant to
+        notebook.dialect = JUPYTER.plus("captions") if notebook.front.text else JUPYTER
     return notebook
 
 

@@ -1,75 +1,44 @@
 """An HTML table as a house table. DataFrames come this way, so their digits and their gaps are pandas' own."""
 
-import html
 import re
-from dataclasses import dataclass, field
+from functools import partial
 
 from hwlab.model import tree
 from hwlab.model.numbers import signed
-from hwlab.model.tree import Align, Block, Cell, Inline, Number, Text
+from hwlab.model.tree import Align, Cell, Inline, Number, Text
 from hwlab.readers.constructs.tables import align_signs
-from hwlab.readers.notebook.attributes import TAG, read_attributes
-from hwlab.readers.notebook.phrases import NotebookPhrases
+from hwlab.readers.html.parser import Element
+from hwlab.readers.markdown.reader import Reader
 
 _NUMBER = re.compile(r"[-+]?(\d[\d,]*\.?\d*|\.\d+)(e[-+]?\d+)?%?")
 _NO_VALUE = ("", "…", "NaN", "nan", "None", "<NA>", "inf", "-inf")
 _WIDEST = 200  # columns that one cell may span
 
 
-@dataclass
-class _Source:
-    """A cell as it was typed."""
-
-    start: int
-    end: int
-    is_heading: bool
-    columns: int = 1
-    rows: int = 1
+def _rows(parent: Element) -> list[list[Element]]:
+    """The cells of each. The first row may lack its tag, and a table inside a cell is left to that cell."""
+    rows = [[child for child in parent.children if child.name in ("th", "td")]]
+    for child in parent.children:
+        rows += [] if child.name in ("th", "td", "caption") else _rows(child)
+    return [row for row in rows if row]
 
 
-@dataclass
-class _Row:
-    in_head: bool
-    cells: list[_Source] = field(default_factory=list)
+def _span(cell: Element, key: str) -> int:
+    count = cell.attributes.take(key)
+    return min(max(int(count), 1), _WIDEST) if count.isdecimal() else 1
 
 
-def _split(text: str) -> tuple[list[_Row], _Source | None]:
-    """Its rows and its caption. Closing tags may be missing, and a table inside a cell is left to that cell."""
-    rows: list[_Row] = []
-    caption, current = None, None
-    depth, in_head = 0, False
-    for tag in TAG.finditer(text):
-        name, opens = tag["name"].lower(), not tag["closing"]
-        depth += (1 if opens else -1) if name == "table" else 0
-        if depth or name not in ("thead", "tbody", "tfoot", "tr", "th", "td", "caption"):
-            continue
-        if current:
-            current.end, current = tag.start(), None
-        if name in ("thead", "tbody"):
-            in_head = opens and name == "thead"
-        elif opens and name == "caption":
-            caption = current = _Source(tag.end(), len(text), True)
-        elif opens and name != "tfoot":
-            if name == "tr" or not rows:
-                rows.append(_Row(in_head))
-            if name != "tr":
-                spans = [read_attributes(tag["rest"]).get(key) for key in ("colspan", "rowspan")]
-                counts = [min(max(int(span), 1), _WIDEST) if span.isdecimal() else 1 for span in spans]
-                current = _Source(tag.end(), len(text), name == "th", *counts)
-                rows[-1].cells.append(current)
-    return [row for row in rows if row.cells], caption
-
-
-def _placed(rows: list[_Row]) -> list[list[_Source | None]]:
+def _placed(rows: list[list[Element]]) -> list[list[Element | None]]:
     """A cell that spans columns is repeated, and the places below one that spans rows are empty."""
-    places: dict[tuple[int, int], _Source | None] = {}
+    places: dict[tuple[int, int], Element | None] = {}
     for at, row in enumerate(rows):
         column = 0
-        for cell in row.cells:
+        for cell in row:
             while (at, column) in places:
                 column += 1
-            for down in range(cell.rows):
-                places |= {(at + down, column + right): None if down else cell for right in range(cell.columns)}
+            across = range(_span(cell, "colspan"))
+            for down in range(_span(cell, "rowspan")):
+                places |= {(at + down, column + right): None if down else cell for right in across}
     width = max(column for _, column in places) + 1
     return [[places.get((at, column)) for column in range(width)] for at in range(len(rows))]
 
@@ -82,23 +51,27 @@ def _is_empty(cell: Cell) -> bool:
     return all(isinstance(node, Text) and not node.text.strip() for node in cell.nodes)
 
 
-def table(reader: NotebookPhrases, text: str, first_row: int) -> list[Block]:
-    where = reader.where
-    rows, caption = _split(text)
+def _words(reader: Reader, cell: Element) -> list[Inline]:
+    plain = cell.text.strip()
+    if not cell.children and _NUMBER.fullmatch(plain):
+        return [reader.placed(Number(signed(plain)))]
+    if not cell.children and (plain == "..." or re.fullmatch(r"[A-Za-z0-9 ]*", plain)):
+        return [reader.placed(Text(plain.replace("...", "…")))]
+    return reader.words_of(cell.contents, cell.row)
+
+
+def table(reader: Reader, element: Element) -> tree.Table | None:
+    """None if it has no cells."""
+    where, rows = reader.where, _rows(element)
     if not rows:
-        return reader.blocks_of(text, first_row)
+        return None
 
-    def words(source: _Source) -> list[Inline]:
-        typed = text[source.start : source.end]
-        plain = html.unescape(typed).strip()
-        if _NUMBER.fullmatch(plain):
-            return [reader.placed(Number(signed(plain)))]
-        if plain == "..." or re.fullmatch(r"[A-Za-z0-9 ]*", plain):
-            return [reader.placed(Text(plain.replace("...", "…")))]
-        return reader.words_of(typed, first_row + text.count("\n", 0, source.start)) or [Text("")]
+    def words(cell: Element) -> list[Inline]:
+        cell.attributes.take_label()
+        return reader.unless_hidden(cell.attributes, partial(_words, reader, cell)) or [Text("")]
 
-    count = sum(row.in_head for row in rows)
-    if not count and len(rows) > 1 and all(cell.is_heading for cell in rows[0].cells):
+    count = sum(len(_rows(child)) for child in element.children if child.name == "thead")
+    if not count and len(rows) > 1 and all(cell.name == "th" for cell in rows[0]):
         count = 1
     lines = []
     for at, places in enumerate(_placed(rows)):
@@ -110,15 +83,16 @@ def table(reader: NotebookPhrases, text: str, first_row: int) -> list[Block]:
                 cells.append(Cell(words(source)) if source else _empty())
         lines.append(cells)
     head, body = lines[:count] or [[_empty() for _ in lines[0]]], lines[count:]
-    first = rows[count].cells if body else []
-    stub = next((at for at, cell in enumerate(first) if not cell.is_heading), 0)
+    first = rows[count] if body else []
+    stub = next((at for at, cell in enumerate(first) if cell.name != "th"), 0)
     grid = tree.Grid(
         _folded(head, stub), body, [_aligned([row[at] for row in body]) for at in range(len(head[0]))], stub
     )
     grid.groups = {at for at, row in enumerate(body) if at and stub > 1 and not _is_empty(row[0])}
     if len(grid.groups) == len(body) - 1:
         grid.groups = set()
-    return [tree.Table(grid, words(caption) if caption else [], where=where)]
+    caption = [node for child in element.children if child.name == "caption" for node in words(child)]
+    return tree.Table(grid, caption, where=where)
 
 
 def _folded(head: list[list[Cell]], stub: int) -> list[list[Cell]]:

@@ -16,8 +16,8 @@ from hwlab.readers import marks
 from hwlab.readers.constructs.catalogue import CONSTRUCTS, Call
 from hwlab.readers.constructs.tables import Shown
 from hwlab.readers.jinja.inserts import Inserts, Pending, Tex
-from hwlab.readers.markdown.phrases import STAND_IN
-from hwlab.readers.markdown.reader import read_phrase
+from hwlab.readers.markdown.section import read_phrase
+from hwlab.readers.marks import STAND_IN
 from hwlab.readers.surroundings import Surroundings
 
 Caller = Callable[[], str]

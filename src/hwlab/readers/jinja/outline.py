@@ -11,7 +11,7 @@ from hwlab.errors import BuildError
 from hwlab.readers.constructs.catalogue import UNKNOWN
 from hwlab.readers.jinja.expansion import Expansion
 from hwlab.readers.jinja.tags import method_of
-from hwlab.readers.markdown.phrases import STAND_IN
+from hwlab.readers.marks import STAND_IN
 
 
 def sketch(node: nodes.Node, expansion: Expansion) -> str:

@@ -3,24 +3,24 @@
 import re
 import traceback
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import jinja2
 from jinja2 import TemplateSyntaxError, nodes
 
-from hwlab.errors import Findings, Location, Place, suggestion
+from hwlab.errors import Findings, Location, suggestion
 from hwlab.model.tree import Block
 from hwlab.readers import marks
 from hwlab.readers.constructs.tables import Shown
 from hwlab.readers.jinja.environment import ENVIRONMENT
 from hwlab.readers.jinja.expansion import Claim, Expansion, describe
 from hwlab.readers.jinja.flow import names_behind
-from hwlab.readers.jinja.inserts import Inserts
 from hwlab.readers.jinja.outline import sketch
 from hwlab.readers.jinja.tags import EXPANSION, Guard, ReadCalls, method_of
-from hwlab.readers.markdown.reader import SectionReader
+from hwlab.readers.markdown.reader import Source
+from hwlab.readers.markdown.section import read_section
 from hwlab.readers.surroundings import Surroundings
 
 Rewrite = Callable[[nodes.Template], nodes.Template]  # equal ones must do the same
@@ -75,9 +75,10 @@ class Prose:
         findings: Findings,
         first_line: int = 1,
         rewrite: Rewrite | None = None,
-        place: Place | None = None,
+        source: Source | None = None,
     ) -> None:
-        self.place = place or partial(Location, file)
+        self.source = source or Source(partial(Location, file))
+        self.place = self.source.place
         self.file, self._text, self._rewrite = file, "\n" * (first_line - 1) + text, rewrite
         self.whole = True  # whether all of its tags could be read
         for found in marks.FORBIDDEN.finditer(self._text):
@@ -141,9 +142,6 @@ class Prose:
         """Any later `Prose` with this file and text finds the work done."""
         return self._parsed.template
 
-    def _reader(self, text: str, inserts: Inserts, surroundings: Surroundings, findings: Findings) -> SectionReader:
-        return SectionReader(self.place, text, inserts, surroundings, findings)
-
     def read(self, values: Mapping[str, Any], surroundings: Surroundings, findings: Findings) -> Reading:
         expansion = Expansion(self.place, surroundings, findings)
         try:
@@ -151,8 +149,10 @@ class Prose:
         except Exception:  # only now is it worth guarding each expression, to find every fault and not just the first
             expansion = Expansion(self.place, surroundings, findings)
             text = self._expand_guarded(values, expansion)
-        reader = self._reader(text, expansion.inserts, surroundings, findings)
-        return Reading(reader.read(), reader.macros, expansion.claims, expansion.tables)
+        read = read_section(self.source, text, expansion.inserts, surroundings, findings)
+        claims = [claim for claim in expansion.claims if claim.where not in read.hidden]
+        tables = [(shown, names) for shown, names in expansion.tables if shown.where not in read.hidden]
+        return Reading(read.blocks, read.macros, claims, tables)
 
     def _expand_guarded(self, values: Mapping[str, Any], expansion: Expansion) -> str:
         try:
@@ -170,7 +170,7 @@ class Prose:
     def outline(self, surroundings: Surroundings, findings: Findings) -> Reading:
         """The prose with every branch taken once, and a stand-in for each value."""
         expansion = Expansion(self.place, surroundings, findings)
-        reader = self._reader(sketch(self._tree, expansion), expansion.inserts, surroundings, findings)
-        for tag in _ANY_TAG.finditer(self._text):
-            reader.unsure_lines.add(self._text.count("\n", 0, tag.start()) + 1)
-        return Reading(reader.read(), reader.macros)
+        tagged = frozenset(self._text.count("\n", 0, tag.start()) + 1 for tag in _ANY_TAG.finditer(self._text))
+        source = replace(self.source, tagged_lines=tagged)
+        read = read_section(source, sketch(self._tree, expansion), expansion.inserts, surroundings, findings)
+        return Reading(read.blocks, read.macros)

@@ -40,6 +40,7 @@ _STARTS_AS_MATHS = re.compile(r"(?<!\w)\$[A-Za-z](?: ?[=<>+^]|[_(])")
 _CURRENCY = re.compile(r"(?<=[,\w] )(?:US|CA|AU|NZ|HK)\Z")
 _WORDS_IN_A_ROW = re.compile(r"[^\W\d_]{3}:? +\*?\w|\w +[^\W\d_]{3}| &&? ")
 _NO_SPACES = "for maths, leave out the spaces inside the dollars"
+_BRACES = re.compile(rf"\\.|[{{}}{marks.BRACE}]")
 _WORD = re.compile(r"[^\W\d_]{2}")
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -171,4 +172,14 @@ def _environment(text: str, start: int) -> Span | None:
             return Span(Kind.DISPLAY, start, edge.end(), text[start : edge.end()])
         if depth == 0:
             return Span(Kind.ENVIRONMENT, start, edge.end(), begin[1])
+    return None
+
+
+def end_of_group(text: str, start: int, stop: int) -> int | None:
+    """The place of the brace that closes the one at `start`."""
+    depth = 0
+    for sign in _BRACES.finditer(text, start, stop):
+        depth += {"{": 1, marks.BRACE: 1, "}": -1}.get(sign[0], 0)
+        if not depth:
+            return sign.start()
     return None

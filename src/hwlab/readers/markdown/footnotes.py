@@ -1,8 +1,43 @@
-"""A footnote's blocks, run together: every engine sets a footnote as one paragraph."""
+"""Footnotes. Their blocks are run together, since every engine sets a footnote as one paragraph."""
+
+from markdown_it.tree import SyntaxTreeNode
 
 from hwlab.errors import Findings
 from hwlab.model import tree
 from hwlab.model.tree import Block, Inline, LineBreak, Text
+from hwlab.readers.markdown.reader import Reader
+
+
+def definition(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
+    """It is read where it is referred to."""
+    name = f"[^{token.meta['label']}]"
+    reader.unused[name] = f"nothing refers to the footnote {name}, so it is not printed", reader.where
+    return []
+
+
+def misplaced(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
+    reader.findings.fault("a footnote cannot stand here; put it in the caption", reader.where)
+    return []
+
+
+def footnote(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
+    label, row = token.meta.get("label", ""), reader.row
+    reader.used.add(f"[^{label}]")
+    if label in reader.open_footnotes and label:
+        reader.findings.fault(f"the footnote [^{label}] refers to itself", reader.where)
+        return []
+    reader.open_footnotes.append(label)
+    if not label:  # it is written in place, as ^[this]
+        words = reader.phrase(SyntaxTreeNode(reader.environment["footnotes"]["list"][token.meta["id"]]["tokens"]))
+    else:
+        words = run_in(reader.blocks(reader.footnotes[label]), reader.findings) if label in reader.footnotes else []
+        reader.row = row
+    reader.open_footnotes.pop()
+    if not words:
+        reader.findings.fault(f"the footnote [^{label}] has no text", reader.where)
+    if reader.open_footnotes:  # no engine sets a footnote to a footnote
+        return [reader.placed(Text(" (")), *words, reader.placed(Text(")"))]
+    return [reader.placed(tree.Footnote(words))]
 
 
 def run_in(blocks: list[Block], findings: Findings) -> list[Inline]:

@@ -1,25 +1,48 @@
-"""The Markdown parser: CommonMark with tables and footnotes, and the rules of `rules/`."""
+"""The parser of a dialect: CommonMark with tables and footnotes, and those of `rules/` that its extensions ask for."""
 
+from collections.abc import Callable
 from functools import cache
 
 from markdown_it import MarkdownIt
 from mdit_py_plugins.footnote import footnote_plugin
+from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
-from hwlab.readers.markdown.rules import blocks, formulas, labels, lettered, tables
+from hwlab.readers.dialects import Dialect, Extension
+from hwlab.readers.markdown.rules import blocks, formulas, html, labels, lettered, pandoc, tables, tex
 
-ANY_BLOCK = ["paragraph", "reference", "blockquote", "list"]
-# Each rule, the rule of markdown-it that it goes before, and the blocks that it may interrupt.
-_BLOCK_RULES = [
-    (blocks.too_deep, "table", []),
-    (blocks.tag, "table", ANY_BLOCK),
-    (tables.caption, "table", ["blockquote"]),  # a table ends where a quotation would
-    (formulas.ends_table, "table", ["blockquote"]),
-    (blocks.page_break, "fence", ANY_BLOCK),
-    (blocks.definitions, "fence", ANY_BLOCK),
-    (lettered.lettered_list, "reference", ["paragraph"]),
-    (formulas.paragraph, "lheading", []),
+_Rule = Callable[..., bool]
+_ANY_BLOCK = ["paragraph", "reference", "blockquote", "list"]
+# The extension, its rule, the rule of markdown-it that this goes before, and the blocks that it may interrupt.
+_BLOCK_RULES: list[tuple[Extension, _Rule, str, list[str]]] = [
+    ("markdown", blocks.too_deep, "table", []),
+    ("markdown", blocks.tag, "table", _ANY_BLOCK),
+    ("markdown", tables.caption, "table", ["blockquote"]),  # a table ends where a quotation would
+    ("markdown", formulas.ends_table, "table", ["blockquote"]),
+    ("markdown", pandoc.div, "table", _ANY_BLOCK),
+    ("html", html.stretch, "table", _ANY_BLOCK),
+    ("tex", tex.environment, "table", _ANY_BLOCK),
+    ("grid_tables", tables.in_a_grid, "table", []),
+    ("pandoc", tables.in_columns, "table", []),
+    ("markdown", blocks.page_break, "fence", _ANY_BLOCK),
+    ("markdown", blocks.definitions, "fence", _ANY_BLOCK),
+    ("unspaced_headings", blocks.unspaced_heading, "fence", _ANY_BLOCK),
+    ("tex", tex.heading, "fence", _ANY_BLOCK),
+    ("markdown", lettered.lettered_list, "reference", ["paragraph"]),
+    ("markdown", formulas.paragraph, "lheading", []),
 ]
-_INLINE_RULES = [(labels.command, "escape"), (formulas.span, "escape"), (labels.at_sign, "link")]
+_INLINE_RULES: list[tuple[Extension, _Rule, str]] = [
+    ("markdown", labels.command, "newline"),
+    ("markdown", formulas.span, "newline"),
+    ("tex", tex.command, "newline"),
+    ("html", html.tag, "newline"),
+    ("shortcodes", pandoc.shortcode, "newline"),
+    ("worded_references", labels.worded_reference, "newline"),
+    ("raw", pandoc.raw, "newline"),
+    ("markdown", pandoc.bracketed_span, "newline"),
+    ("markdown", pandoc.with_attributes, "newline"),
+    ("pandoc", pandoc.signs, "newline"),
+    ("markdown", labels.at_sign, "link"),
+]
 
 
 class _Parser(MarkdownIt):
@@ -30,17 +53,28 @@ class _Parser(MarkdownIt):
 
 
 @cache
-def parser() -> MarkdownIt:
-    return new_parser()
-
-
-def new_parser() -> MarkdownIt:
+def parser(dialect: Dialect, indented_code: bool) -> MarkdownIt:
     options = {"html": False, "typographer": True, "maxNesting": 100, "inline_definitions": True, "store_labels": True}
-    markdown = _Parser("commonmark", options).enable(["table", "smartquotes"])
-    markdown.use(footnote_plugin, always_match_refs=True, move_to_end=False)
-    for block_rule, before, interrupts in _BLOCK_RULES:
-        markdown.block.ruler.before(before, f"hwlab_{block_rule.__name__}", block_rule, {"alt": interrupts})
-    for inline_rule, before in _INLINE_RULES:
-        markdown.inline.ruler.before(before, f"hwlab_{inline_rule.__name__}", inline_rule)
-    markdown.core.ruler.before("inline", "hwlab_attributes", labels.attributes)
+    markdown = _Parser("commonmark" if "markdown" in dialect else "zero", {**options, "dialect": dialect})
+    markdown.enable("entity")
+    if "markdown" in dialect:
+        markdown.enable(["table", "smartquotes"])
+        markdown.use(footnote_plugin, always_match_refs=True, move_to_end=False)
+        markdown.core.ruler.after("block", "hwlab_attributes", pandoc.attributes)
+    if not indented_code:
+        markdown.disable("code")
+    if "strikethrough" in dialect:
+        markdown.enable("strikethrough")
+    if "bare_links" in dialect:
+        markdown.use(gfm_autolink_plugin).disable("gfm_autolink_email")  # which would take A@B.T for an address
+    if "spaced_bold" in dialect:
+        markdown.inline.ruler2.after("balance_pairs", "hwlab_spaced_bold", pandoc.spaced_bold)
+    if "html" in dialect:
+        markdown.inline.ruler2.push("hwlab_nest", html.nest)
+    for extension, rule, before, interrupts in _BLOCK_RULES:
+        if extension in dialect:
+            markdown.block.ruler.before(before, f"{rule.__module__}.{rule.__name__}", rule, {"alt": interrupts})
+    for extension, rule, before in _INLINE_RULES:
+        if extension in dialect:
+            markdown.inline.ruler.before(before, f"{rule.__module__}.{rule.__name__}", rule)
     return markdown

@@ -1,230 +1,257 @@
-"""Expanded prose to the tree, in one Markdown parse: proofs, captions and footnotes are all part of it."""
+"""The state of one reading of Markdown. `section.py` gives it the function for each kind of token."""
 
 import re
-from dataclasses import replace
-from typing import Any, cast
+import textwrap
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from hwlab.errors import Findings, Location, Place
+from hwlab.maths import MathsError, read_formula
 from hwlab.model import tree
-from hwlab.model.tree import Block, Inline, Text
-from hwlab.readers import marks
-from hwlab.readers.constructs.algorithms import algorithm_lines
-from hwlab.readers.jinja.inserts import Inserts
-from hwlab.readers.jinja.nesting import lay_out
-from hwlab.readers.markdown.footnotes import run_in
+from hwlab.model.tree import Block, Inline
+from hwlab.readers import conditions, marks
+from hwlab.readers.attributes import Attributes
+from hwlab.readers.dialects import MARKDOWN, Dialect, Doubt, Finding
+from hwlab.readers.files.notebook import Notebook
+from hwlab.readers.jinja.inserts import Inserts, Tex
 from hwlab.readers.markdown.parser import parser
-from hwlab.readers.markdown.phrases import PhraseReader
 from hwlab.readers.markdown.rules.tables import protect_bars
 from hwlab.readers.surroundings import Surroundings
 
-_ONLY_A_COMMENT = re.compile(r"[\s>]*<!--(?:(?!-->).)*-->\s*")
+Macro = tuple[str, str, Location]  # name, body, where
+Handlers = Mapping[str, Callable[["Reader", SyntaxTreeNode], list[Any]]]
 
 
-def read_phrase(
-    text: str, where: Location, inserts: Inserts, surroundings: Surroundings, findings: Findings
-) -> list[Inline]:
-    """Prose that comes as a value, such as a theorem's name or a cell of a table."""
-    reader = PhraseReader(lambda _: where, [where.line], inserts, surroundings, findings)
-    tokens = parser().parseInline(marks.LINE.sub("", text).strip(), {"surroundings": surroundings})
-    return reader.without_displays(reader.phrase(SyntaxTreeNode(tokens).children[0]), "a name or a cell")
+@dataclass(frozen=True)
+class Source:
+    """The file that a text comes from."""
+
+    place: Place
+    dialect: Dialect = MARKDOWN
+    notebook: Notebook | None = None  # if the file may have front matter
+    show_cell: "Callable[[Reader, int, list[str]], list[Block]] | None" = None  # by its index, with its captions
+    tagged_lines: frozenset[int] | None = None  # only for an outline, which is read before anything has run
 
 
-class SectionReader(PhraseReader):
+class Reader:
+    """`row` counts the lines of the parsed text from 0, and `lines` gives the source line of each."""
+
     def __init__(
-        self, place: Place, text: str, inserts: Inserts, surroundings: Surroundings, findings: Findings
+        self,
+        handlers: Handlers,
+        source: Source,
+        lines: list[int],
+        inserts: Inserts,
+        surroundings: Surroundings,
+        findings: Findings,
     ) -> None:
-        lines = lay_out(marks.numbered_lines(text))
-        super().__init__(place, [number for _, number in lines], inserts, surroundings, findings)
-        self._rows = [line for line, _ in lines]
-        self._table_notes = protect_bars(self._rows)
-        self._environment: dict[str, Any] = {"inserts": inserts, "surroundings": surroundings}
-        self._footnotes: dict[str, SyntaxTreeNode] = {}
-        self._footnotes_used: set[str] = set()
-        self._open_footnotes: list[str] = []
+        self._handlers, self.source, self._lines = handlers, source, lines
+        self.inserts, self.surroundings, self.findings = inserts, surroundings, findings
+        self.place, self.dialect = source.place, source.dialect
+        self.environment: dict[str, Any] = {"inserts": inserts, "surroundings": surroundings}  # for markdown-it
+        self.row = 0
+        self.false_claims = 0  # that the present words lie in
+        self.hiding = False  # whether what is being read will be dropped
+        self.macros: list[Macro] = []
+        self.hidden_macros: list[Macro] = []
+        self.hidden_lines: set[int] = set()
+        self.table_notes: dict[int, list[str]] = {}  # by row
+        self.footnotes: dict[str, SyntaxTreeNode] = {}  # the definitions, by label
+        self.open_footnotes: list[str] = []
+        self.unused: dict[str, tuple[str, Location]] = {}  # the note for each definition, unless it is among `used`
+        self.used: set[str] = set()
+        self.anchors: list[tuple[str, Location]] = []
+        self.images: dict[tree.Node, tree.Figure | None] = {}  # each, or its gap, with the figure that it is if alone
+        self.centred: set[tree.Node] = set()  # words whose paragraph is to be centred
+        self.metadata = source.notebook.metadata if source.notebook else {}
+        self._conditions = conditions.Conditions(surroundings.profiles, self.metadata)
+        self._attributes: dict[Attributes, Location] = {}
+        self._noted: set[str] = set()
+        self._pinned = 0  # the line of the cell whose output is being read
 
-    def _parser(self) -> MarkdownIt:
-        return parser()
+    # Places and findings.
 
-    def read(self) -> list[Block]:
-        tokens = self._parser().parse("\n".join(self._rows), self._environment)
-        root = SyntaxTreeNode(tokens)
-        if self._environment.get("footnotes", {}).get("refs"):
-            self._gather_footnotes(root)
-        blocks = self._blocks(root)
-        self._note_unused(tokens)
-        return blocks
+    def line(self, below: int = 0) -> int:
+        return self._pinned or self._lines[min(self.row + below, len(self._lines) - 1)]
 
-    def _at(self, token: SyntaxTreeNode | Token) -> None:
+    @property
+    def where(self) -> Location:
+        return self.place(self.line())
+
+    def at(self, token: SyntaxTreeNode) -> None:
         self.row = token.map[0] if token.map else self.row
 
-    def _gather_footnotes(self, root: SyntaxTreeNode) -> None:
-        for token in root.walk():
-            if token.type == "footnote_reference":
-                self._at(token)
-                label = token.meta["label"]
-                if label in self._footnotes:
-                    self.findings.note(
-                        f"the footnote [^{label}] is defined again here, so its earlier text is not printed", self.where
-                    )
-                self._footnotes[label] = token
-
-    def _note_unused(self, tokens: list[Token]) -> None:
-        for label, definition in self._footnotes.items():
-            if label not in self._footnotes_used:
-                self._at(definition)
-                self.findings.note(f"nothing refers to the footnote [^{label}], so it is not printed", self.where)
-        for token in tokens:
-            if token.type == "definition":
-                self._at(token)
-                if token.meta["id"] not in self.links_used:
-                    self.findings.note(
-                        f"[{token.meta['label']}]: defines a link that nothing uses, so this line is not printed; "
-                        "to print it, write \\[",
-                        self.where,
-                    )
-                self.links_used.discard(token.meta["id"])  # a second definition is never used
-
-    def _blocks(self, parent: SyntaxTreeNode) -> list[Block]:
-        blocks: list[Block] = []
-        for token in parent.children:
-            self._at(token)
-            if token.type == "caption":
-                blocks[-1] = replace(
-                    cast(tree.Table, blocks[-1]),
-                    caption=self._line(token.children[0], "a caption"),
-                    labels=[self.literal(token.meta.get("label", ""))],
-                )
-            else:
-                blocks += self._block(token)
-        return blocks
-
-    def _block(self, token: SyntaxTreeNode) -> list[Block]:
-        where = self.where
-        match token.type:
-            case "paragraph":
-                return _paragraphs(self.phrase(token.children[0]), token.hidden)
-            case "heading":
-                words, label = self._line(token.children[0], "a heading"), self.literal(token.meta.get("label", ""))
-                heading = tree.Heading(words, int(token.tag[1]), label, where=where)
-                heading.numbering = "none" if token.meta.get("unnumbered") else "section"
-                return [heading]
-            case "bullet_list" | "ordered_list" | "lettered_list":
-                start = int(token.attrs.get("start", 1)) if token.type == "ordered_list" else None
-                return [tree.List([self._item(item) for item in token.children], start, where=where)]
-            case "blockquote":
-                return [tree.Quote(self._blocks(token), where=where)]
-            case "fence" | "code_block":
-                return [self._listing(token)]
-            case "table":
-                return [tree.Table(self._grid(token), where=where)]
-            case "tag":
-                return [self._tag(token)]
-            case "hr":
-                return [tree.Rule(where=where)]
-            case "page_break":
-                return [tree.PageBreak(where=where)]
-            case "definitions":
-                self.define(token.content)
-            case "fault":
-                self.findings.fault(token.content, where)
-            case "footnote_reference" | "definition":
-                pass  # these are read where they are referred to
-            case _:
-                raise NotImplementedError(token.type)
-        return []
-
-    def _item(self, token: SyntaxTreeNode) -> tree.Item:
-        self._at(token)
-        where = self.where
-        return tree.Item(self._blocks(token), token.meta.get("marker", ""), where=where)
-
-    def _line(self, inline: SyntaxTreeNode, owner: str) -> list[Inline]:
-        self._at(inline)
-        return self.without_displays(self.phrase(inline), owner)
-
-    def _listing(self, token: SyntaxTreeNode) -> tree.Listing:
-        language = token.info.strip().partition(" ")[0] if token.type == "fence" else ""
-        if language.startswith("{"):
-            self.findings.note(f"a .md file runs no code, so this {language} block is only listed", self.where)
-        if token.type == "fence" and token.map and token.markup not in self._rows[token.map[1] - 1]:
-            self.findings.note(f"this {token.markup} is never closed, so what follows is shown as code", self.where)
-        return self.placed(tree.Listing(self.literal(token.content).strip("\n"), self.literal(language)))
-
-    def _grid(self, table: SyntaxTreeNode) -> tree.Grid:
-        rows = [row for group in table.children for row in group.children]
-        cells: list[list[tree.Cell]] = []
-        for row in rows:
-            self._at(row)
-            if cells and _ONLY_A_COMMENT.fullmatch(self._rows[self.row]):
-                continue
-            for message in self._table_notes.get(self.row, []):
-                self.findings.note(message, self.where)
-            cells.append([tree.Cell(self._line(cell.children[0], "a table cell")) for cell in row.children])
-        aligns = [str(cell.attrs.get("style", "left")).removeprefix("text-align:") for cell in rows[0].children]
-        return tree.Grid(cells[:1], cells[1:], cast(list[tree.Align], aligns), stub=1)
-
-    def _tag(self, token: SyntaxTreeNode) -> Block:
-        """A copy of the waiting node, since a macro's result may be printed twice, with its body."""
-        node: Block = replace(self.inserts.blocks[token.meta["index"]].node)
-        if isinstance(node, tree.Container):
-            node.blocks = self._blocks(token)
-        elif isinstance(node, tree.Table | tree.Figure):
-            node.caption = self._line(token.children[0], "a caption")
-        elif isinstance(node, tree.Algorithm):
-            lines = [(inline.meta["indent"], self._line(inline, "an algorithm")) for inline in token.children]
-            node.lines = algorithm_lines(lines)
+    def placed(self, node: tree.Kind) -> tree.Kind:
+        node.where, node.marked = node.where or self.where, self.false_claims > 0
         return node
 
-    def footnote(self, token: SyntaxTreeNode) -> list[Inline]:
-        label, row = token.meta.get("label", ""), self.row
-        self._footnotes_used.add(label)
-        if label in self._open_footnotes and label:
-            self.findings.fault(f"the footnote [^{label}] refers to itself", self.where)
-            return []
-        self._open_footnotes.append(label)
-        if not label:  # it is written in place, as ^[this]
-            words = self.phrase(SyntaxTreeNode(self._environment["footnotes"]["list"][token.meta["id"]]["tokens"]))
-        else:
-            words = run_in(self._blocks(self._footnotes[label]), self.findings) if label in self._footnotes else []
-            self.row = row
-        self._open_footnotes.pop()
-        if not words:
-            self.findings.fault(f"the footnote [^{label}] has no text", self.where)
-        if self._open_footnotes:  # no engine sets a footnote to a footnote
-            return [self.placed(Text(" (")), *words, self.placed(Text(")"))]
-        return [self.placed(tree.Footnote(words))]
+    def note(self, message: str) -> None:
+        self.findings.note(message, self.where)
+
+    def note_once(self, message: str, where: Location | None = None) -> None:
+        if message not in self._noted and not self.hiding:
+            self._noted.add(message)
+            self.findings.note(message, where or self.where)
+
+    def find(self, finding: Finding | Doubt, message: str, outcome: str = "", where: Location | None = None) -> None:
+        """An error, a note or nothing, as the dialect has it. A note also gives the `outcome` on the page."""
+        if finding in self.dialect.errors:
+            self.findings.fault(message, where or self.where)
+        elif finding not in self.dialect.silent:
+            self.findings.note(message, where or self.where, outcome)
+
+    @contextmanager
+    def output_of(self, line: int, dialect: Dialect | None = None) -> Iterator[None]:
+        """All that is read meanwhile is placed at this line."""
+        kept = self._pinned, self.dialect, self.row, self.table_notes
+        self._pinned, self.dialect, self.table_notes = line, dialect or self.dialect, {}
+        yield
+        self._pinned, self.dialect, self.row, self.table_notes = kept
+
+    # Attributes.
+
+    def _expect_to_take(self, attributes: Attributes) -> None:
+        if not self.hiding and "markdown" in self.dialect:
+            self._attributes.setdefault(attributes, self.where)
+
+    def report_left_over(self) -> None:
+        """Whatever attribute or class has not been taken is named here, so none can be dropped by omission."""
+        for attributes, where in self._attributes.items():
+            for name in attributes.left_over():
+                if conditions.MAY_HIDE.fullmatch(name):
+                    self.findings.fault(f"{name} would hide nothing here; {conditions.USAGE}", where)
+                else:
+                    kind = {".": "class", "#": "label"}.get(name[0], "attribute")
+                    self.note_once(f"the {kind} {self.literal(name)} is not supported here, and has no effect", where)
+
+    def is_hidden(self, attributes: Attributes) -> bool:
+        try:
+            return self._conditions.hide(attributes)
+        except ValueError as error:
+            self.findings.fault(error, self.where)
+            return True
+
+    def unless_hidden(self, attributes: Attributes, read: Callable[[], list[tree.Kind]]) -> list[tree.Kind]:
+        """What is hidden is read all the same, so that the footnotes and the links that it uses count as used."""
+        self._expect_to_take(attributes)
+        if not self.is_hidden(attributes):
+            return read()
+        attributes.take_rest()
+        kept = self.hiding, self.findings, self.macros, self.anchors, self.unused, self.footnotes
+        self.hiding, self.findings, self.macros = True, Findings(), self.hidden_macros
+        self.anchors, self.unused, self.footnotes = [], {}, dict(self.footnotes)
+        read()
+        self.hiding, self.findings, self.macros, self.anchors, self.unused, self.footnotes = kept
+        return []
+
+    def anchor(self, name: str) -> None:
+        self.anchors += [(name, self.where)] if name else []
+
+    # Tokens to nodes.
+
+    def _read(self, token: SyntaxTreeNode) -> list[Any]:
+        if "attributes" in token.meta:
+            self._expect_to_take(token.meta["attributes"])
+        return self._handlers[token.type](self, token)
+
+    def blocks(self, parent: SyntaxTreeNode) -> list[Block]:
+        blocks: list[Block] = []
+        for token in parent.children:
+            self.at(token)
+            if self.hiding and token.map:
+                self.hidden_lines.update(self.line(below) for below in range(token.map[1] - token.map[0]))
+            blocks += self._read(token)
+        return blocks
+
+    def phrase(self, parent: SyntaxTreeNode) -> list[Inline]:
+        return [node for token in parent.children for node in self._read(token)]
+
+    def blocks_of(self, text: str, row: int, *, indented_code: bool = False) -> list[Block]:
+        """Of a text that starts in `row`. Inside HTML and TeX, indentation means nothing."""
+        first, _, rest = text.partition("\n")
+        rows = text.split("\n") if indented_code else [first.lstrip(), *textwrap.dedent(rest).split("\n")]
+        for at, notes in protect_bars(rows).items():
+            self.table_notes.setdefault(row + at, notes)
+        tokens = parser(self.dialect, indented_code).parse("\n".join(rows), self.environment)
+        for token in tokens:
+            token.map = token.map and [at + row for at in token.map]
+        root = SyntaxTreeNode(tokens)
+        if self.environment.get("footnotes", {}).get("refs"):
+            self._gather_footnotes(root)
+        return self.blocks(root)
+
+    def _gather_footnotes(self, parent: SyntaxTreeNode) -> None:
+        for token in parent.children:
+            self.at(token)
+            if token.type == "footnote_reference":
+                label = token.meta["label"]
+                if label in self.footnotes:
+                    self.note(f"the footnote [^{label}] is defined again here, so its earlier text is not printed")
+                self.footnotes[label] = token
+            if token.type != "inline" and not (token.type == "div" and self.is_hidden(token.meta["attributes"])):
+                self._gather_footnotes(token)
+
+    def words_of(self, text: str, row: int, owner: str = "a name or a cell") -> list[Inline]:
+        self.row = row + text[: len(text) - len(text.lstrip())].count("\n")
+        text = text if "markdown" in self.dialect else re.sub(r"[ \t\r\n]+", " ", text)
+        tokens = parser(self.dialect, True).parseInline(text.strip(), self.environment)
+        return self.in_a_line(SyntaxTreeNode(tokens).children[0], owner)
+
+    def in_a_line(self, parent: SyntaxTreeNode, owner: str) -> list[Inline]:
+        """The words of something that cannot hold a display, such as a heading."""
+        nodes = self._without_displays(self.phrase(parent), owner)
+        return trimmed(nodes) if "html" in self.dialect else nodes
+
+    def _without_displays(self, nodes: list[Inline], owner: str) -> list[Inline]:
+        """A footnote may hold a display, wherever it stands."""
+        kept: list[Inline] = []
+        for node in nodes:
+            if isinstance(node, tree.Phrase) and not isinstance(node, tree.Footnote):
+                node.children = self._without_displays(node.children, owner)
+            elif isinstance(node, tree.Display):
+                message = f"{owner} cannot hold a display; write the formula between single $ signs"
+                self.find("display", message, where=node.where)
+                try:
+                    node = tree.Math(read_formula([node.formula.readable], False), node.tentative, where=node.where)
+                except MathsError:
+                    node = tree.Code(node.formula.readable, where=node.where)
+            kept.append(node)
+        return kept
+
+    def literal(self, text: str) -> str:
+        """Code or an address, with its values as text."""
+
+        def value(found: re.Match[str]) -> str:
+            insert = self.inserts.inline[int(found[1])]
+            if isinstance(insert, tree.Reference | tree.Citation):
+                self.findings.note("a ref or cite cannot stand in code, and is left out", insert.where)
+                return ""
+            return insert if isinstance(insert, Tex) else insert.text
+
+        def block(found: re.Match[str]) -> str:
+            pending = self.inserts.blocks[int(found[2])]
+            if not marks.OPEN.fullmatch(found[0]):
+                return ""
+            if isinstance(pending.node, tree.Listing):
+                return pending.node.text
+            hint = "close the code before it, or to show the tag, put it between {% raw %} and {% endraw %}"
+            self.findings.note(
+                f"this {pending.tag} stands in code, so only its words are shown; {hint}", pending.node.where
+            )
+            return ""
+
+        return marks.EDGE.sub(block, marks.INSERT.sub(value, marks.restore(text)))
 
 
-def _paragraphs(nodes: list[Inline], tight: bool) -> list[Block]:
-    """Lift the displays out of a paragraph."""
-    blocks: list[Block] = []
-    for node in (piece for whole in nodes for piece in _cut_at_displays(whole)):
-        if isinstance(node, tree.Display):
-            blocks.append(node)
-        elif blocks and isinstance(blocks[-1], tree.Paragraph):
-            blocks[-1].children.append(node)
-        elif not isinstance(node, Text) or node.text.strip(" \t\n"):
-            blocks.append(tree.Paragraph([node], tight, where=node.where))
-    return blocks
+def is_blank(node: Inline) -> bool:
+    return isinstance(node, tree.LineBreak) or (isinstance(node, tree.Text) and not node.text.strip())
 
 
-def _cut_at_displays(node: Inline) -> list[Inline]:
-    """`*a $$x$$ b*` becomes `*a*`, the display, and `*b*`."""
-    if not isinstance(node, tree.Emphasis | tree.Strong | tree.Link | tree.Reference) or not node.children:
-        return [node]
-    pieces: list[Inline] = []
-    run: list[Inline] | None = None
-    for child in (piece for whole in node.children for piece in _cut_at_displays(whole)):
-        if isinstance(child, tree.Display):
-            pieces.append(child)
-            run = None
-        elif run is None:
-            run = [child]
-            pieces.append(replace(node, children=run))
-        else:
-            run.append(child)
-    return pieces
+def trimmed(nodes: list[Inline]) -> list[Inline]:
+    """Without spaces and line breaks at either end."""
+    filled = [at for at, node in enumerate(nodes) if not is_blank(node)]
+    return nodes[filled[0] : filled[-1] + 1] if filled else []

@@ -12,7 +12,6 @@ from hwlab.fonts import Fonts
 from hwlab.maths import Formula, MathsError, Typesetter
 from hwlab.model import tree
 from hwlab.model.rewriting import Changes, changed
-from hwlab.readers.files.notebook import is_in_notebook
 
 Tree = TypeVar("Tree", bound=tree.Node)
 
@@ -28,7 +27,7 @@ def printable(nodes: list[Tree], fonts: Fonts, findings: Findings) -> list[Tree]
             if node.text.isascii() and node.text.replace("\n", "").isprintable():
                 continue
             text = unicodedata.normalize("NFC", node.text)
-            if is_in_notebook(node.where):
+            if node.lenient:
                 text = _with_boxes(text, fonts, findings, node.where)
             for char in fonts.lacking(text)[:1]:
                 findings.fault(fonts.complaint(char), node.where)
@@ -42,7 +41,8 @@ def check_configured_words(project: Project, fonts: Fonts, findings: Findings) -
     words += [text for author in project.authors for text in astuple(author)]
     words += [name for names in project.collaborators.values() for name in names]
     unusual = (text for text in words if not (text.isascii() and text.isprintable()))
-    printable([tree.Text(text, where=project.where(text)) for text in unusual], fonts, findings)
+    lenient = bool(project.lone and "character" not in project.lone.notebook.dialect.errors)
+    printable([tree.Text(text, where=project.where(text), lenient=lenient) for text in unusual], fonts, findings)
 
 
 def _with_boxes(text: str, fonts: Fonts, findings: Findings, where: Location) -> str:
@@ -71,7 +71,7 @@ def check_formulas(nodes: Iterable[tree.Node], maths: Typesetter, engine: str, f
             message = f"{error}, in ${node.formula.readable[:120]}$"
             if engine == "latex":
                 findings.note(f"{message}; it is left to TeX, and report.html shows its source", where)
-            elif is_in_notebook(node.where):
+            elif node.lenient:
                 findings.note(f"{message}; its source is shown", where)
             else:
                 findings.fault(message, where)

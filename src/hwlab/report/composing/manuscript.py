@@ -9,9 +9,11 @@ from hwlab.cells.program import Program
 from hwlab.config import Project, Section
 from hwlab.errors import BuildError, Findings, Location, UsageError, suggestion
 from hwlab.files import digest
-from hwlab.readers.files.notebook import read_notebook
+from hwlab.readers.dialects import MARKDOWN, Dialect
+from hwlab.readers.files.notebook import Notebook, read_notebook
 from hwlab.readers.files.settings import unused_keys
 from hwlab.readers.jinja.source import Prose
+from hwlab.readers.markdown.reader import Source
 from hwlab.report.memory import Keeper
 from hwlab.report.options import Options
 
@@ -84,19 +86,22 @@ class Manuscript:
 
     def _parse(self, name: str, findings: Findings) -> Prose:
         project, snapshot = self._project, self._project.snapshot
+        lone = project.lone.notebook if project.lone else None
+        dialect = lone.dialect if lone else MARKDOWN
         if name == ABSTRACT:
             source = project.lone.notebook.front.text if project.lone else snapshot.text(project.root / "report.toml")
             below = re.search(r"""(?m)^\s*abstract\s*(=\s*("{3}|'{3})|:\s*[|>]-?)\n""", source)
-            return _prose(project.where("abstract").below(bool(below)), project.abstract, findings)
+            return _prose(project.where("abstract").below(bool(below)), project.abstract, findings, dialect)
         section = self.sections[name]
         if section.has_cells:
             return _notebook(section, project, findings)
         text = "\n".join(project.lone.notebook.lines) if project.lone else snapshot.text(section.prose)
-        return _prose(Location(snapshot.name(section.prose), 1), text, findings)
+        return _prose(Location(snapshot.name(section.prose), 1), text, findings, dialect, lone)
 
 
-def _prose(start: Location, text: str, findings: Findings) -> Prose:
-    return Prose(start.file, text, findings, start.line, place=lambda line: replace(start, line=line))
+def _prose(start: Location, text: str, findings: Findings, dialect: Dialect, lone: Notebook | None = None) -> Prose:
+    source = Source(lambda line: replace(start, line=line), dialect, lone)
+    return Prose(start.file, text, findings, start.line, source=source)
 
 
 def _notebook(section: Section, project: Project, findings: Findings) -> Prose:

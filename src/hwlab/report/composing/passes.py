@@ -165,9 +165,10 @@ def word_title_block(document: Document, context: Context) -> Document:
     if not project.lone:
         checking.check_configured_words(project, materials.fonts, findings)
         return document
+    dialect = project.lone.notebook.dialect
 
     def plain(text: str, given: list[Inline] | None = None) -> str:
-        words = given or without_markup(text, project.where(text), context.sections.surroundings(""))
+        words = given or without_markup(text, project.where(text), context.sections.surroundings(""), dialect)
         words = checking.printable(words, materials.fonts, findings)
         materials.only_for_tex |= checking.check_formulas(tree.walk(words), materials.maths, context.engine, findings)
         return materials.reading(words).strip()

@@ -19,7 +19,7 @@ from hwlab.model.tree import Block
 from hwlab.readers.constructs.catalogue import ANY_LABEL
 from hwlab.readers.constructs.pictures import Pictures
 from hwlab.readers.jinja.source import Prose, Reading
-from hwlab.readers.markdown.phrases import STAND_IN
+from hwlab.readers.marks import STAND_IN
 from hwlab.readers.surroundings import Surroundings
 from hwlab.report.composing.manuscript import ABSTRACT, Manuscript
 from hwlab.report.composing.replication import Repeats

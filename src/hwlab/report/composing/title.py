@@ -5,17 +5,22 @@ from hwlab.model import tree
 from hwlab.model.headings import OWN_NUMBER
 from hwlab.model.rewriting import select
 from hwlab.model.tree import Block, Inline
+from hwlab.readers.dialects import Dialect
 from hwlab.readers.jinja.inserts import Inserts
-from hwlab.readers.markdown.reader import read_phrase
+from hwlab.readers.markdown.section import read_phrase
 from hwlab.readers.surroundings import Surroundings
 
 
-def without_markup(text: str, where: Location, surroundings: Surroundings) -> list[Inline]:
+def without_markup(text: str, where: Location, surroundings: Surroundings, dialect: Dialect) -> list[Inline]:
     """Front matter may hold Markdown. If that is not sound, the text stays as it is."""
     findings = Findings()
-    words = read_phrase(text, where, Inserts(), surroundings, findings)
+    words = read_phrase(text, where, Inserts(), surroundings, findings, dialect)
     waiting = any(isinstance(node, tree.Reference | tree.Citation) for node in tree.walk(words))
-    return [tree.Text(text, where=where)] if findings.faults or waiting else words
+    return (
+        [tree.Text(text, where=where, lenient="character" not in dialect.errors)]
+        if findings.faults or waiting
+        else words
+    )
 
 
 def title_heading(blocks: list[Block]) -> tree.Heading | None:

@@ -6,11 +6,15 @@ from markdown_it.rules_block import StateBlock
 
 from hwlab.maths import DEFINITION
 from hwlab.readers import marks
-from hwlab.readers.markdown.rules.lines import enclosed, parse_indented, push_inline, text_of
+from hwlab.readers.markdown.rules.lines import enclosed, has, parse_indented, push_heading, push_inline, text_of
 
 DEEPEST = 12  # lists, quotations and block tags inside one another
 _PAGE_BREAK = re.compile(r"\\(newpage|pagebreak|clearpage)(\{\})?\s*")
-_CONTAINERS = ("list_item", "blockquote", "tag")
+_QUARTOS_PAGE_BREAK = re.compile(
+    r"(\{\{<\s*pagebreak\s*>\}\}|`\\(newpage|pagebreak|clearpage)(\{\})?`\{=(la)?tex\})\s*"
+)
+_UNSPACED_HEADING = re.compile(r"(#{1,6})([^\W_].*?)#*\s*")
+_CONTAINERS = ("list_item", "blockquote", "tag", "div")
 
 
 def too_deep(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -53,16 +57,23 @@ def tag(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 
 def page_break(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    return bool(_PAGE_BREAK.fullmatch(text_of(state, line))) and take_page_break(state, line, silent)
-
-
-def take_page_break(state: StateBlock, line: int, silent: bool) -> bool:
-    """For a line that asks for one, unless it is indented as code."""
-    if state.is_code_block(line):
+    text = marks.restore(text_of(state, line))
+    found = _PAGE_BREAK.fullmatch(text) or (has(state, "shortcodes") and _QUARTOS_PAGE_BREAK.fullmatch(text))
+    if not found or state.is_code_block(line):
         return False
     if not silent:
         state.push("page_break", "", 0).map = [line, line + 1]
         state.line = line + 1
+    return True
+
+
+def unspaced_heading(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """`##Title`, which early versions of Jupyter took for a heading."""
+    found = _UNSPACED_HEADING.fullmatch(text_of(state, line))
+    if found is None or state.is_code_block(line):
+        return False
+    if not silent:
+        push_heading(state, line, len(found[1]), found[2])
     return True
 
 

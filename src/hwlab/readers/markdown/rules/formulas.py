@@ -6,25 +6,42 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
 from hwlab.readers.jinja.spans import OPENING, Kind, Span, span_at, spans_in
-from hwlab.readers.markdown.rules.lines import push_inline, text_of
+from hwlab.readers.markdown.rules.lines import has, push_inline, text_of
+from hwlab.readers.markdown.rules.pandoc import take_attributes
 
 _LOOKS_LIKE_A_BLOCK = re.compile(r"\n[ \t>]*(?:[-+*=#>|_`~:]|\d+[.)]|\(?[a-z]+[.)]|\[\^)|\$\$|\\\[|\\begin\{|<!--")
+_DOUBLY_ESCAPED = re.compile(r"\\\\(?:\((.+?)\\\\\)|\[(.+?)\\\\\])", re.DOTALL)
+_ANY_DOLLARS = re.compile(r"\$(?!\s*[\d.,]+[kKM]?[\s.,;)/-]+[^\W\d_]{2})((?:\\.|[^$`\\])+)\$(?!\w)")
 _LONGEST = 400  # lines that a span may run on for, beyond where its paragraph would end
 
 
 def span(state: StateInline, silent: bool) -> bool:
-    if not OPENING.match(state.src, state.pos, state.posMax):
+    if state.src[state.pos] not in "$\\<":
         return False
-    found = span_at(state.src[: state.posMax], state.pos)
+    text, start = state.src[: state.posMax], state.pos
+    found = span_at(text, start) if OPENING.match(text, start) else None
+    if has(state, "mathjax") and (doubled := _DOUBLY_ESCAPED.match(text, start)):
+        found = Span(Kind.INLINE if doubled[1] else Kind.DISPLAY, start, doubled.end(), doubled[1] or doubled[2])
+    elif has(state, "any_dollars") and (found is None or found.kind is Kind.DOUBT):
+        found = _between_any_dollars(text, start) or found
     if found is None:
         return False
     if not silent:
         token = state.push("span", "", 0)
-        token.meta = {"span": found, "typed": state.src[found.start : found.end]}
+        token.meta = {"span": found, "typed": text[start : found.end]}
         # A quotation mark is curled by what it touches, and a formula counts as a word.
         token.content = {Kind.INLINE: "x", Kind.COMMENT: ""}.get(found.kind, token.meta["typed"])
     state.pos = found.end
+    if found.kind is Kind.DISPLAY:
+        take_attributes(state, silent, r"\s*")
     return True
+
+
+def _between_any_dollars(text: str, start: int) -> Span | None:
+    found = _ANY_DOLLARS.match(text, start)
+    if found and found[1].strip() and len(re.findall(r"(?<![\\\w])[^\W\d_]{2,}", found[1])) < 3:
+        return Span(Kind.INLINE, start, found.end(), found[1])
+    return None
 
 
 def ends_table(state: StateBlock, line: int, end: int, silent: bool) -> bool:

@@ -1,17 +1,13 @@
-"""Labels, and what points to them or to a work: `{#label}`, `@sec-name`, `\\ref{x}`, `[@key, p. 7]`."""
+"""What points to a label or to a work: `@sec-name`, `\\ref{x}`, `[@key, p. 7]`."""
 
 import re
 from dataclasses import replace
-from itertools import pairwise
 
-from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
 from hwlab.model.tree import Cited, Wording
+from hwlab.readers.constructs.catalogue import PREFIXES
 
-_ATTRIBUTES = re.compile(
-    r"\s*(?:\ue004#(?P<label>[^\s{}]+)(?P<after>\s+(?:-|\.unnumbered))?|\{(?P<alone>-|\.unnumbered))\}\s*$"
-)
 _KEY = r"@(?:\{(?P<braced>[^{}\s]+)\}|(?P<key>\w+(?:[-:./+&]+\w+)*))"
 _STARTS_A_WORD = r"(?:(?<![\w/@.\\\ue001-])|(?<=-)(?=@(?:sec|fig|tbl|eq|thm)-))"  # or ends a range
 _IN_TEXT = re.compile(rf"{_STARTS_A_WORD}{_KEY}(?: \[(?P<after>(?:pp?|ch|sec|Ch|Sec)[^][@]*)\](?![(\[]))?")
@@ -22,16 +18,11 @@ _COMMAND = re.compile(
     r"~?(\$?)\\(eqref|ref|autoref|[cC]ref|cite[pt]?|(?:paren|auto|text)cite)((?:\[[^][]*\]){0,2})\{([^{}]*)\}\1"
 )
 _WORDINGS = {"eqref": Wording.BRACKETED, "ref": Wording.NUMBER}
-_LABEL_PREFIXES = ("sec-", "fig-", "tbl-", "eq-", "thm-", "lem-", "prp-", "cor-", "def-", "exm-", "rem-", "alg-")
-
-
-def attributes(state: StateCore) -> None:
-    """Move `{#label}` and `{-}` from the end of a heading or a caption to its token."""
-    for token, inline in pairwise(state.tokens):
-        found = _ATTRIBUTES.search(inline.content) if token.type in ("heading_open", "caption_open") else None
-        if found:
-            token.meta = {"label": found["label"] or "", "unnumbered": bool(found["after"] or found["alone"])}
-            inline.content = inline.content[: found.start()]
+_LABEL_PREFIXES = tuple(f"{prefix}-" for prefix in ("sec", "eq", "lst", *PREFIXES))
+_LABEL = rf"(?i:{'|'.join(_LABEL_PREFIXES)})\w+(?:[-:.]\w+)*"
+_REFERENCE = re.compile(
+    rf"(?<![\w@/])(?P<sign>-?)@(?P<label>{_LABEL})|\[(?P<words>[^][@]*?)\s*@(?P<inner>{_LABEL})\](?![(\[])"
+)
 
 
 def command(state: StateInline, silent: bool) -> bool:
@@ -91,5 +82,22 @@ def at_sign(state: StateInline, silent: bool) -> bool:
     if not silent:
         token = state.push(kind, "", 0)
         token.meta, token.content = dict(meta), found[0]
+    state.pos = found.end()
+    return True
+
+
+def worded_reference(state: StateInline, silent: bool) -> bool:
+    """`@fig-x` and `@Fig-x`; `-@fig-x` for the number alone; `[Plot @fig-x]` for another word."""
+    found = _REFERENCE.match(state.src, state.pos, state.posMax)
+    label = found and (found["label"] or found["inner"])
+    if not found or not label or state.linkLevel or label in state.env["surroundings"].works:
+        return False
+    if silent and found["inner"]:
+        return False
+    if not silent:
+        words = found["sign"] or found["words"]
+        state.pending += f"{words}\xa0" if words and words != "-" else ""
+        meta = {"labels": [label[0].lower() + label[1:]], "wording": Wording.NUMBER if words else Wording.FULL}
+        state.push("reference", "", 0).meta = meta | {"typed": f"@{label}"}
     state.pos = found.end()
     return True

@@ -1,10 +1,20 @@
-"""What the block rules share."""
+"""What the rules share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from markdown_it.ruler import StateBase
 from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+
+from hwlab.readers.attributes import Attributes
+from hwlab.readers.dialects import Extension
+from hwlab.readers.files.notebook import BORDER
+
+
+def has(state: StateBase, extension: Extension) -> bool:
+    return extension in state.md.options["dialect"]
 
 
 def text_of(state: StateBlock, line: int) -> str:
@@ -33,3 +43,43 @@ def parse_indented(state: StateBlock, first: int, end: int, indent: int) -> None
     state.blkIndent, state.lineMax = indent, end
     state.md.block.tokenize(state, first, end)
     state.blkIndent, state.lineMax = kept
+
+
+def push_heading(state: StateBlock, line: int, level: int, words: str) -> None:
+    state.line = line + 1
+    with enclosed(state, "heading", line) as token:
+        token.tag = f"h{level}"
+        push_inline(state, words, line, line + 1)
+
+
+def rest_of_cell(state: StateBlock, line: int, end: int) -> str:
+    """From `line` to the end of the notebook's cell, or of the list item."""
+    last = line + 1
+    while last < end and not text_of(state, last).startswith(BORDER):
+        if not state.isEmpty(last) and state.sCount[last] < state.blkIndent:
+            break
+        last += 1
+    return state.getLines(line, last, state.blkIndent, False).lstrip(" \t")
+
+
+def push_stretch(state: StateBlock, kind: str, line: int, text: str, stop: int) -> Token:
+    """The text that starts at `line`, to the end of the line in which `stop` lies."""
+    token = state.push(kind, "", 0)
+    token.content = text[:stop] + text[stop:].partition("\n")[0]
+    state.line = line + token.content.count("\n") + 1
+    token.map = [line, state.line]
+    return token
+
+
+def push_element(state: StateInline, name: str, attributes: Attributes, start: int = 0, end: int = 0) -> None:
+    """It holds the Markdown from `start` to `end`."""
+    state.push("element_open", "", 1).meta = {"name": name, "attributes": attributes}
+    tokenize(state, start, end)
+    state.push("element_close", "", -1)
+
+
+def tokenize(state: StateInline, start: int, end: int) -> None:
+    kept = state.pos, state.posMax
+    state.pos, state.posMax = start, end
+    state.md.inline.tokenize(state)
+    state.pos, state.posMax = kept

@@ -1,16 +1,19 @@
-"""What Markdown's tables need besides markdown-it's rule: bars that end no cell, and captions."""
+"""What tables need besides markdown-it's rule: bars that end no cell, captions, and those laid out by hand."""
 
 import re
 
 from markdown_it.rules_block import StateBlock
 
 from hwlab.readers import marks
+from hwlab.readers.files.notebook import FENCE
 from hwlab.readers.jinja.spans import Kind, spans_in
 from hwlab.readers.markdown.rules.lines import enclosed, push_inline, text_of
 
 _RULE_ROW = re.compile(r"[ \t>]*\|?[ \t]*:?-+:?[ \t]*(\|[ \t]*:?-+:?[ \t]*)*\|?[ \t]*")
 _LIST_SIGNS = re.compile(r"(?:[ \t>]|(?:[-*+]|\(?\w+[.)]|\[\^\w+\]:)[ \t])*")
 _BARE_BAR = re.compile(r"(?<!\\)\|")
+_GRID_RULE = re.compile(r"\+(?:[-=:]{2,}\+)+\s*")
+_BROKEN_RULE = re.compile(r"-{3,}(?: +-{3,})+\s*")
 _CAPTION = re.compile(r"(?:Table)?:[ \t]+")
 
 
@@ -71,12 +74,36 @@ def caption(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     sign = _CAPTION.match(text_of(state, line))
     if sign is None or silent:
         return sign is not None and state.parentType == "table"
-    if not state.tokens or state.tokens[-1].type != "table_close":
+    if not state.tokens or state.tokens[-1].type != "table_close" or state.tokens[-2].type == "caption_close":
         return False
     last = line + 1
     while last < end and not state.isEmpty(last) and state.sCount[last] >= state.blkIndent:
         last += 1
+    closing = state.tokens.pop()
     with enclosed(state, "caption", line):
         push_inline(state, "\n".join(text_of(state, at) for at in range(line, last))[sign.end() :], line, last)
         state.line = last
+    state.tokens.append(closing)
+    return True
+
+
+def in_a_grid(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    is_table = _GRID_RULE.fullmatch(text_of(state, line)) and not state.is_code_block(line)
+    return bool(is_table) and _take_drawn(state, line, end, ("+", "|"))
+
+
+def in_columns(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Pandoc's, whose head stands over a broken rule."""
+    head, below = text_of(state, line), text_of(state, line + 1) if line + 1 < end else ""
+    is_table = _BROKEN_RULE.fullmatch(below) and not (FENCE.fullmatch(head) or head.startswith("#"))
+    return bool(is_table) and _take_drawn(state, line, end, ("",))
+
+
+def _take_drawn(state: StateBlock, line: int, end: int, starts: tuple[str, ...]) -> bool:
+    last = line + 1
+    while last < end and not state.isEmpty(last) and text_of(state, last).startswith(starts):
+        last += 1
+    token = state.push("drawn_table", "", 0)
+    token.content, token.map = state.getLines(line, last, state.blkIndent, False), [line, last]
+    state.line = last
     return True

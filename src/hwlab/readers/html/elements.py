@@ -2,7 +2,7 @@
 
 from hwlab.model import tree
 from hwlab.model.tree import Inline
-from hwlab.readers.notebook.attributes import Attributes
+from hwlab.readers.attributes import Attributes
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 CONTAINERS = ("div", "p", "center", "section", "article", "header", "footer", "html", "body", "head", "figure")
@@ -26,6 +26,7 @@ _STYLES: dict[str, tree.Style] = {
     "sup": "super",
 }
 INLINE = (*PLAIN, *CODE, "b", "strong", "mark", *_EMPHASIS, *_STYLES)
+VOID = ("br", "hr", "img", "col", "embed", "input", "link", "meta", "source", "wbr")
 KNOWN = frozenset((*BLOCKS, *UNPRINTABLE, *TABLE_PARTS, *INLINE, "br", "img"))
 
 
@@ -34,30 +35,34 @@ def _colour(name: str) -> str:
     from PIL import ImageColor
 
     try:
-        channels = ImageColor.getrgb(name.strip())[:3]
+        channels = ImageColor.getrgb(name.strip(" ,;"))[:3]
     except ValueError:
         return ""
     return "{:02X}{:02X}{:02X}".format(*channels) if 0 < sum(channels) < 600 and max(channels) < 256 else ""
 
 
 def styled(name: str, attributes: Attributes, nodes: list[Inline]) -> list[Inline]:
+    bold = name in _STRONG or attributes.take_class("mark") or attributes.take("font-weight") in ("bold", "600", "700")
+    italic = name in _EMPHASIS or attributes.take("font-style") == "italic"
+    words = (name, attributes.take_class(*_STYLES), attributes.take("text-decoration"))
+    colour = attributes.take("color")
     if not nodes:
         return []
     where = nodes[0].where
     if name in CODE and all(isinstance(node, tree.Text) for node in nodes):
         nodes = [tree.Code(tree.plain(nodes), where=where, marked=nodes[0].marked)]
-    if name in _STRONG or "mark" in attributes.classes or attributes.get("font-weight") in ("bold", "600", "700"):
+    if bold:
         nodes = [tree.Strong(nodes, where=where)]
-    if name in _EMPHASIS or attributes.get("font-style") == "italic":
+    if italic:
         nodes = [tree.Emphasis(nodes, where=where)]
-    for word in (name, *attributes.classes, attributes.get("text-decoration")):
+    for word in words:
         if word in _STYLES:
             nodes = [tree.Styled(nodes, _STYLES[word], where=where)]
-    if attributes.get("color") and (colour := _colour(attributes.get("color"))):
+    if colour and (colour := _colour(colour)):
         nodes = [tree.Styled(nodes, "colour", colour, where=where)]
     return nodes
 
 
 def is_centred(name: str, attributes: Attributes) -> bool:
-    centring = {"center", "text-center"}
-    return bool(centring & {name, attributes.get("align", "text-align").lower(), *attributes.classes})
+    aligned = attributes.take("align", "text-align").lower()
+    return "center" in (name, aligned) or bool(attributes.take_class("center", "text-center"))

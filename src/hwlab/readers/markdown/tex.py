@@ -2,12 +2,16 @@
 
 import re
 
+from markdown_it.tree import SyntaxTreeNode
+
 from hwlab.model import tree
 from hwlab.model.tree import Block
+from hwlab.readers.attributes import Attributes
+from hwlab.readers.constructs.catalogue import CONSTRUCTS
+from hwlab.readers.html.blocks import read_html
 from hwlab.readers.jinja.spans import spans_in
-from hwlab.readers.notebook import divs, html
-from hwlab.readers.notebook.attributes import Attributes
-from hwlab.readers.notebook.phrases import NotebookPhrases
+from hwlab.readers.markdown.divs import construct
+from hwlab.readers.markdown.reader import Reader
 
 _ELEMENTS = {"center": "center", "quote": "blockquote", "quotation": "blockquote", "itemize": "ul", "enumerate": "ol"}
 _ELEMENTS |= dict.fromkeys(("flushleft", "document", "table", "figure"), "div")
@@ -17,23 +21,33 @@ _RULES = re.compile(r"\\(?:hline|toprule|midrule|bottomrule)\b|\\cline\{[^}]*\}"
 _COLUMNS = re.compile(r"\s*\{(?:[^{}]|\{[^{}]*\})*\}")
 
 
-def environment(reader: NotebookPhrases, name: str, text: str, typed: str, row: int) -> list[Block]:
-    where, option = reader.where, _OPTION.match(text)
+def environment(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
+    """What follows it on its last line comes with it."""
+    span, row = token.meta["span"], reader.row
+    typed, rest = token.content[: span.end], token.content[span.end :]
+    blocks = _environment(reader, span.content.rstrip("*"), typed)
+    return blocks + (reader.blocks_of(rest, row + typed.count("\n")) if rest.strip() else [])
+
+
+def _environment(reader: Reader, name: str, typed: str) -> list[Block]:
+    row, text = reader.row, typed[typed.index("}") + 1 : typed.rindex("\\end")]
+    option = _OPTION.match(text)
     body = text[option.end() :] if option else text
     if name in ("itemize", "enumerate"):
-        attributes = Attributes(values={"type": "a"} if option and re.search(r"\\alph|\ba\b", option[1]) else {})
-        return html.element(reader, _ELEMENTS[name], attributes, _with_items(body), row)
+        lettered = " type=a" if option and re.search(r"\\alph|\ba\b", option[1]) else ""
+        return read_html(reader, f"<{_ELEMENTS[name]}{lettered}>{_with_items(body)}", row)
     if name in _ELEMENTS:
-        return html.element(reader, _ELEMENTS[name], Attributes(), body, row)
+        return read_html(reader, f"<{_ELEMENTS[name]}>{body}", row)
     if name == "tabular" and (columns := _COLUMNS.match(body)):
-        return html.element(reader, "table", Attributes(), _with_cells(body[columns.end() :]), row)
+        return read_html(reader, f"<table>{_with_cells(body[columns.end() :])}", row)
     if name == "verbatim":
         return [reader.placed(tree.Listing(reader.literal(text).strip("\n")))]
-    if name in divs.STATEMENTS:
+    if name in CONSTRUCTS:
         label = re.match(r"\s*\\label\{([^}]*)\}", body)
-        title = reader.words_of(option[1], row) if option else []
         blocks = reader.blocks_of(body[label.end() :] if label else body, row)
-        return divs.statement(name, label[1] if label else "", title, blocks, where)
+        attributes = Attributes([("title", option[1] if option else "")], label=label[1] if label else "")
+        reader.row = row
+        return construct(reader, name, attributes, blocks)
     reader.note(f"\\begin{{{name}}} is not supported, so its source is shown")
     return [reader.placed(tree.Listing(reader.literal(typed), "tex"))]
 
