@@ -2,17 +2,20 @@
 
 import os
 import re
+import unicodedata
 
 import pytest
 
 from conftest import engines, png, squeezed
 from hwlab.errors import BuildError
+from hwlab.model import tree
 from random_prose import BIBLIOGRAPHY, WORD, RandomProse
 
 SEEDS = range(int(os.environ.get("HWLAB_PROSE_SEEDS", "25")))
 EXCUSES = {
-    "nothing refers to the footnote": r"(.*(?:\n(?!\[\^).+|\n+(?=    |\t))*)",
+    "nothing refers to the footnote": r"(.*(?:\n(?!\[\^).+|\n+(?:    |\t).*)*)",
     "defines a link that nothing uses": r".*?(\[.*\]:.*)",
+    "only a language is read": r".*?[`~]{3}(.*)",
     "stands in code, so only its words are shown": r".*?(\{% \w+ .*?%\})",
 }
 
@@ -34,7 +37,7 @@ def lost_by_writers(prose, composed):
     outputs = {
         "html": html,
         "latex": composed.latex.text.replace(r"\allowbreak{}", ""),
-        "typst": re.sub(r'[ "]', "", composed.typst.text),
+        "typst": re.sub(r'[ "]', "", unicodedata.normalize("NFKC", composed.typst.text)),  # italic letters as plain
     }
     return {name: words for name, text in outputs.items() if (words := lost(prose, text.replace("\u200b", "")))}
 
@@ -73,6 +76,7 @@ def test_damaged_prose_reaches_every_writer_or_a_line_is_named(report, seed):
         assert places[0] and all(int(place[1]) <= prose.count("\n") + 1 for place in places if place), (error, prose)
     else:
         missing = {word for words in lost_by_writers(prose, composed).values() for word in words}
+        missing -= {word for listing in composed.find(tree.Listing) for word in WORD.findall(listing.language)}
         assert missing - excused(prose, composed.notes) == set(), (composed.notes, prose)
 
 

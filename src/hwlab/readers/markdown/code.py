@@ -55,6 +55,8 @@ def _listing(reader: Reader, token: SyntaxTreeNode, attributes: Attributes) -> l
     if token.type == "fence" and token.map and token.map[1] - token.map[0] < len(token.content.splitlines()) + 2:
         reader.note(f"this {token.markup} is never closed, so what follows is shown as code")
     named = re.search(r"\w[\w+#-]*", info)
+    if named and re.search(r"\w", rest := info[named.end() :]) and not info.startswith("{"):
+        reader.note(f"only a language is read after {token.markup}, so {rest.strip()!r} is not printed")
     classes = [word for word in attributes.classes if f".{word}" not in attributes.taken]
     language = named[0] if named else attributes.take_class(*classes)
     text = _included(reader, attributes) if attributes.take("include") else reader.literal(token.content)
