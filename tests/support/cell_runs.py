@@ -4,10 +4,12 @@ import pytest
 
 from hwlab.config import read_project
 from hwlab.errors import BuildError
+from hwlab.report.composing.manuscript import Manuscript
 from hwlab.report.console import Console
 from hwlab.report.experiments.running import run_sections
+from hwlab.report.making import loaded
+from hwlab.report.memory import Keeper, Memory
 from hwlab.report.options import Options
-from hwlab.report.run import _loaded
 from hwlab.steps.store import values
 from notebook_files import composed
 
@@ -16,7 +18,8 @@ def transcript(report, file, text=None, **options):
     if text is not None:
         report.write(file, text if isinstance(text, bytes) else text.encode())
     options = Options(report.root, **{"out": report.cache, **options}, file=file)
-    with _loaded(read_project(report.root, file), options, writing=True) as (experiments, _):
+    keeper = Keeper(read_project(report.root, file), options, Memory(), writing=True)
+    with loaded(keeper, Manuscript(keeper)) as experiments:
         run_sections(experiments, experiments.sections, lambda: None, Console())
         return values.load(experiments.plan.result(file).entry)
 
