@@ -11,6 +11,8 @@ def new_report(folder: Path, kind: str) -> None:
     """`kind` is "assignments", or a folder of templates/."""
     assignments = kind == "assignments"
     source = BUNDLE / "report" if assignments else BUNDLE / "templates" / kind
+    if not source.is_dir():
+        raise UsageError("this copy of hwlab comes from a report's code.zip, which holds no samples")
     contents = {name: path.read_bytes() for name, path in files_in(source).items() if not name.startswith("build/")}
     if assignments:
         contents |= {

@@ -113,6 +113,10 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
+def is_option(key: str) -> bool:
+    return key in _READERS
+
+
 def options_in_metadata(metadata: dict[str, Any], where: Location, findings: Findings) -> dict[str, Any]:
     """Those of a notebook cell's tags, and over them those of its metadata, where other tools keep their own too."""
     options: dict[str, Any] = {}

@@ -2,18 +2,22 @@
 
 from hwlab.errors import Diagnostic, Findings
 from hwlab.report.experiments.loading import Experiments
-from hwlab.report.experiments.provenance import unlisted_data
-from hwlab.report.outputs.requirements import missing_requirements
+from hwlab.report.experiments.provenance import taken, unlisted_data
+from hwlab.report.outputs.archive.requirements import missing_requirements
 from hwlab.steps.tracing.inputs import UNSTEADY, paths_in
+
+
+def _unused(experiments: Experiments) -> list[str]:
+    """An entry of [files] may be there only to let code into the archive."""
+    read = [*experiments.snapshot.contents, *map(experiments.world.path, paths_in(taken(experiments)))]
+    with_code = {place for path in read if path.suffix == ".py" and path.is_file() for place in (path, *path.parents)}
+    files = [name for name, file in experiments.files.items() if file.path not in with_code]
+    return [name for name in (*experiments.settings, *files) if name not in experiments.used]
 
 
 def notes_on(experiments: Experiments) -> list[Diagnostic]:
     project, findings = experiments.project, Findings()
-    for name in (
-        []
-        if experiments.options.part
-        else [name for name in (*experiments.settings, *experiments.files) if name not in experiments.used]
-    ):
+    for name in [] if experiments.options.part else _unused(experiments):
         hint = "; a key of the report's own goes above the first [table]" if hasattr(project, name) else ""
         findings.note(f"no step and no prose uses {name!r}{hint}", project.where(name))
     if not project.lone and (unlisted := unlisted_data(experiments)):

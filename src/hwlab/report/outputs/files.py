@@ -8,7 +8,8 @@ from hwlab.model.document import Document
 from hwlab.report.composing.sections import Sections
 from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.provenance import exhibits
-from hwlab.report.outputs.archive import code_needs, make_archive
+from hwlab.report.outputs.archive.needs import code_needs
+from hwlab.report.outputs.archive.packing import make_archive
 from hwlab.report.outputs.spreadsheet import rows_to_csv, to_csv
 from hwlab.steps.store.picture import Picture
 from hwlab.writers.sources import Sources
@@ -39,18 +40,11 @@ def make_outputs(
     sections: Sections, sources: Sources, listed: list[str], printing: Callable[[], Printed]
 ) -> tuple[dict[str, bytes], list[Diagnostic]]:
     """Return each file by its path in the output folder, and notes for the author."""
-    project, options, answers = sections.project, sections.keeper.options, sections.answers
+    options, answers = sections.keeper.options, sections.answers
     html, latex, typst = sources.html, sources.latex, sources.typst
     results, needs = answers.ask(_tables_and_figures), answers.ask(code_needs, listed)
-    archive = make_archive(project, options, list(sections.manuscript.sections.values()), needs)
+    archive, notes = make_archive(sections, sources.document, needs)
     printed = printing()
-    notes = [
-        Diagnostic(
-            f"code.zip lacks the data {name!r}: it is over 100 MB, or too far outside the report's folder",
-            severity="note",
-        )
-        for name in needs.absent
-    ]
     of_this_part = {
         "report.pdf": printed.pdf,
         "report.html": html,

@@ -1,0 +1,1 @@
+"""Source files with something taken out: their solutions for a handout, or their comments for an archive."""

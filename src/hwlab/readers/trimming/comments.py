@@ -1,0 +1,67 @@
+"""Empties the comments of prose. Their signs stay, since a comment may part two lists or two words."""
+
+import re
+from collections.abc import Callable
+
+from hwlab.readers.trimming.formats import CODE_SPAN, RAW, fences_in
+
+_JINJAS = r"(?P<jinja>\{#-?\s(?s:.*?)#\})"
+_TAG = r"\{\{-?\s(?s:.*?)\}\}|\{%-?\s(?s:.*?)%\}"
+_IN_PROSE = re.compile(
+    rf"(?P<code>{CODE_SPAN})|{_TAG}|\\[a-zA-Z]+\{{#|\\<|<(?P<element>code|pre)\b(?s:.*?)</(?P=element)>"
+    rf"|{_JINJAS}|(?P<html><!--(?s:.*?)-->)"
+)
+_IN_CODE = re.compile(f"{RAW}|{_JINJAS}")
+_STILL_RUNS = re.compile(rf"(?P<comment>\{{#-?\s(?s:.*?)#\}})|{RAW}|{_TAG}")
+_HIDDEN = "\0"
+_PROBE = 12  # letters
+
+
+def letters_of(text: str) -> str:
+    """What is compared of a comment and the page."""
+    return re.sub(r"[^\w<!{#]", "", text)
+
+
+class Comments:
+    """`page` gives the letters of the finished page. What looks like a comment, but is on it, is none."""
+
+    def __init__(self, page: Callable[[], str], *, tags_in_code: bool) -> None:
+        self._page, self._tags_in_code = page, tags_in_code
+
+    def emptied(self, text: str) -> str:
+        fences = list(fences_in(text))
+        masked = text
+        for fence in fences:
+            masked = masked[: fence.start] + _HIDDEN * (fence.end - fence.start) + masked[fence.end :]
+        pieces, at = [], 0
+        for found in re.finditer(f"(?P<fence>{_HIDDEN}+)|{RAW}|{_IN_PROSE.pattern}", masked):
+            typed = text[found.start() : found.end()]
+            pieces += [text[at : found.start()], self._trimmed(found, typed)]
+            at = found.end()
+        return "".join(pieces) + text[at:]
+
+    def _trimmed(self, found: re.Match[str], typed: str) -> str:
+        if found["jinja"]:
+            return self._jinja(typed)
+        if found["html"] and not self._is_on_page(typed):
+            return f"<!--{self._what_runs(typed)} -->"
+        if (found["code"] or found["fence"]) and self._tags_in_code:
+            return _IN_CODE.sub(lambda inner: self._jinja(inner[0]) if inner["jinja"] else inner[0], typed)
+        return typed
+
+    def _jinja(self, typed: str) -> str:
+        if self._is_on_page(typed):
+            return typed
+        opening = "{#-" if typed.startswith("{#-") else "{#"
+        closing = "-#}" if typed.endswith("-#}") else "#}"
+        space = "\n" if "\n" in typed else "  "  # a comment of one line may take its line with it, and no other does
+        return opening + space + closing
+
+    def _is_on_page(self, typed: str) -> bool:
+        return letters_of(typed)[:_PROBE] in self._page()
+
+    def _what_runs(self, typed: str) -> str:
+        """Inside <!-- -->, the tags of a .md file run, and so do the cells of a .qmd."""
+        if self._tags_in_code:
+            return "".join(f" {tag[0]}" for tag in _STILL_RUNS.finditer(typed) if not tag["comment"])
+        return "".join(f"\n{typed[fence.start : fence.end]}\n" for fence in fences_in(typed) if fence.is_cell)

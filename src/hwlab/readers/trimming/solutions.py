@@ -1,0 +1,237 @@
+"""Takes the solutions out of a source file, before anything reads or runs it. When in doubt, it refuses."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from hwlab.errors import BuildError, Location
+from hwlab.readers.attributes import Attributes, read_attributes
+from hwlab.readers.files.ipynb import SourceCell
+from hwlab.readers.trimming.code import STUB, code_without_solutions, marker_in, marks_a_solution, unclosed, unopened
+from hwlab.readers.trimming.formats import CODE_SPAN, RAW, Fence, fences_in
+
+ANSWER = "*Your answer here.*"
+
+_QUOTED = r""""[^"]*"|'[^']*'"""
+_LIST_MARGIN = r"[ \t>]*(?:(?:[-*+]|\(?\w{1,4}[.)])[ \t]+)*"
+_BRACKETED = r"(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*\])*\])*"
+_TOKEN = re.compile(
+    rf"(?m){RAW}"
+    rf"|^(?P<margin>{_LIST_MARGIN})(?P<colons>:{{3,}})[ \t]*(?P<div>\{{(?:{_QUOTED}|[^}}\"'])*\}}.*|.*)"
+    rf"|\{{%-?\s*(?P<end>end)?solution\b(?P<tag>(?:{_QUOTED}|[^\"'])*?)%\}}"
+    r"|\\(?P<tex>begin|end)\{solution\}(?:\[(?P<height>[^\]\n]*)\])?"
+    r"|^(?P<marker>[^`\n]*(?i:(?:BEGIN|END)[ _](?:SOLUTION|HIDDEN TESTS|MARK SCHEME))[^`\n]*)$"
+    rf"|{CODE_SPAN}"
+)
+_SPAN = re.compile(rf"{CODE_SPAN}|!?\[{_BRACKETED}\](?:\([^)\n]*\))?\{{(?P<attributes>[^{{}}\n]*)\}}")
+_LEFT_OVER = re.compile(
+    rf"{RAW}|{CODE_SPAN}|(?P<found>\{{(?![{{%#]\s)(?:[^{{}}\n]*[\s,])?\.solution[\s,}}]"
+    r"""|<\w[^<>]*\bclass\s*=\s*["']?(?:[^"'<>]*\s)?solution[\s"'>])"""
+)
+_ANY_TAG = re.compile(rf"{RAW}|(?P<found>\{{%-?\s*solution\b)")
+_SPACE = re.compile(r"""\bspace\s*=\s*("[^"]*"|'[^']*'|[^\s,]+)""")
+_LENGTH = re.compile(r"(\d+\.?\d*|\.\d+) ?(in|cm|mm|pt|em)")
+_NOTE = r"(?m)^\[\^{}\]:.*(?:\n(?!\[\^|[ \t]*$).*|\n\s*\n(?: {{4}}|\t).*)*"
+
+# Otter gives these a raw cell each.
+_OTTERS_EDGE = re.compile(r"(?i)\s*(?:```otter\s*)?#\s*(BEGIN|END) (SOLUTION|TESTS)\s*(?:```\s*)?")
+_OTTERS_SETTINGS = re.compile(
+    r"(?i)\s*(?:```\w*\s*)?#\s*((BEGIN|END) (QUESTION|PROMPT)|ASSIGNMENT CONFIG)[ \t]*$", re.M
+)
+_NOT_FOR_STUDENTS = re.compile(r"(?i)\s*(##?\s*hidden test|##\s*ignore)\s*#*[ \t]*$", re.M)
+
+
+def is_solution(attributes: Attributes) -> bool:
+    return "solution" in attributes.classes or attributes.label.startswith("sol-")
+
+
+@dataclass
+class _Open:
+    kind: str  # what closes it, and its name in messages
+    where: Location
+    depth: int  # of the ::: blocks around it
+
+
+class Stripper:
+    """For one file, whose cells it must see in order, since a solution may span several.
+
+    With `for_paper`, a block leaves the space that it asks for, and prose keeps the numbers of its lines.
+    `is_hidden` says which blocks and spans go.
+    """
+
+    def __init__(self, *, for_paper: bool, is_hidden: Callable[[Attributes], bool] = is_solution) -> None:
+        self._for_paper, self._is_hidden = for_paper, is_hidden
+        self._open: _Open | None = None
+        self._otter: _Open | None = None
+        self._depth = 0
+        self._has_closed_div = False
+
+    def strip(self, cells: list[SourceCell]) -> list[SourceCell]:
+        """A cell that goes stays as an empty one, so that messages count the cells as the author does."""
+        stripped = [replace(self._cell(cell), saved=None) for cell in cells]
+        if left := self._open or self._otter:
+            raise unclosed(left.kind, left.where)
+        return _without_orphaned_notes(cells, stripped)
+
+    def _cell(self, cell: SourceCell) -> SourceCell:
+        emptied = replace(cell, text="", metadata={})
+        if cell.kind != "code" and cell.origin.cell and (edge := _OTTERS_EDGE.fullmatch(cell.text)):
+            self._otters_edge(edge[1].upper(), f"BEGIN {edge[2].upper()}", cell.origin)
+            return emptied
+        is_for_tools = (_NOT_FOR_STUDENTS if cell.kind == "code" else _OTTERS_SETTINGS).match(cell.text)
+        if (is_for_tools and cell.origin.cell) or (self._otter and self._otter.kind == "BEGIN TESTS"):
+            return emptied
+        if self._open and cell.kind == "code":
+            return emptied
+        text = code_without_solutions(cell.text, cell.origin) if cell.kind == "code" else self._prose(cell)
+        if (self._otter or _is_answer(cell)) and not marks_a_solution(cell.text):
+            kept = {key: value for key, value in cell.metadata.items() if key == "nbgrader"}
+            return replace(cell, text="\n".join(STUB) if cell.kind == "code" else ANSWER, metadata=kept)
+        return replace(cell, text=text)
+
+    def _otters_edge(self, edge: str, kind: str, where: Location) -> None:
+        if edge == "BEGIN" and self._otter:
+            raise unclosed(self._otter.kind, self._otter.where)
+        if edge == "END" and (not self._otter or self._otter.kind != kind):
+            raise unopened("marker", where)
+        self._otter = _Open(kind, where, 0) if edge == "BEGIN" else None
+
+    def _prose(self, cell: SourceCell) -> str:
+        text, pieces, at = cell.text, [], 0
+        for start, end, token in _tokens(text):
+            pieces.append(self._words(text[at:start], _place(cell, at)))
+            where = _place(cell, start)
+            pieces.append(self._fence(text, token, where) if isinstance(token, Fence) else self._token(token, where))
+            at = end
+        stripped = "".join(pieces) + self._words(text[at:], _place(cell, at))
+        if cell.origin.file.lower().endswith(".md"):  # where tags run in code too
+            _refuse_any(_ANY_TAG, stripped, cell.origin)
+        return stripped
+
+    def _gone(self, typed: str) -> str:
+        return "\n" * typed.count("\n") if self._for_paper else ""
+
+    def _words(self, typed: str, where: Location) -> str:
+        if self._open:
+            return self._gone(typed)
+
+        def span(found: re.Match[str]) -> str:
+            hidden = found["attributes"] and self._is_hidden(read_attributes(found["attributes"]))
+            return "" if hidden else found[0]
+
+        kept = _SPAN.sub(span, typed)
+        _refuse_any(_LEFT_OVER, kept, where)
+        return kept
+
+    def _fence(self, text: str, fence: Fence, where: Location) -> str:
+        typed, body = text[fence.start : fence.end], text[fence.body_start : fence.body_end]
+        if self._open or (fence.info.startswith("{") and self._is_hidden(read_attributes(fence.info))):
+            return self._gone(typed)
+        if fence.is_cell and re.search(r"(?m)^\W*#\| *(tags|classes):.*\bsolution\b", body):
+            return self._gone(typed)
+        kept = code_without_solutions(body, where.below(1))
+        padding = self._gone("\n" * (body.count("\n") - kept.count("\n")))
+        return text[fence.start : fence.body_start] + kept + text[fence.body_end : fence.end] + padding
+
+    def _token(self, found: re.Match[str], where: Location) -> str:
+        typed = found[0]
+        if found["colons"]:
+            return self._div(found, where)
+        if found["tag"] is not None:
+            space = _SPACE.search(found["tag"])
+            room = space[1].strip("\"'") if space else ""
+            return self._edge(not found["end"], "{% solution %}", where, room) + self._gone(typed)
+        if found["tex"]:
+            return self._edge(found["tex"] == "begin", r"\begin{solution}", where, found["height"] or "")
+        if found["marker"] and (marker := marker_in(typed)):
+            edge, kind, asks = marker
+            is_outermost = not self._open
+            self._edge(edge == "BEGIN", f"BEGIN {kind}", where, "")
+            return re.split(r"\S", typed)[0] + ANSWER if asks and is_outermost else ""
+        return self._words(typed, where) if self._open or found["marker"] else typed
+
+    def _edge(self, opens: bool, kind: str, where: Location, space: str) -> str:
+        """Return what stands in the solution's place."""
+        if self._open is None:
+            if not opens:
+                raise unopened(f"end of a {kind}", where)
+            self._open = _Open(kind, where, self._depth)
+            return self._room(space, where)
+        if self._open.kind == kind:
+            if opens:
+                raise unclosed(kind, self._open.where)
+            self._open = None
+        return ""
+
+    def _div(self, found: re.Match[str], where: Location) -> str:
+        kept = self._gone(found[0]) if self._open else found[0]
+        if not found["div"].strip(": \t"):
+            if not self._depth and self._has_closed_div:  # a solution may have seemed to end too soon
+                raise unopened(":::", where)
+            self._depth = max(self._depth - 1, 0)
+            if self._open and (self._open.kind, self._open.depth) == ("::: block", self._depth):
+                self._open, self._has_closed_div = None, True
+            return kept
+        attributes = read_attributes(found["div"])
+        if not self._open and self._is_hidden(attributes):
+            self._open = _Open("::: block", where, self._depth)
+            room = self._room(attributes.take("space"), where) if is_solution(attributes) else ""
+            kept = found["margin"] + room + self._gone(found[0])
+        self._depth += 1
+        return kept
+
+    def _room(self, space: str, where: Location) -> str:
+        if space and not _LENGTH.fullmatch(space):
+            raise BuildError(f'space is a length in quotes, such as "2in" or "5cm", got {space!r}', where)
+        if not self._for_paper:
+            return ANSWER
+        return rf"\vspace*{{{space}}}" if space else ""
+
+
+def _tokens(text: str) -> Iterator[tuple[int, int, Fence | re.Match[str]]]:
+    at = 0
+    for fence in [*fences_in(text), None]:
+        for found in _TOKEN.finditer(text, at, fence.start if fence else len(text)):
+            is_plain_code = found["ticks"] and not re.search(r"(?m)^\W*:::", found[0])
+            if found["ticks"] and not is_plain_code:  # a stray backtick must not hide the edge of a block
+                inner = _TOKEN.finditer(text.replace("`", " "), found.start(), found.end())
+                yield from ((edge.start(), edge.end(), edge) for edge in inner if edge["colons"])
+            elif not is_plain_code:
+                yield found.start(), found.end(), found
+        if fence:
+            yield fence.start, fence.end, fence
+            at = fence.end
+
+
+def _place(cell: SourceCell, offset: int) -> Location:
+    return cell.origin.below(cell.text.count("\n", 0, offset))
+
+
+def _is_answer(cell: SourceCell) -> bool:
+    """Whether the cell as a whole is marked as one."""
+    by_nbgrader = (cell.metadata.get("nbgrader") or {}).get("solution")
+    by_otter = cell.origin.cell and cell.text.lstrip().startswith("**SOLUTION")
+    by_option = cell.kind == "code" and re.search(r"(?m)^#\| *(tags|classes):.*\bsolution\b", cell.text)
+    return bool(by_nbgrader or by_otter or by_option or "solution" in (cell.metadata.get("tags") or ()))
+
+
+def _refuse_any(pattern: re.Pattern[str], text: str, first: Location) -> None:
+    for found in pattern.finditer(text):
+        if found["found"]:
+            where = first.below(text.count("\n", 0, found.start()))
+            message = "this looks like a solution, but the handout cannot tell where it ends"
+            raise BuildError(message, where, "put it in a block: ::: {.solution}")
+
+
+def _without_orphaned_notes(before: list[SourceCell], after: list[SourceCell]) -> list[SourceCell]:
+    """A footnote to a solution is part of it, wherever it is defined."""
+
+    def called(cells: list[SourceCell]) -> set[str]:
+        return {
+            name for cell in cells if cell.kind != "code" for name in re.findall(r"\[\^([^\]\s]+)\](?!:)", cell.text)
+        }
+
+    for name in called(before) - called(after):
+        note = re.compile(_NOTE.format(re.escape(name)))
+        after = [replace(cell, text=note.sub(lambda found: "\n" * found[0].count("\n"), cell.text)) for cell in after]
+    return after
