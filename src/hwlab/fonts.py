@@ -1,7 +1,8 @@
-"""The fonts of a report: those that matplotlib ships, and the author's own. A page never depends on the system's."""
+"""The fonts of a report: those that matplotlib ships, the author's own, and the system's for what both lack."""
 
+import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import metadata, util
@@ -12,9 +13,11 @@ import uharfbuzz
 from hwlab.errors import BuildError, Location
 from hwlab.files import digest
 from hwlab.maths import FONT_FILE
+from hwlab.system_fonts import SystemFont, described, font_with, what_to_install
 
 _ALWAYS = {*map(chr, range(32, 127)), *"\xa0‐–—‘’“”−×·…"}  # for what templates and CSS add to the text
 _INVISIBLE = "\n\t\r\xad\u200b"
+_STEERING = "\u200c\u200d\u200e\u200f\u2060\u20e3\ufe0e\ufe0f\ufeff"  # these only join, turn or dress their neighbours
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,12 @@ def path_of(face: Face) -> Path:
 class Fonts:
     """`own` holds the bytes of the author's font files. They serve only for characters that the others lack."""
 
-    def __init__(self, own: Mapping[Path, bytes]) -> None:
-        self._own = [Face("hwlab spare", f"own-{digest(data)[:16]}") for data in own.values()]
+    def __init__(self, own: Mapping[Path, bytes], read: Callable[[Path], object] = lambda path: None) -> None:
+        """`read` makes a font of the system an input of the build."""
+        self._read = read
+        self.borrowed: dict[str, SystemFont] = {}  # by character, as far as they have been asked for
+        self.boxed: dict[str, Location] = {}  # those that no font has, where □ first stands for each
+        self._own = [_further("own", data) for data in own.values()]
         paths = {face.file: path_of(face) for face in (*TEXT, MONO, *SPARES)}
         paths |= {face.file: path for face, path in zip(self._own, own, strict=True)}
         self._fonts = {
@@ -62,17 +69,35 @@ class Fonts:
     def _first_with(self, char: str) -> Face | None:
         return next((face for face in (*SPARES, MONO, *self._own) if self._has(face, char)), None)
 
+    def _is_foreign(self, char: str) -> bool:
+        return char not in _INVISIBLE + _STEERING and not self._first_with(char)
+
+    def borrow(self, char: str, coloured: bool = True) -> SystemFont | None:
+        """The font of the system for a character that the report's fonts lack."""
+        font = font_with(char, coloured) if self._is_foreign(char) else None
+        if font:
+            self._read(font.path)
+            self.borrowed[char] = font
+        return font
+
     def lacking(self, text: str) -> list[str]:
         """The characters that no font has."""
         visible = (char for char in dict.fromkeys(unicodedata.normalize("NFC", text)) if char not in _INVISIBLE)
-        return [char for char in visible if unicodedata.category(char) in ("Cc", "Co") or not self._first_with(char)]
+        return [char for char in visible if _is_unprintable(char) or (self._is_foreign(char) and not self.borrow(char))]
+
+    def without_idle_steering(self, text: str) -> str:
+        """It serves only in a word or an emoji that is set in a further font. Elsewhere an engine would seek one."""
+
+        def kept(word: re.Match[str]) -> str:
+            is_packaged = all(char in _STEERING or self._first_with(char) in (*SPARES, MONO) for char in word[0])
+            return word[0].translate(dict.fromkeys(map(ord, _STEERING))) if is_packaged else word[0]
+
+        return re.sub("[^\0-\x7f]+", kept, text)
 
     def complaint(self, char: str) -> str:
-        name = f"{char!r} (U+{ord(char):04X}, {unicodedata.name(char, 'unnamed')})"
-        if unicodedata.category(char) in ("Cc", "Co"):
-            return f"hwlab's fonts lack {name}, which is no printable character"
-        fonts = "hwlab's fonts and the report's" if self._own else "hwlab's fonts"
-        return f'{fonts} lack {name}; name a font file that has it in report.toml, as fonts = ["fonts/NAME.ttf"]'
+        if _is_unprintable(char):
+            return f"no font has {described(char)}, which is no printable character"
+        return f"no font has {described(char)}; {what_to_install(char)}"
 
     def width(self, text: str) -> float:
         """In em."""
@@ -92,16 +117,44 @@ class Fonts:
         needs |= {face: {char for char in uncommon if self._first_with(char) == face} for face in self._own}
         covered = {face: "".join(char for char in chars if self._has(face, char)) for face, chars in needs.items()}
         # Pango takes a space from the font of the character before it.
-        return {face: self._subset(face, f"{text} \xa0") for face, text in covered.items() if text}
+        subsets = {
+            face: _subset(self._fonts[face.file].face, f"{text} \xa0", is_shaped=face in self._own)
+            for face, text in covered.items()
+            if text
+        }
+        return subsets | self.borrowed_subsets(wanted)
 
-    def _subset(self, face: Face, text: str) -> bytes:
-        wanted = uharfbuzz.SubsetInput()
-        wanted.flags = uharfbuzz.SubsetFlags.NO_HINTING
-        wanted.unicode_set.update(set(map(ord, text)))
-        wanted.drop_table_tag_set.add(int.from_bytes(b"MATH"))
-        if face not in self._own:  # the author's may be for a script that needs its ligatures and joined forms
-            wanted.layout_feature_tag_set.set({int.from_bytes(b"kern"), int.from_bytes(b"mark")})
-        return bytes(uharfbuzz.subset(self._fonts[face.file].face, wanted).blob.data)
+    def borrowed_subsets(self, characters: Iterable[str]) -> dict[Face, bytes]:
+        """Of the system's fonts, only what these characters need."""
+        wanted = sorted(char for char in set(characters) if not char.isascii())
+        subsets = {}
+        for font in dict.fromkeys(filter(None, map(self.borrow, wanted))):
+            # An emoji may be joined from signs that the text fonts have too.
+            own = (char for char in wanted if font.is_coloured or char in _STEERING or self.borrow(char) is font)
+            data = _subset(font.face, "".join(own) + ("" if font.is_coloured else " \xa0"), is_shaped=True)
+            subsets[_further("system", data)] = data
+        return subsets
+
+
+def _further(kind: str, data: bytes) -> Face:
+    """It is a family by itself, since WeasyPrint would take two fonts of one family for the same."""
+    name = f"{kind}-{digest(data)[:16]}"
+    return Face(f"hwlab {name}", name)
+
+
+def _is_unprintable(char: str) -> bool:
+    return unicodedata.category(char) in ("Cc", "Co")
+
+
+def _subset(face: uharfbuzz.Face, text: str, is_shaped: bool) -> bytes:
+    """`is_shaped` keeps the ligatures and joined forms, which some scripts need."""
+    wanted = uharfbuzz.SubsetInput()
+    wanted.flags = uharfbuzz.SubsetFlags.NO_HINTING
+    wanted.unicode_set.update(set(map(ord, text)))
+    wanted.drop_table_tag_set.add(int.from_bytes(b"MATH"))
+    if not is_shaped:
+        wanted.layout_feature_tag_set.set({int.from_bytes(b"kern"), int.from_bytes(b"mark")})
+    return bytes(uharfbuzz.subset(face, wanted).blob.data)
 
 
 def _opened(path: Path, data: bytes) -> uharfbuzz.Font:

@@ -59,7 +59,14 @@
 #block(width: 100%, below: 1.9em)[
 #set align(center)
 #set par(justify: false, spacing: 0.5em)
-#block(below: 0.9em, text(size: 1.9em, weight: "bold", hyphenate: false, par(leading: 0.15em)[((( document.title | text )))]))
+// To a screen reader the title is the first heading.
+#context {
+  let size = 1.9 * text.size
+  show heading: title => block(below: 0.9em, above: 0pt, text(size: size, weight: "bold", hyphenate: false, title.body))
+  show heading: set par(leading: 0.15em)
+  show heading: set text(size: text.size)
+  heading(level: 1, outlined: false, bookmarked: false)[((( document.title | text )))]
+}
 ((* for kind in ("subtitle", "author", "date") if document[kind] *))
 ((* if kind == "author" and document.affiliated *))
 #block(spacing: 0.9em)[

@@ -54,6 +54,7 @@ class Project:
     engine: str = key("", convert=one_of(*ENGINES))  # or "", if none is named
     floats: bool = key(False)
     vector_figures: bool = key(False)
+    accessible: bool = key(False)
     number_sections: bool = key(False)
     citation_style: str = key("numbered", convert=one_of("numbered", "author-year"))
 

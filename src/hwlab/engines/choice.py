@@ -14,6 +14,14 @@ _ENGINES: dict[str, type[Engine]] = {"html": WeasyPrintEngine, "latex": TexEngin
 def choose_engine(project: Project, flag: str) -> Engine:
     """The one that is named. Otherwise WeasyPrint or, where that cannot run and the look is hwlab's own, Typst."""
     named = flag or project.engine
+    if project.accessible:
+        if named not in ("", "typst"):
+            message = f"the engine {named} cannot make a PDF that conforms to PDF/UA-1"
+            raise BuildError(message, project.where("accessible"), hint="typst can: build with --engine typst")
+        if named or not files_in(project.root / "templates" / "html"):
+            return TypstEngine()
+        message = "only the engine typst can conform to PDF/UA-1, and its PDF does not follow templates/html"
+        raise BuildError(message, project.where("accessible"), hint='set engine = "typst"')
     engine = _ENGINES[named or "html"]()
     try:
         engine.check()

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hwlab.engines.protocol import Printed
-from hwlab.errors import BuildError, Diagnostic, Findings, Location, raise_all
+from hwlab.errors import CONFIGURATION, BuildError, Diagnostic, Findings, Location, raise_all
 from hwlab.writers.latex import SOURCE_MARK
 from hwlab.writers.sources import Sources
 
@@ -40,11 +40,18 @@ class TexEngine:
         _command()
 
     def prepare(self, sources: Sources) -> Callable[[], Printed]:
-        raise_all(replace(complaint, hint="the other engines can") for complaint in sources.latex.complaints)
-        return lambda: _compile(sources)
+        lenient = {node.where for node in sources.document.nodes if node.lenient}
+        if not (sources.materials.snapshot.root / CONFIGURATION.file).exists() and lenient:
+            lenient.add(CONFIGURATION)  # the title block of a lone file
+        complaints = sources.latex.complaints
+        raise_all(replace(found, hint="the other engines can") for found in complaints if found.where not in lenient)
+        # The author of a notebook cannot choose what a library prints.
+        hint = "such characters are printed as their numbers, and the other engines can set them"
+        notes = [replace(found, severity="note", hint=hint) for found in complaints[:1]]
+        return lambda: _compile(sources, notes)
 
 
-def _compile(sources: Sources) -> Printed:
+def _compile(sources: Sources, notes: list[Diagnostic]) -> Printed:
     with tempfile.TemporaryDirectory(prefix="hwlab-") as scratch:
         folder = Path(scratch)
         (folder / "figures").mkdir()
@@ -62,7 +69,7 @@ def _compile(sources: Sources) -> Printed:
         if run.returncode:
             raise _located(run.stdout.decode(errors="replace"), sources)
         aux, log = ((folder / name).read_text("utf-8", "replace") for name in ("report.aux", "report.log"))
-        printed = Printed((folder / "report.pdf").read_bytes(), {}, {}, _overflows(log, sources))
+        printed = Printed((folder / "report.pdf").read_bytes(), {}, {}, notes + _overflows(log, sources))
     for kind, serial, page in re.findall(r"\\newlabel\{(sec|end):([qr]?\d+)(?::[^{}]*)?\}\{\{.*?\}\{(\d+)\}", aux):
         pages = printed.starts if kind == "sec" else printed.ends
         pages[serial] = max(int(page), pages.get(serial, 0))

@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable
 from typing import cast
 
+from hwlab.engines.accessibility import shortcomings
 from hwlab.engines.protocol import Printed
-from hwlab.errors import BuildError, Diagnostic, Location
+from hwlab.errors import BuildError, Diagnostic, Location, raise_all
 from hwlab.files import Snapshot, files_in
 from hwlab.sandbox import LastingCompiler
 from hwlab.writers.sources import Source, Sources
@@ -24,6 +25,8 @@ class TypstEngine:
 
     def prepare(self, sources: Sources) -> Callable[[], Printed]:
         _refuse_packages(sources.materials.snapshot)
+        if sources.accessible:
+            raise_all(shortcomings(sources.document))
         source = sources.typst
         return lambda: _compile(source, sources)
 
@@ -43,7 +46,9 @@ def _compile(source: Source, sources: Sources) -> Printed:
 
     with _COMPILER(source.text, source.files) as compiler:
         try:
-            pdf, warnings = compiler.compile_with_warnings(format="pdf", timestamp=0, pdf_tags=False)
+            pdf, warnings = compiler.compile_with_warnings(
+                format="pdf", timestamp=0, pdf_standards=["ua-1"] if sources.accessible else []
+            )
             marks = json.loads(compiler.eval(_PAGES))
         except typst.TypstError as error:
             raise BuildError(*_located(error.message, error.diagnostic, sources)) from None

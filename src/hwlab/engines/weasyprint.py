@@ -79,7 +79,7 @@ def _overlaid(pdf: bytes, formulas: bytes) -> bytes:
             name = pikepdf.Name(f"/Formulas{number}")
             page.add_resource(report.copy_foreign(clear.as_form_xobject()), pikepdf.Name.XObject, name)
             page.contents_add(b"q\n", prepend=True)
-            page.contents_add(f"\nQ {name} Do\n".encode())
+            page.contents_add(f"\nQ /Artifact BMC {name} Do EMC\n".encode())  # their boxes speak for them
         buffer = io.BytesIO()
         report.save(buffer, deterministic_id=True, object_stream_mode=pikepdf.ObjectStreamMode.generate)
     return buffer.getvalue()

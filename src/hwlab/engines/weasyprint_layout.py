@@ -18,6 +18,7 @@ from hwlab.errors import BuildError, Diagnostic, raise_all
 
 _POINTS_PER_PIXEL = 0.75
 _LOSSES = (".notdef", "Failed to load", "Font-face", "Relative URI")  # complaints that mean something is left out
+_ONLY_FOR_TAGS = "has no required alt description"  # which only `accessible` asks of the author
 
 
 @dataclass
@@ -76,7 +77,7 @@ def _render(html: str, fetcher: _Fetcher) -> tuple[bytes, list[Page]]:
         page.anchors = {
             name: edges for name, edges in page.anchors.items() if not name.startswith(("formula-", "stretch-"))
         }
-    return document.write_pdf(), pages
+    return document.write_pdf(pdf_tags=True), pages
 
 
 def lay_out(html: str, files: dict[str, bytes]) -> tuple[bytes, list[Page], list[str]]:
@@ -98,4 +99,4 @@ def lay_out(html: str, files: dict[str, bytes]) -> tuple[bytes, list[Page], list
     raise_all(
         Diagnostic(f"the PDF would lack part of a template or CSS: {text}") for text in said if text.startswith(_LOSSES)
     )
-    return pdf, pages, [f"WeasyPrint: {text}" for text in said]
+    return pdf, pages, [f"WeasyPrint: {text}" for text in said if not text.endswith(_ONLY_FOR_TAGS)]

@@ -60,6 +60,15 @@ class Formula:
     def readable(self) -> str:
         return " ".join(MARK.sub(lambda found: self.texts[int(found[1])], self.tex).split())
 
+    @property
+    def source(self) -> str:
+        """As it could be pasted into prose."""
+        tex = self.readable
+        if self.environment:
+            pairs = f"{{{self.pairs}}}" if self.pairs else ""
+            tex = f"\\begin{{{self.environment}*}}{pairs} {tex} \\end{{{self.environment}*}}"
+        return f"$${tex}$$" if self.display else f"${tex}$"
+
 
 def read_formula(pieces: Sequence[str | Value], display: bool) -> Formula:
     pieces = [part for piece in pieces for part in _with_verbatim_apart(piece)]

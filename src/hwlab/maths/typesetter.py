@@ -17,9 +17,11 @@ from hwlab.maths import atoms
 from hwlab.maths.formula import Formula, Line
 from hwlab.maths.output import drawing, stamping, to_latex
 from hwlab.maths.output.drawing import FONT_FILE, Drawing
-from hwlab.maths.output.to_typst import LONG_PIECE, Writer
+from hwlab.maths.output.speech import spoken
+from hwlab.maths.output.to_typst import LONG_PIECE, Writer, said
 from hwlab.maths.parse import checking
 from hwlab.maths.parse.tokens import COMMAND, MathsError
+from hwlab.system_fonts import described, font_with, what_to_install
 
 _LONG = 12.0  # em: a longer inline formula may break across lines
 _MANY_ROWS = 12  # more of them may break across pages, even if they share one number
@@ -29,12 +31,14 @@ _MOST_STRIPS = 25  # of a display; each repeats the whole formula's source
 @dataclass(frozen=True)
 class _Conversion:
     reading: str
+    speech: str
     latex: list[to_latex.Pieces]  # of each line
     pieces: list[str]  # of an inline formula
     table: str = ""  # of a display
     rows: int = 1
     unwrapped: str = ""  # the lines of a display that is nothing but `aligned` or its like
     unwrapped_rows: int = 0
+    foreign: str = ""  # the characters that come from the system's fonts, and so are kept for no later build
 
 
 class Typesetter:
@@ -59,13 +63,27 @@ class Typesetter:
         """The characters that the formula shows, as plain text."""
         return self._converted(formula).reading
 
+    def speech(self, formula: Formula) -> str:
+        """The formula in words."""
+        return self._converted(formula).speech
+
+    def foreign(self, formula: Formula) -> str:
+        """Those of its characters that only a font of the system has."""
+        return self._converted(formula).foreign
+
+    def _all_fonts(self) -> list[Path]:
+        foreign = sorted({char for converted in self._conversions.values() for char in converted.foreign})
+        borrowed = (font.path for char in foreign if (font := font_with(char, coloured=False)))
+        return list(dict.fromkeys([*self._fonts, *borrowed]))
+
     def typst(self, formula: Formula, tags: Sequence[str] = ()) -> str:
         """Typst markup, which needs PRELUDE. `tags` has markup, or "", for each line of a display."""
         converted = self._converted(formula)
         if not formula.display and len(converted.reading) > LONG_PIECE:
-            return "".join(f"${piece}#box()$" for piece in converted.pieces)
+            first, *others = (f"${piece}#box()$" for piece in converted.pieces)  # the first speaks for all
+            return f"#{said(converted.speech, first)};" + "".join(f"#{said('', piece)};" for piece in others)
         if not formula.display:
-            return f"${''.join(converted.pieces)}$"
+            return "#" + said(converted.speech, f"${''.join(converted.pieces)}$") + ";"
         table, count = converted.table, converted.rows
         given = [f"[{tag}]" if tag else "none" for tag in tags]
         by_row = ["none"] * count
@@ -100,7 +118,7 @@ class Typesetter:
             else:
                 wanted[key] = (formula, _sources(converted))
         sources = list(dict.fromkeys(source for _, group in wanted.values() for source in group))
-        drawn = dict(zip(sources, drawing.draw(sources, self._fonts), strict=True)) if sources else {}
+        drawn = dict(zip(sources, drawing.draw(sources, self._all_fonts()), strict=True)) if sources else {}
         for key, (formula, group) in wanted.items():
             made = [drawn[source] for source in group]
             if formula.display:
@@ -119,9 +137,11 @@ class Typesetter:
     def stamp(self, pages: Sequence[stamping.Page]) -> bytes:
         """A PDF of clear pages, each given by its width, its height and its formulas, which are real text on it."""
         source = stamping.catalogue_source(pages)
-        key = hashlib.sha256(source.encode()).hexdigest()
+        fonts = self._all_fonts()
+        borrowed = b"".join(font.read_bytes() for font in fonts[len(self._fonts) :])
+        key = hashlib.sha256(source.encode() + borrowed).hexdigest()
         if key not in self._kept["catalogue"]:
-            (pdf,) = drawing.compile_typst(source, self._fonts, "pdf")
+            (pdf,) = drawing.compile_typst(source, fonts, "pdf")
             self._kept["catalogue"] = {key: base64.b64encode(pdf).decode()}
         return stamping.stamp(pages, base64.b64decode(self._kept["catalogue"][key]))
 
@@ -129,11 +149,14 @@ class Typesetter:
         """The cache for the next build: what this one used. Call it after `stamp`."""
         drawings = {key: self._kept["drawings"][key] for key in self._conversions if key in self._kept["drawings"]}
         shapes = {name: self._kept["shapes"][name] for group in drawings.values() for d in group for name in d[5]}
+        lasting = {key: converted for key, converted in self._conversions.items() if not converted.foreign}
         for key, group in self._drawings.items():
+            if key not in lasting:
+                continue
             drawings[key] = [[d.width, d.height, d.depth, d.baselines, d.svg, list(d.shapes), d.source] for d in group]
             for drawn in group:
                 shapes.update(drawn.shapes)
-        conversions = {key: list(vars(converted).values()) for key, converted in self._conversions.items()}
+        conversions = {key: list(vars(converted).values()) for key, converted in lasting.items()}
         kept = {
             "conversions": conversions,
             "drawings": drawings,
@@ -193,6 +216,7 @@ class Typesetter:
     def _convert(self, formula: Formula) -> _Conversion:
         table, tokens = checking.parse(formula, self._macros)
         latex = to_latex.lines_of(tokens, formula, self._macros)
+        speech = spoken(atoms.Row([atoms.Atom(table)]))
         writer = Writer()
         if formula.display:
             if len(table.rows) != len(formula.lines) and sum(line != Line() for line in formula.lines) > 1:
@@ -200,25 +224,30 @@ class Typesetter:
             code = writer.table(table)
             inner = _lines_inside(table)
             unwrapped = (Writer().table(inner), len(inner.rows)) if inner else ("", 0)
-            converted = _Conversion(writer.reading, latex, [], code, len(table.rows), *unwrapped)
+            converted = _Conversion(writer.reading, speech, latex, [], code, len(table.rows), *unwrapped)
         else:
             is_one_cell = len(table.rows) == 1 and len(table.columns) == 1
             pieces = writer.pieces(table.rows[0][0] if is_one_cell else atoms.Row([atoms.Atom(table)]))
-            converted = _Conversion(writer.reading, latex, [piece or "#box()" for piece in pieces])
-        self._check_characters("".join(writer.shown), formula)
-        return converted
+            converted = _Conversion(writer.reading, speech, latex, [piece or "#box()" for piece in pieces])
+        return replace(converted, foreign=self._foreign("".join(writer.shown), formula))
 
-    def _check_characters(self, shown: str, formula: Formula) -> None:
+    def _foreign(self, shown: str, formula: Formula) -> str:
+        foreign = ""
         for char in dict.fromkeys(shown):
             if " " <= char <= "~" or char in "\t\r\n":
                 continue
             is_character = unicodedata.category(char) not in ("Cc", "Co", "Cs", "Zl", "Zp")
-            if not is_character or not any(ord(char) in self._characters_of(font) for font in self._fonts):
-                name = f"U+{ord(char):04X}, {unicodedata.name(char, 'unnamed')}"
-                line = formula.tex.count("\n", 0, max(formula.tex.find(char), 0))
-                raise MathsError(
-                    f"no font has {char!r} ({name}); name one that does under `fonts` in report.toml", line
-                )
+            if is_character and any(ord(char) in self._characters_of(font) for font in self._fonts):
+                continue
+            line = formula.tex.count("\n", 0, max(formula.tex.find(char), 0))
+            if not is_character:
+                raise MathsError(f"{described(char)} is no printable character", line)
+            if not font_with(char):
+                raise MathsError(f"no font has {described(char)}; {what_to_install(char)}", line)
+            if not font_with(char, coloured=False):
+                raise MathsError(f"the emoji {char} cannot stand in a formula: put it in the prose", line)
+            foreign += char
+        return foreign
 
     def _characters_of(self, font: Path) -> set[int]:
         if font not in self._characters:

@@ -100,10 +100,11 @@ class Making:
 
     def _make_files(self, sections: Sections) -> Made:
         options, answers, audience, console = self.options, sections.answers, self.audience, self.console
-        if self.engine.name != (options.engine or self.project.engine or "html"):
+        if self.engine.name != (options.engine or self.project.engine or "html") and not self.project.accessible:
             console.say("Pango cannot be loaded, so Typst makes the PDF in place of WeasyPrint.")
         composition = self.compose(sections)
-        stamp, sources = composition.document.stamp, Sources(composition.document, composition.materials)
+        stamp = composition.document.stamp
+        sources = Sources(composition.document, composition.materials, self.project.accessible)
         if audience:
             audience.composed(composition)
         if audience and self.engine.name != "typst":  # which is so quick that the page need not go ahead
@@ -113,7 +114,7 @@ class Making:
                 audience.printed(printed().pdf)
             outputs, notes = make_outputs(sections, sources, composition.listed, printed)
         sections.keep_formulas(composition.materials.maths)
-        about = answers.ask(provenance.record) | {"engine": self.engine.name}
+        about = answers.ask(provenance.record) | {"engine": self.engine.name, "lacks_fonts": bool(sections.fonts.boxed)}
         notes = [*composition.notes, *notes, *answers.ask(notes_on)]
         pdf = self.ledger.publish(bool(stamp), outputs, answers.ask(provenance.data), about)
         if answers.loaded:

@@ -6,6 +6,7 @@ from html import escape
 
 from markupsafe import Markup
 
+from hwlab.fonts import MONO, SPARES, TEXT
 from hwlab.maths import Drawing
 from hwlab.model import tree
 from hwlab.model.document import Document
@@ -20,6 +21,8 @@ from hwlab.writers.views import PictureView, document_view
 
 _OPENING, _CLOSING = re.compile(r"[(\[“‘]+\Z"), re.compile(r"[.,;:!?)\]”’]+")
 _ELEMENTS = {"underline": "u", "strike": "s", "sub": "sub", "super": "sup"}
+_UNSEEN = 'aria-hidden="true" style="font-size:0;line-height:0"'
+_NOT_COPIED = "-webkit-user-select:none;user-select:none"
 
 
 class HtmlWriter(Writer):
@@ -42,6 +45,8 @@ class HtmlWriter(Writer):
         ]
         paths = map(self.templates.find, [*self.sheets(), "custom.css"])
         css = "\n".join(stylesheet(path, self.materials.snapshot) for path in paths if path)
+        further = "".join(f', "{face.family}"' for face, _ in faces if face not in (*TEXT, MONO, *SPARES))
+        css = css.replace('"hwlab spare"', f'"hwlab spare"{further}')
         return self.templates.render(
             "report.html",
             document=view,
@@ -65,7 +70,9 @@ class HtmlWriter(Writer):
                 texts.append(node.text)
             elif isinstance(node, tree.Part | tree.Heading):  # running heads spell formulas out
                 texts.append(self.materials.reading(node.children))
-            elif isinstance(node, tree.Display):
+            if isinstance(node, tree.Math | tree.Display) and node.formula in self.materials.only_for_tex:
+                texts.append(node.formula.readable)
+            if isinstance(node, tree.Display):
                 texts += [target.number for target in node.targets if target]
         return set("".join(texts))
 
@@ -143,12 +150,21 @@ class HtmlWriter(Writer):
         """One of the pieces of a formula. The first speaks for all."""
         self.shapes.update(drawing.shapes)
         tall = max(drawing.height + drawing.depth, 0.001)
-        meaning = f'role="img" aria-label="{escape(node.formula.readable)}"' if first else 'aria-hidden="true"'
+        words = escape(self.materials.maths.speech(node.formula))
+        meaning = f'role="img" aria-label="{words}"' if first else 'aria-hidden="true"'
         frame = f"0 {-1000 * drawing.height:.0f} {1000 * drawing.width:.0f} {1000 * tall:.0f}"
         style = f"width:{drawing.width:.3f}em;height:{tall:.3f}em;vertical-align:{-drawing.depth:.3f}em"
         if isinstance(node, tree.Display):  # for CSS that lets it shrink
             style += f";--width:{drawing.width:.3f}em"
-        return f'<svg class="math" {meaning} viewBox="{frame}" style="{style}">{drawing.svg}</svg>'
+        unseen = self._for_search(drawing, node) if first else ""
+        svg = f'<svg class="math" {meaning} viewBox="{frame}" style="{style}">{drawing.svg}{unseen}</svg>'
+        return svg + (f'<span class="tex" {_UNSEEN}>{escape(node.formula.source)}</span>' if first else "")
+
+    def _for_search(self, drawing: Drawing, node: tree.Math | tree.Display) -> str:
+        """The characters that the formula shows, in clear ink over it. Its TeX is copied in their place."""
+        reading = escape(self.materials.maths.reading(node.formula))
+        fit = f'font-size="1000" textLength="{1000 * drawing.width:.0f}" lengthAdjust="spacingAndGlyphs"'
+        return f'<text {fit} fill="transparent" style="{_NOT_COPIED}">{reading}</text>'
 
     def display(self, node: tree.Display) -> str:
         """It is made of spans, since it may stand in a footnote, and so in a paragraph."""

@@ -6,6 +6,7 @@ an empty box for each, and the engine lays Typst's formulas over those boxes.
 
 import re
 from dataclasses import dataclass
+from html import escape
 
 from markupsafe import Markup
 
@@ -20,6 +21,7 @@ from hwlab.writers.materials import Materials
 _SPACE_BEFORE_TAG = re.compile(r"(?<=[^>]{12})[ \n](?=<[a-z])")  # after a short run, an early break does no harm
 _SCHEME = "hwlab:"  # WeasyPrint puts a hash of each image's URL in the file, so no URL may hold a path
 _SPARE_HEIGHT, _SPARE_DEPTH = 0.03, 0.09  # em: how far a formula may reach into the space between lines
+_NO_PICTURE = b'<svg xmlns="http://www.w3.org/2000/svg"/>'
 _ALERT = "#a30000"
 _STEPS = 12  # in which a picture shrinks
 
@@ -87,13 +89,20 @@ class PrintWriter(HtmlWriter):
     def drawing(self, drawing: Drawing, node: tree.Math | tree.Display, first: bool) -> str:
         name = f"formula-{len(self.boxes)}"
         colour = _ALERT if node.marked else ""
+        words = self._spoken(node) if first else ""
         tall = drawing.height + drawing.depth
         if isinstance(node, tree.Display):  # its height follows its width, if that must shrink
             self.boxes[name] = Box(drawing, drawing.height / tall if tall else 0, colour)
             width = drawing.width * min(1, tree.TALLEST_FORMULA / max(tall, 1))
-            shape = f'<span style="padding-top:{100 * tall / max(drawing.width, 0.001):.3f}%"></span>'
+            shape = f'<span style="padding-top:{100 * tall / max(drawing.width, 0.001):.3f}%">{words}</span>'
             return f'<span class="math" id="{name}" style="width:{width:.3f}em">{shape}</span>'
         height, depth = max(drawing.height - _SPARE_HEIGHT, 0), max(drawing.depth - _SPARE_DEPTH, 0)
         self.boxes[name] = Box(drawing, height / (height + depth) if height else 0, colour)
         style = f"width:{drawing.width:.3f}em;height:{height + depth:.3f}em;vertical-align:{-depth:.3f}em"
-        return f'<span class="math" id="{name}" style="{style}"></span>'
+        return f'<span class="math" id="{name}" style="{style}">{words}</span>'
+
+    def _spoken(self, node: tree.Math | tree.Display) -> str:
+        """WeasyPrint's tags take a text to be read aloud only from an image."""
+        words = escape(self.materials.maths.speech(node.formula))
+        style = "position:absolute;width:1px;height:1px"
+        return f'<img src="{self.url("formula.svg", _NO_PICTURE)}" alt="{words}" style="{style}">' if words else ""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from urllib.parse import quote
 
@@ -42,7 +42,6 @@ class LatexWriter(Writer):
             macros = maths.latex_macros(document.macros, partial(self._escape, where=CONFIGURATION))
         except maths.MathsError as error:
             raise BuildError(str(error), CONFIGURATION) from None
-        macros = [(self._renamed(name), count, self._in_ascii(body, CONFIGURATION)) for name, count, body in macros]
         front, body = self.stretches(document.front), self.stretches(document.body)
         source = self.templates.render(
             "report.tex", document=document_view(document), macros=macros, front=front, body=body
@@ -58,23 +57,12 @@ class LatexWriter(Writer):
             for where, char in self._beyond.items()
         ]
 
-    def _noting(self, escape: Callable[[str, set[str]], str], text: str, where: Location) -> str:
+    def _escape(self, text: str, where: Location) -> str:
         beyond: set[str] = set()
-        escaped = escape(text, beyond)
+        escaped = latex_text.escape(text, beyond)
         if beyond:
             self._beyond.setdefault(where, min(beyond, key=text.find))
         return escaped
-
-    def _escape(self, text: str, where: Location) -> str:
-        return self._noting(latex_text.escape, text, where)
-
-    def _in_ascii(self, tex: str, where: Location) -> str:
-        tex = re.sub(r"\\([a-zA-Z]+|.)", lambda found: "\\" + self._renamed(found[1]), tex)
-        return self._noting(latex_text.escape_maths, tex, where)
-
-    def _renamed(self, command: str) -> str:
-        """A macro such as \\v must not replace the command with which LaTeX sets an accent of the text."""
-        return f"{command}macro" if command in self.document.macros and command in latex_text.COMMANDS else command
 
     def blocks(self, nodes: Iterable[Block]) -> str:
         """Each block says where it came from: the file's own name, since its folders differ between checkouts."""
@@ -192,12 +180,11 @@ class LatexWriter(Writer):
 
     def _formula(self, node: tree.Math | tree.Display, labels: list[str]) -> str:
         try:
-            tex = maths.to_latex(node.formula, partial(self._escape, where=node.where), labels)
+            return self.materials.maths.latex(node.formula, partial(self._escape, where=node.where), labels)
         except maths.MathsError as error:
             if node.formula in self.materials.only_for_tex and node.lenient:  # it has had its note
                 return rf"\texttt{{{self._words(node.formula.readable, node.where)}}}"
             raise BuildError(str(error), node.where) from None
-        return self._in_ascii(tex, node.where)
 
     def math(self, node: tree.Math) -> str:
         return self._formula(node, [])

@@ -53,19 +53,8 @@ MATHS = {
     "−": "-",
     "′": "{}'",
 }
-_ALSO_IN_MATHS = {
-    "×": r"\times",
-    "±": r"\pm",
-    "·": r"\cdot",
-    "÷": r"\div",
-    "…": r"\dots",
-    "µ": r"\mu",
-    "°": r"{}^\circ",
-}
 # What LaTeX's UTF-8 support knows in the T1 encoding.
 _NATIVE = {*map(chr, range(0xA1, 0x17F)), *"ȘșȚț‐–—‘’‚“”„†‡•…‰‹›€™"} - set("ĦħĸĿŀŉŦŧ")
-_LETTER_COMMANDS = "b c d H k r t u v i j l L o O P S aa AA ae AE oe OE ss SS dh DH dj DJ ng NG th TH"
-COMMANDS = frozenset(_LETTER_COMMANDS.split())  # with which it sets those
 _ACCENTS = dict(
     zip(
         "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327\u0328",
@@ -102,13 +91,3 @@ def escape(text: str, beyond: set[str]) -> str:
     escaped = _NOT_PLAIN.sub(replacement, text)
     # Empty groups stop the ligatures -- and ,, and a blank line must not end a caption or a cell.
     return re.sub(r"\n\s*\n", "\n", re.sub(r"([-,])(?=\1)", r"\1{}", escaped))
-
-
-def escape_maths(tex: str, beyond: set[str]) -> str:
-    """Replace the characters beyond ASCII in a formula."""
-
-    def command(found: re.Match[str]) -> str:
-        known = MATHS.get(found[0]) or _ALSO_IN_MATHS.get(found[0])
-        return f"{known} " if known else rf"\text{{{escape(found[0], beyond)}}}"
-
-    return re.sub("[^\0-\x7f]", command, tex)

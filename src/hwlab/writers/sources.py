@@ -24,6 +24,7 @@ class Source:
 class Sources:
     document: Document
     materials: Materials
+    accessible: bool = False  # the PDF is to conform to PDF/UA-1
 
     @cached_property
     def html(self) -> bytes:
@@ -37,10 +38,12 @@ class Sources:
 
     @cached_property
     def typst(self) -> Source:
-        writer = TypstWriter(self.document, self.materials)
+        writer = TypstWriter(self.document, self.materials, self.accessible)
         text = writer.page()
         figures = {f"figures/{name}": data for name, data in writer.images.items()}
-        return Source(text, writer.templates.own_files() | figures | font_folder(self.materials.fonts.files))
+        fonts = self.materials.fonts
+        borrowed = {f"fonts/{face.file}.ttf": data for face, data in fonts.borrowed_subsets(text).items()}
+        return Source(text, writer.templates.own_files() | figures | font_folder(fonts.files) | borrowed)
 
     def origin(self, text: str, line: int, mark: str) -> Location:
         """The place in the prose that a line of a source came from."""

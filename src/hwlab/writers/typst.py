@@ -43,8 +43,9 @@ def _anchor(name: str) -> str:
 class TypstWriter(Writer):
     """Every call in markup ends with `;`, so that the text after it cannot be read as more of it."""
 
-    def __init__(self, document: Document, materials: Materials) -> None:
+    def __init__(self, document: Document, materials: Materials, accessible: bool = False) -> None:
         super().__init__(document, materials)
+        self._accessible = accessible
         self.templates = Templates(materials.snapshot, "typst", keep_trailing_newline=True, **ROUND_DELIMITERS)
         self.templates.environment.filters |= {"prose": self.inline, "text": escape, "quoted": typst_string}
         self._called: set[int] = set()  # footnotes
@@ -55,7 +56,8 @@ class TypstWriter(Writer):
         contents = [(entry, self.inline(without_links(entry.children))) for entry in view.contents]
         report = self.templates.render("report.typ", document=view, contents=contents, front=front, body=body)
         blocks = [self.templates.render(name) for name in self.templates.both("blocks.typ")]
-        return "\n".join([maths.PRELUDE, *blocks, report])
+        standard = ["// To conform, compile it with --pdf-standard ua-1."] if self._accessible else []
+        return "\n".join([*standard, maths.PRELUDE, *blocks, report])
 
     def placed(self, node: Block) -> str:
         """Each block says where it came from: the file's own name, since its folders differ between checkouts."""
@@ -210,7 +212,8 @@ class TypstWriter(Writer):
         return f"#gap[{escape(node.text)}];"
 
     def _path(self, picture: tree.Picture) -> str:
-        return f"figures/{self.keep(picture, 'pdf')}"
+        """Under PDF/UA, Typst embeds no other PDF."""
+        return f"figures/{self.keep(picture, 'svg' if self._accessible else 'pdf')}"
 
     def image(self, node: tree.Image) -> str:
         picture = node.picture

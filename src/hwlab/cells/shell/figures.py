@@ -2,6 +2,7 @@
 
 import io
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Number
@@ -14,7 +15,7 @@ from IPython.display import publish_display_data
 from hwlab.cells.outputs import Drawn
 from hwlab.cells.piece import Size
 from hwlab.cells.shell.capture import Capture
-from hwlab.steps.store.picture import is_figure
+from hwlab.steps.store.picture import as_pixels, is_figure
 
 BACKEND = "module://hwlab.cells.shell.backend"
 
@@ -31,8 +32,10 @@ def png_of(figure: Any) -> bytes:
     from PIL import Image
 
     dpi = round(_DPI * min(1, _TEXT_WIDTH / figure.get_figwidth()))
-    raw, stored = io.BytesIO(), io.BytesIO()
-    figure.savefig(raw, format="png", dpi=dpi, bbox_inches="tight", pil_kwargs={"compress_level": 0})
+    raw, lacking = as_pixels(figure, "tight", dpi=dpi)
+    if lacking:
+        warnings.warn(f"no font that matplotlib can use has {' '.join(dict.fromkeys(lacking))}", stacklevel=1)
+    stored = io.BytesIO()
     image = Image.open(raw).convert("RGBA")
     Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB").save(
         stored, "png", dpi=(dpi, dpi), compress_level=3

@@ -27,6 +27,7 @@ from hwlab.cells.shell.display import Formatter, LastValue, Publisher, inline_ou
 from hwlab.cells.shell.figures import Figures
 from hwlab.cells.shell.libraries import when_imported
 from hwlab.errors import Location
+from hwlab.steps.store.picture import MISSING_GLYPH
 from hwlab.steps.tracing.tracer import watching
 
 _SCRIPTS = ("bash", "sh", "script", "sx", "system", "!")  # cell magics
@@ -203,6 +204,7 @@ def open_shell(scratch: Path, size: tuple[float, float]) -> Iterator[Shell]:
         builtins.input = getpass.getpass = _no_input
         warnings.showwarning = _show_warning
         warnings.filterwarnings("ignore", "invalid escape sequence|To exit: use")
+        warnings.filterwarnings("ignore", MISSING_GLYPH)  # a figure is given further fonts when it is shown
         when_imported(
             {
                 "pandas": set_up_pandas,

@@ -1,6 +1,9 @@
 // What hwlab's formulas need. Bare numbers are lengths in em of the text around the formula.
 #show math.equation: set text(font: "STIX Two Math", weight: "regular", style: "normal")
 
+// An equation with the words that a screen reader says for it. Without any, it is passed over.
+#let texsaid(words, equation) = if words == "" { pdf.artifact(equation) } else { math.equation(alt: words, equation.body) }
+
 #let texcolour(body, code) = text(fill: rgb(code), body)
 #let texroundhand(body) = text(stylistic-set: 1, body)
 #let texheavy(body) = context text(stroke: 0.03em + text.fill, body)

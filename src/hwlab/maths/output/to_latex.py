@@ -143,10 +143,6 @@ def formula_as_latex(formula: Formula, lines: list[Pieces], escape: Escape, labe
     return f"\\fitrows{room}{{\\begin{{{name}*}}{argument}\n{body}\n\\end{{{name}*}}}}"
 
 
-def to_latex(formula: Formula, escape: Escape, labels: Sequence[str] = ()) -> str:
-    return formula_as_latex(formula, lines_of(parse_for_latex(formula, {}), formula, {}), escape, labels)
-
-
 def latex_macros(macros: Mapping[str, str], escape: Escape) -> list[tuple[str, int, str]]:
     """The name, the count of arguments and the body of each \\newcommand that these macros need."""
     commands = []

@@ -13,6 +13,7 @@ from typing import assert_never
 
 from hwlab.maths import atoms
 from hwlab.maths.atoms import DISPLAY, SCRIPT, SCRIPT_SCRIPT, TEXT, Atom, Colour, Kind, Nucleus, Row, Sign, Space, Style
+from hwlab.maths.output.speech import spoken
 from hwlab.maths.parse.tokens import MathsError
 
 _KINDS: tuple[Kind, ...] = ("ord", "op", "bin", "rel", "open", "close", "punct", "inner")
@@ -50,6 +51,10 @@ def typst_string(text: str) -> str:
 
 def _escaped(found: re.Match[str]) -> str:
     return "\\" + found[0] if found[0] in '\\"' else f"\\u{{{ord(found[0]):x}}}"
+
+
+def said(words: str, equation: str) -> str:
+    return f"texsaid({typst_string(words)},{equation})"
 
 
 def _array(entries: Iterable[object]) -> str:
@@ -147,14 +152,16 @@ class Writer:
 
     def table(self, table: atoms.Table, style: int | None = None) -> str:
         """The dictionary that prelude.typ lays out."""
-        is_one_line = style is None and len(table.rows) == 1 and len(table.columns) == 1
+        is_display = style is None
+        is_one_line = is_display and len(table.rows) == 1 and len(table.columns) == 1
         style = table.style if style is None else style
         rows = []
         for row in table.rows:
             cells = []
             for cell in row:
                 with nullcontext() if is_one_line else self._measured():
-                    cells.append(f"${_in_style(self.row(cell, style), style)}$")
+                    equation = f"${_in_style(self.row(cell, style), style)}$"
+                cells.append(said(spoken(cell), equation) if is_display else equation)
                 self.shown.append(" ")
             rows.append(_array(cells))
         entries = {

@@ -60,8 +60,7 @@ class Pictures:
     def _vectors(self, name: str, data: bytes) -> tuple[dict[str, bytes], float]:
         """The SVG is always made from the PDF, so that its letters are outlines, and it refers to nothing."""
         if name.lower().endswith(".svg"):
-            self._check_svg(name, data)
-            pdf = self._convert(name, data, "svg", "pdf")
+            pdf = self._convert(name, data, "svg", "pdf", self._words_of_svg(name, data))
         else:
             pdf = data
             _check_pdf(name, data)
@@ -69,7 +68,7 @@ class Pictures:
         width = ElementTree.fromstring(svg).get("width", "").removesuffix("pt")
         return {"svg": svg, "pdf": pdf}, float(width)
 
-    def _check_svg(self, name: str, data: bytes) -> None:
+    def _words_of_svg(self, name: str, data: bytes) -> str:
         try:
             elements = list(ElementTree.fromstring(data).iter())
         except ElementTree.ParseError as error:
@@ -77,13 +76,19 @@ class Pictures:
         words = "".join(text for element in elements if element.tag.endswith("text") for text in element.itertext())
         if lacking := self._fonts.lacking(words):
             raise ValueError(f"{name}: {self._fonts.complaint(lacking[0])}")
+        return words
 
-    def _convert(self, name: str, data: bytes, given: str, wanted: Any) -> bytes:
+    def _convert(self, name: str, data: bytes, given: str, wanted: Any, words: str = "") -> bytes:
         import typst
+
+        borrowed = self._fonts.borrowed_subsets(words)
+        fonts = {f"fonts/{face.file}.ttf": subset for face, subset in borrowed.items()}
 
         def convert() -> bytes:
             source = f'{_ALONE_ON_A_PAGE}#image("picture.{given}")'
-            with typst_compiler(source, {f"picture.{given}": data, **font_folder(self._fonts.files)}) as compiler:
+            with typst_compiler(
+                source, {f"picture.{given}": data, **font_folder(self._fonts.files), **fonts}
+            ) as compiler:
                 try:
                     result, warnings = compiler.compile_with_warnings(format=wanted, timestamp=0, pdf_tags=False)
                 except typst.TypstError as error:
@@ -92,7 +97,7 @@ class Pictures:
                 raise ValueError(f"{name} would not be shown whole: {warnings[0].message}; export it as a PNG")
             return cast(bytes, result)
 
-        return self.memo(["picture", digest(data), wanted, typst.__version__, self._fonts.identity], convert)  # type: ignore[attr-defined]
+        return self.memo(["picture", digest(data), wanted, typst.__version__, self._fonts.identity, *fonts], convert)  # type: ignore[attr-defined]
 
 
 class EarlyPictures(Pictures):

@@ -1,12 +1,12 @@
 """Finds what no engine could set: characters without a font, and formulas that are not sound."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple
 from typing import TypeVar
 
 from hwlab.config import Project
+from hwlab.config.layout import Layout
 from hwlab.errors import CONFIGURATION, Findings, Location
 from hwlab.fonts import Fonts
 from hwlab.maths import Formula, MathsError, Typesetter
@@ -15,8 +15,8 @@ from hwlab.model.rewriting import Changes, changed
 
 Tree = TypeVar("Tree", bound=tree.Node)
 
-_UNREADABLE = 2.5  # times smaller than the text
-_PRESENTATION = re.compile("[\u200c-\u200f\u2060\ufe0e\ufe0f\ufeff]")  # these only steer their neighbours
+_SMALLEST_TYPE = 7  # points: the scripts of such a formula have 5
+_ROOM_FOR_A_TAG = 2.5  # em
 
 
 def printable(nodes: list[Tree], fonts: Fonts, findings: Findings) -> list[Tree]:
@@ -26,9 +26,9 @@ def printable(nodes: list[Tree], fonts: Fonts, findings: Findings) -> list[Tree]
         if isinstance(node, tree.Text | tree.Number | tree.Code | tree.Listing | tree.Gap):
             if node.text.isascii() and node.text.replace("\n", "").isprintable():
                 continue
-            text = unicodedata.normalize("NFC", node.text)
+            text = fonts.without_idle_steering(unicodedata.normalize("NFC", node.text))
             if node.lenient:
-                text = _with_boxes(text, fonts, findings, node.where)
+                text = _with_boxes(text, fonts, node.where)
             for char in fonts.lacking(text)[:1]:
                 findings.fault(fonts.complaint(char), node.where)
             if text != node.text:
@@ -45,13 +45,24 @@ def check_configured_words(project: Project, fonts: Fonts, findings: Findings) -
     printable([tree.Text(text, where=project.where(text), lenient=lenient) for text in unusual], fonts, findings)
 
 
-def _with_boxes(text: str, fonts: Fonts, findings: Findings, where: Location) -> str:
-    """Notebooks are full of emoji, and their authors cannot choose what a library prints."""
-    text = _PRESENTATION.sub("", text)
-    if lacking := fonts.lacking(text):
-        first = f"{lacking[0]!r} (U+{ord(lacking[0]):04X}){f' and {len(lacking) - 1} more' if lacking[1:] else ''}"
-        findings.note(f"the fonts lack {first}, so □ is printed; name a font file under `fonts`", where)
+def _with_boxes(text: str, fonts: Fonts, where: Location) -> str:
+    """The author of a notebook cannot choose what a library prints."""
+    lacking = fonts.lacking(text)
+    for char in lacking:
+        fonts.boxed.setdefault(char, where)
     return text.translate(dict.fromkeys(map(ord, lacking), "□"))
+
+
+def name_fonts(fonts: Fonts, findings: Findings) -> None:
+    """One line for each font of the system that is used, and one for all that no font has."""
+    for font in dict.fromkeys(fonts.borrowed.values()):
+        chars = [char for char, lender in fonts.borrowed.items() if lender is font]
+        sample = " ".join(chars[:3]) + (f" and {len(chars) - 3} more" if chars[3:] else "")
+        findings.note(f"the system's font {font.family} ({font.path}) sets {sample}")
+    if fonts.boxed:
+        char = max(fonts.boxed, key=str.isprintable)
+        others = f" and {len(fonts.boxed) - 1} more" if len(fonts.boxed) > 1 else ""
+        findings.note(fonts.complaint(char), fonts.boxed[char], hint=f"□ is printed for it{others}")
 
 
 def check_formulas(nodes: Iterable[tree.Node], maths: Typesetter, engine: str, findings: Findings) -> set[Formula]:
@@ -78,17 +89,23 @@ def check_formulas(nodes: Iterable[tree.Node], maths: Typesetter, engine: str, f
     return refused
 
 
-def check_sizes(nodes: Iterable[tree.Math | tree.Display], maths: Typesetter, findings: Findings) -> None:
+def check_sizes(
+    nodes: Iterable[tree.Math | tree.Display], maths: Typesetter, layout: Layout, findings: Findings
+) -> None:
     """A display shrinks until it fits the page. A formula in a line of text cannot."""
     for node in nodes:
         drawings = maths.drawings(node.formula)
         # A display in several strips breaks between its lines.
         tall = max(drawing.height + drawing.depth for drawing in drawings) / tree.TALLEST_FORMULA
-        wide = max(drawing.width for drawing in drawings) * tree.BODY_SIZE / tree.TEXT_WIDTH
-        if isinstance(node, tree.Math) and tall > 1:
-            findings.fault("this formula is taller than a page; between $$ signs it can shrink", node.where)
-        elif isinstance(node, tree.Display) and (excess := max(wide, tall if len(drawings) == 1 else 0)) > _UNREADABLE:
-            findings.note(f"this formula is {excess:.1f} times too large for the page, and shrinks to fit", node.where)
+        if isinstance(node, tree.Math):
+            if tall > 1:
+                findings.fault("this formula is taller than a page; between $$ signs it can shrink", node.where)
+            continue
+        room = layout.column_width / layout.fontsize - (_ROOM_FOR_A_TAG if any(node.targets) else 0)
+        excess = max(max(drawing.width for drawing in drawings) / room, tall if len(drawings) == 1 else 0)
+        if excess > 1 and layout.fontsize / excess < _SMALLEST_TYPE:
+            message = f"this formula shrinks to {layout.fontsize / excess:.1f} points to fit the page"
+            findings.note(message, node.where, hint="split it into lines or parts")
 
 
 def gather_macros(

@@ -188,7 +188,6 @@ def make_printable(document: Document, context: Context) -> Document:
     document = document.with_each_part(lambda blocks: checking.printable(blocks, context.materials.fonts, found))
     # A fault in the words of report.toml has been named already, with its line.
     findings.faults += [fault for fault in found.faults if fault.where != CONFIGURATION or not findings.faults]
-    findings.notes += found.notes
     return document
 
 
@@ -199,7 +198,18 @@ def draw_formulas(document: Document, context: Context) -> Document:
     if not findings.faults:
         drawn = [node for node in nodes if node.formula not in materials.only_for_tex]
         materials.maths.draw(node.formula for node in drawn)
-        checking.check_sizes(drawn, materials.maths, findings)
+        checking.check_sizes(drawn, materials.maths, materials.layout, findings)
+    return document
+
+
+def name_fonts(document: Document, context: Context) -> Document:
+    materials = context.materials
+    for node in () if context.findings.faults else document.nodes:
+        if isinstance(node, tree.Math | tree.Display):
+            is_source = node.formula in materials.only_for_tex
+            for char in node.formula.readable if is_source else materials.maths.foreign(node.formula):
+                materials.fonts.borrow(char, coloured=is_source)
+    checking.name_fonts(materials.fonts, context.findings)
     return document
 
 
@@ -221,4 +231,5 @@ PASSES: tuple[Callable[[Document, Context], Document], ...] = (
     # The words are final from here on.
     make_printable,
     draw_formulas,
+    name_fonts,  # of the words and the formulas
 )

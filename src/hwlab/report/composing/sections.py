@@ -48,7 +48,7 @@ class Sections:
         self.project = project = keeper.project
         snapshot = project.snapshot
         own_fonts = {path: snapshot.read(path) or b"" for path in project.fonts}
-        self.fonts = Fonts(own_fonts)
+        self.fonts = Fonts(own_fonts, snapshot.read)
         bibliography = project.references, {path: snapshot.read(path) for path in project.bibliography}
         self.library = keeper.memory.held(
             "library", bibliography, lambda: Library(snapshot, project.bibliography, project.references)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 DPI = 220
+MISSING_GLYPH = r"Glyph (\d+) .* missing from"
 _MOST_SHAPES = 20_000  # in one plot; more would make a large file that is slow to show
 
 
@@ -64,21 +65,53 @@ def _as_vectors(figure: Any, crop: str | None) -> tuple[bytes, bytes]:
     return svg.getvalue(), pdf.getvalue()
 
 
+def as_pixels(figure: Any, crop: str | None, **options: Any) -> tuple[io.BytesIO, list[str]]:
+    """A PNG, and the characters that no font has. What the figure's fonts lack comes from the system's."""
+    drawn, lacking = _saved(figure, crop, options)
+    if lacking:
+        _borrow_fonts(figure, lacking)
+        return _saved(figure, crop, options)
+    return drawn, []
+
+
+def _saved(figure: Any, crop: str | None, options: dict[str, Any]) -> tuple[io.BytesIO, list[str]]:
+    drawn = io.BytesIO()
+    with warnings.catch_warnings(record=True) as said:
+        warnings.filterwarnings("always", MISSING_GLYPH)
+        figure.savefig(drawn, bbox_inches=crop, format="png", pil_kwargs={"compress_level": 0}, **options)
+    lacking = []
+    for warning in said:
+        if found := re.match(MISSING_GLYPH, str(warning.message)):
+            lacking.append(chr(int(found[1])))
+        else:
+            warnings.showwarning(warning.message, warning.category, warning.filename, warning.lineno)
+    return drawn, lacking
+
+
+def _borrow_fonts(figure: Any, lacking: list[str]) -> None:
+    """Give each text the system's fonts for these characters, after its own. matplotlib draws none in colour."""
+    from matplotlib import font_manager, text
+
+    from hwlab.system_fonts import font_with
+
+    families = []
+    for font in dict.fromkeys(filter(None, (font_with(char, coloured=False) for char in lacking))):
+        font.path.read_bytes()  # so that the step depends on it
+        font_manager.fontManager.addfont(font.path)  # it may be newer than matplotlib's list
+        families.append(font.family)
+    for label in figure.findobj(text.Text):
+        label.set_fontfamily([*label.get_fontfamily(), *families])
+
+
 def draw(figure: Any, vectors: bool = False) -> Picture:
     """Without transparency or metadata: PDF writers can then copy the pixels without decoding them."""
     from PIL import Image
 
-    drawn, stored = io.BytesIO(), io.BytesIO()
+    stored = io.BytesIO()
     crop = None if figure.get_layout_engine() else "tight"  # without a layout, labels may overhang the edge
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", r"Glyph \d+ .* missing from")
-        try:
-            figure.savefig(
-                drawn, bbox_inches=crop, format="png", dpi=DPI, transparent=False, pil_kwargs={"compress_level": 0}
-            )
-        except UserWarning as warning:
-            code = int(re.findall(r"\d+", str(warning))[0])
-            raise ValueError(f"no font of the figure has the character {chr(code)!r} (U+{code:04X})") from None
+    drawn, lacking = as_pixels(figure, crop, dpi=DPI, transparent=False)
+    if lacking:
+        raise ValueError(f"no font of the figure has the character {lacking[0]!r} (U+{ord(lacking[0]):04X})")
     image = Image.open(drawn)
     Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB").save(
         stored, "png", dpi=(DPI, DPI)
