@@ -104,7 +104,7 @@ class Making:
             console.say("Pango cannot be loaded, so Typst makes the PDF in place of WeasyPrint.")
         composition = self.compose(sections)
         stamp = composition.document.stamp
-        sources = Sources(composition.document, composition.materials, self.project.accessible)
+        sources = Sources(composition.document, composition.materials, accessible=self.project.accessible)
         if audience:
             audience.composed(composition)
         if audience and self.engine.name != "typst":  # which is so quick that the page need not go ahead

@@ -24,7 +24,7 @@ class Source:
 class Sources:
     document: Document
     materials: Materials
-    accessible: bool = False  # the PDF is to conform to PDF/UA-1
+    accessible: bool = field(default=False, kw_only=True)  # the PDF is to conform to PDF/UA-1
 
     @cached_property
     def html(self) -> bytes:
