@@ -146,6 +146,9 @@ def main(arguments: list[str]) -> int:
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # as in a build, but before the tests load NumPy
         side_by_side = ["--numprocesses=auto", "--dist=worksteal"]
         return hand_over([sys.executable, "-m", "pytest", *(arguments[1:] or side_by_side)])
+    from hwlab.hashing import restart_unless_fixed
+
+    restart_unless_fixed()
     from hwlab import cli
 
     names_command = arguments[:1] in (["new"], ["build"], ["preview"], ["--version"])

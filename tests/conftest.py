@@ -15,7 +15,7 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
-from hwlab import cli, threads
+from hwlab import cli, hashing, threads
 from hwlab.config import read_project
 from hwlab.errors import CONFIGURATION, BuildError
 from hwlab.model import tree
@@ -43,6 +43,13 @@ IMPORTS = "import numpy as np\nimport pandas as pd\nfrom hwlab import step\n"
 
 needs_tex = pytest.mark.skipif(not shutil.which("latexmk"), reason="needs latexmk")
 engines = pytest.mark.parametrize("engine", ["html", "typst", pytest.param("latex", marks=needs_tex)])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    """As the command line does. Else each step of each test would wait for a new Python."""
+    with config.pluginmanager.getplugin("capturemanager").global_and_fixture_disabled():
+        hashing.restart_unless_fixed()
 
 
 def pdf_pages(path):

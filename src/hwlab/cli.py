@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import hwlab
-from hwlab import threads
+from hwlab import hashing, threads
 from hwlab.config import ENGINES
 from hwlab.errors import UsageError, explain, suggestion, wants_traceback
 from hwlab.readers.files.settings import is_lone
@@ -152,6 +152,8 @@ def _reporting_errors(action: Callable[[], int]) -> int:
 
 def main(argv: list[str] | None = None, checkout: Path | None = None) -> int:
     """`checkout` is the folder of build.py, when that is the caller."""
+    if argv is None:
+        hashing.restart_unless_fixed()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name may hold what the terminal's encoding lacks

@@ -62,16 +62,19 @@ class Steps:
         if ledger.up_to_date():
             return set()
         with self.opened(project=project, **changes) as experiments:
-            tally = run_sections(experiments, experiments.sections, lambda: None, Console())
+            tally = self.run(experiments)
             ledger.publish(False, {"report.pdf": b""}, provenance.data(experiments), provenance.record(experiments))
             self.notes = list(map(str, notes_on(experiments)))
         ledger.tidy()
         return set(tally.ran)
 
+    def run(self, experiments):
+        return run_sections(experiments, experiments.sections, lambda: None, Console())
+
     def values(self, **changes):
         """Of every step, after running what is out of date."""
         with self.opened(**changes) as experiments:
-            run_sections(experiments, experiments.sections, lambda: None, Console())
+            self.run(experiments)
             return experiments.values(set(experiments.graph.steps), experiments.plan)
 
     def reasons(self):

@@ -18,6 +18,7 @@ from hwlab.files import files_in, signature
 from hwlab.report.options import Options
 from hwlab.report.outputs.ledger import own_files
 from hwlab.steps.store.entries import Store
+from hwlab.steps.tracing.inputs import World
 
 _TICK = 20  # milliseconds; also how long the folder must be still before a save counts as done
 _LOOK_EVERY = 0.2  # seconds, at least
@@ -63,7 +64,8 @@ class Changes:
         """From report.toml and the last build. One that is new here may have changed since that build read it."""
         options = self._options
         self._data = {Path(given.rpartition("=")[2]).expanduser().resolve() for given in options.data}
-        paths = {*own_files().values(), *map(Path, Store(options.out).note("sources").get("paths", ()))}
+        names = Store(options.out).note("sources").get("paths", ())
+        paths = {*own_files().values(), *map(World(options.root, options.out).path, names)}
         with suppress(BuildError, OSError):  # the build reports it
             project = read_project(options.root, options.file)
             self._data |= set(project.files.values())

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from hwlab.errors import BuildError, Findings, Location, suggestion
@@ -15,6 +16,7 @@ from hwlab.steps.code.import_log import ImportLog
 from hwlab.steps.code.reach import Code
 from hwlab.steps.decorator import EACH, MARK, PER_SECTION, SAME_SEED
 from hwlab.steps.script import Script
+from hwlab.steps.tracing.scan import PROSE
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Graph:
         scripts: Mapping[str, Script],
     ) -> None:
         self.code, self.log, self.importer, self.modules = code, log, code.importer, modules
+        log.note_files(self._sources())
         self.fingerprints = Fingerprints(code, log)
         inputs = {*settings, *files}
         found: dict[str, tuple[str, Callable[..., Any], Location]] = {}
@@ -120,6 +123,13 @@ class Graph:
             raise BuildError(f"the steps form a cycle: {' needs '.join(cycle)}", self.steps[cycle[0]].where) from None
         for name in self.steps:
             self._add_what_it_asks_for(name)
+        log.world.writers.order, log.world.writers.closure = self.closure(self.steps), self.closure
+
+    def _sources(self) -> list[Path]:
+        """The prose, the settings and the sections' code."""
+        read = [path for path, data in self.importer.snapshot.contents.items() if data is not None]
+        code = [path for path in map(self.importer.locate, self.modules.values()) if path]
+        return [*code, *(path for path in read if path.name.endswith(PROSE))]
 
     def fingerprint(self, name: str) -> Fingerprint:
         if script := self.steps[name].script:

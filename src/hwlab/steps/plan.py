@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from hwlab.files import FileDigests, digest, path_digest
+from hwlab.steps.code.paths import is_suspect
 from hwlab.steps.decorator import step_seed
 from hwlab.steps.graph import Graph
 from hwlab.steps.store.lookup import Result, Shelf
-from hwlab.steps.tracing.inputs import reason
+from hwlab.steps.tracing.inputs import FILES, reason
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Plan:
     files: dict[str, DataFile]
     seed: int
     common: dict[str, str]  # the parts of every key
+    further: bool = False  # whether its seed is one of those that --repeat adds
+    draft: bool = False  # whether its settings, seed or data are not those of report.toml
     _parts: dict[str, dict[str, str]] = field(default_factory=dict, init=False)
     _keys: dict[str, str] = field(default_factory=dict, init=False)
 
@@ -89,13 +92,21 @@ class Plan:
         return [self.graph.fingerprints.of(*kind).parts for kind in classes]
 
     def _identity(self, name: str) -> str | None:
-        """A result is its data and the code of its classes, whose methods a later step may call."""
+        """A result is its data, the files that its run wrote, and the code of its classes."""
         if not self.graph.steps[name].stored:
             return self.key(name)
         if (result := self.result(name)) is None:
             return None
         maker = self.key(name) if result.about["holds_code"] else None  # a lambda may use any code that its step can
-        return digest([result.about["digest"], self._code_of(result.about["classes"]), maker])
+        about = result.about
+        files = {name: state for name, state in about["products"].items() if state != "missing"}
+        if any(is_suspect(module.partition(".")[0]) for module, _ in about["classes"] if self._is_library(module)):
+            # Such a value may stand for a file that it has yet to read.
+            files |= {name: state for name, state in about["inputs"].items() if name.startswith(FILES)}
+        return digest([about["digest"], self._code_of(about["classes"]), maker, files])
+
+    def _is_library(self, module: str) -> bool:
+        return self.graph.importer.locate(module) is None
 
     def forget(self) -> None:
         """Call this when a result may have been replaced."""

@@ -146,13 +146,17 @@ class Experiments:
 
     def plans_on(self, store: Store) -> list[Plan]:
         """One for each seed."""
-        project, options, shelf = self.project, self.options, Shelf(store, self.world)
+        project, options = self.project, self.options
         machinery = [self.graph.code.outline(module)[0] for module in _MACHINERY]
         common = {"python": python_version(), "hwlab": digest(machinery)}
         if project.blas_threads:
             common["blas_threads"] = str(project.blas_threads)
         first = project.seed if options.seed is None else options.seed
-        return [Plan(self.graph, shelf, self.settings, self.files, first + n, common) for n in range(options.repeat)]
+        shelf, draft = Shelf(store, self.world, first), bool(options.trial_reasons())
+        seeds = range(first, first + options.repeat)
+        return [
+            Plan(self.graph, shelf, self.settings, self.files, seed, common, seed != first, draft) for seed in seeds
+        ]
 
     def unmarked(self, section: str) -> Collection[str]:
         """The names of a section's Python file, other than those of its steps."""

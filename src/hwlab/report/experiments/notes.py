@@ -4,7 +4,7 @@ from hwlab.errors import Diagnostic, Findings
 from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.provenance import taken, unlisted_data
 from hwlab.report.outputs.archive.requirements import missing_requirements
-from hwlab.steps.tracing.inputs import UNSTEADY, paths_in
+from hwlab.steps.tracing.inputs import BOUNDED, UNSTEADY, paths_in
 
 
 def _unused(experiments: Experiments) -> list[str]:
@@ -26,6 +26,11 @@ def notes_on(experiments: Experiments) -> list[Diagnostic]:
     for name, result in experiments.results_of(experiments.plan).items():
         for file in paths_in(key for key, state in result.about["inputs"].items() if state == UNSTEADY):
             findings.note(f"{file} changed while the step {name!r} read it, so the next build runs that step again")
+        for place in (key.partition(" ")[2] for key, state in result.about["inputs"].items() if state == BOUNDED):
+            message = f"{experiments.snapshot.name(experiments.world.path(place))} has too many files to watch them all"
+            findings.note(
+                f"{message} for the step {name!r}", hint="name in the code the files or folders that it reads"
+            )
     missing = [] if project.lone else missing_requirements(project)  # beside a lone file, it may serve many others
     for name in missing:
         findings.note(f"requirements.txt lists {name}, which is not installed")

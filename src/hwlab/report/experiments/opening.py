@@ -54,12 +54,8 @@ def _close(experiments: Experiments, *, failed: bool) -> None:
     if not experiments.writing:
         return
     experiments.store.remember_checks()
-    paths = {
-        *map(experiments.world.path, paths_in(watched(experiments))),
-        *experiments.snapshot.contents,
-        *experiments.snapshot.listed,
-    }
-    if (sources := {"paths": sorted(map(str, paths))}) != experiments.store.note("sources"):
+    read = map(str, {*experiments.snapshot.contents, *experiments.snapshot.listed})
+    if (sources := {"paths": sorted({*paths_in(watched(experiments)), *read})}) != experiments.store.note("sources"):
         experiments.store.write_note("sources", sources)
     if failed and experiments.runner and not experiments.options.trial_reasons():
         experiments.store.write_note("unpublished", record(experiments))

@@ -6,6 +6,7 @@ from typing import Any
 
 from hwlab.report.experiments.loading import Experiments
 from hwlab.steps.code.ownership import prefix
+from hwlab.steps.handover import products
 from hwlab.steps.store import values
 from hwlab.steps.tracing.inputs import Inputs, merged, paths_in
 
@@ -42,17 +43,26 @@ def data(experiments: Experiments) -> dict[Path, str | None]:
 
 def taken(experiments: Experiments) -> Inputs:
     """All that the document's code took from outside: on import, in its steps, and when the prose called it."""
-    abouts = (result.about for result in experiments.results())
-    made = experiments.runner.made.values() if experiments.runner else ()
-    steps = [*map(experiments.plan.shelf.conditions, abouts), *(outcome.inputs for outcome in made)]
-    return merged([experiments.graph.log.all_inputs(), *steps])
+    plan, made = experiments.plan, experiments.runner.made.values() if experiments.runner else ()
+    own = [plan.shelf.conditions(result.about) for result in experiments.results_of(plan).values()]
+    others = [result.about for other in experiments.plans[1:] for result in experiments.results_of(other).values()]
+    handed_on = {file for about in others for file in paths_in(about["outputs"])}  # now the report's own seed's
+    further = {
+        name: state
+        for name, state in merged(about["inputs"] for about in others).items()
+        if name.partition(" ")[2] not in handed_on
+    }
+    return merged([experiments.graph.log.trace().inputs, *own, further, *(outcome.inputs for outcome in made)])
 
 
 def watched(experiments: Experiments) -> Inputs:
-    """The inputs that the ledger can check without importing the sections, and as it will see them."""
-    others = experiments.world.others
+    """What the ledger can check without importing the sections, and as it will see it: inputs, and files written."""
+    others, made = experiments.world.others, experiments.runner.made.values() if experiments.runner else ()
     inputs = {name: state for name, state in taken(experiments).items() if name.partition(" ")[0] not in others}
-    return experiments.first_world.restated(inputs)
+    written = experiments.graph.log.trace().products
+    written |= {name: state for outcome in made for name, state in outcome.products.items()}
+    written |= products(experiments.plan, experiments.steps_for(experiments.sections))
+    return written | experiments.first_world.restated(inputs)
 
 
 def unlisted_data(experiments: Experiments) -> list[str]:

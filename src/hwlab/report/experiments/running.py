@@ -4,13 +4,16 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack
 
 from hwlab.config import Section
-from hwlab.errors import BuildError, Diagnostic, raise_all
+from hwlab.errors import Diagnostic, raise_all
 from hwlab.report.console import Console
 from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.status import remember
+from hwlab.steps.handover import is_mixed, overtaken
+from hwlab.steps.plan import Plan
 from hwlab.steps.running.runner import Backend, Runner, Tally
+from hwlab.steps.store.lookup import Shelf
 
-_FURTHER_PASSES = 2  # over the steps, for those that read a file before another wrote it
+_FURTHER_PASSES = 2  # over the steps, for those whose files another run wrote
 
 
 def run_sections(
@@ -28,41 +31,27 @@ def run_sections(
     runner = experiments.runner = experiments.new_runner(experiments.plans, console)
     try:
         run_steps(experiments, runner, names, forced, console, work=work)
-        for _ in range(_FURTHER_PASSES):
-            if _overtaken(experiments, names):
-                runner = _run_again(experiments, runner.tally, names, console)
-        if complaint := _overtaken(experiments, names):
-            raise complaint
+        remember(experiments, runner)
+        for plan in experiments.plans[::-1]:  # the report's own seed has the last word on every file
+            for _ in range(_FURTHER_PASSES):
+                if is_mixed(plan, names) or overtaken(plan, names):
+                    runner = _run_again(experiments, plan, runner.tally, names, console)
+            if complaint := overtaken(plan, names):
+                raise complaint
     finally:
         remember(experiments, experiments.runner)
     return runner.tally
 
 
-def _run_again(experiments: Experiments, earlier: Tally, names: list[str], console: Console) -> Runner:
-    """As the next build would."""
-    experiments.plan.shelf.unsettle()
-    for plan in experiments.plans:
-        plan.forget()
-    runner = experiments.runner = experiments.new_runner(experiments.plans, console)
+def _run_again(experiments: Experiments, plan: Plan, earlier: Tally, names: list[str], console: Console) -> Runner:
+    """Under this seed alone, with each file as the step that writes it leaves it."""
+    plan.shelf = Shelf(plan.shelf.store, experiments.world, plan.seed, strict=True)
+    plan.forget()
+    runner = experiments.runner = experiments.new_runner([plan], console)
     run_steps(experiments, runner, names, (), console)
-    runner.tally.reused = max(runner.tally.reused - len(earlier.ran.keys() - runner.tally.ran.keys()), 0)
+    runner.tally.reused = max(earlier.reused - len(runner.tally.ran.keys() - earlier.ran.keys()), 0)
     runner.tally.ran = earlier.ran | runner.tally.ran
     return runner
-
-
-def _overtaken(experiments: Experiments, names: list[str]) -> BuildError | None:
-    """Whether a step has read a file that only a later step writes, and that has changed since."""
-    abouts = {name: result.about for name in names if (result := experiments.plan.result(name))}
-    writers: dict[str, str] = {}
-    for name, about in reversed(abouts.items()):
-        writers |= dict.fromkeys(about["outputs"], name)
-    for name, about in abouts.items():
-        for file in about["inputs"].keys() & writers.keys():
-            later = names.index(writers[file]) > names.index(name)
-            if later and about["inputs"][file] != experiments.world.state(file):
-                message = f"the step {name!r} reads {file.partition(' ')[2]} before {writers[file]!r} writes it"
-                return BuildError(f"{message}; give it that step as a parameter", experiments.graph.steps[name].where)
-    return None
 
 
 def run_steps(

@@ -14,8 +14,7 @@ from typing import Any
 from hwlab.errors import Diagnostic, Location, raise_all
 from hwlab.files import PARTIAL, Snapshot, digest, path_digest, write_together, write_whole
 from hwlab.report.outputs.released import written_by_release
-
-MANIFEST = ".hwlab-files.json"
+from hwlab.steps.tracing.scan import MANIFEST
 
 
 @dataclass

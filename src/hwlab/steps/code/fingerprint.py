@@ -5,7 +5,7 @@ from outside when they ran.
 """
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -14,6 +14,7 @@ from pathlib import Path
 from hwlab.files import digest
 from hwlab.steps.code.effects import Effect, effects_in
 from hwlab.steps.code.import_log import ImportLog
+from hwlab.steps.code.paths import Clues, opens_unseen, texts_in
 from hwlab.steps.code.reach import Code, Reach, is_ours
 from hwlab.steps.code.syntax import EVERYTHING, Chain, Statement
 from hwlab.steps.code.versions import versions
@@ -28,6 +29,15 @@ class Fingerprint:
     parts: dict[str, str]  # a digest for each source module and each input, and a version for each library
     modules: list[str]  # the author's
     asked: list[str]  # the names in calls of `hwlab.results`
+    reach: Reach
+    cells: Sequence[Statement] = ()
+
+    @cached_property
+    def clues(self) -> Clues:
+        statements = [*self.cells, *(statement for _, statement in self.reach.all_statements())]
+        texts = {text for statement in statements for text in texts_in(statement.node)}
+        names = [(module, name) for module, name in self.reach.names if not name.startswith("__")]
+        return Clues(sorted(texts), sorted(names), opens_unseen(statements, self.reach.libraries))
 
 
 def script_statements(script: Script) -> list[Statement]:
@@ -64,7 +74,9 @@ class Fingerprints:
                 if any(bound == chain[0] and target + chain[1:] == ("hwlab", "results") for bound, target, _ in imports)
             ]
             parts = found.parts | {"cells": script.digest}
-            self._of_cells[script.name] = Fingerprint(parts, found.modules, [*found.asked, *asked])
+            self._of_cells[script.name] = Fingerprint(
+                parts, found.modules, [*found.asked, *asked], found.reach, statements
+            )
         return self._of_cells[script.name]
 
     def of_all(self, chains: Iterable[Chain]) -> Fingerprint:
@@ -144,4 +156,5 @@ class Fingerprints:
         if len(order) > 1:
             parts["order"] = digest(order)
         parts |= {f"library {library}": version for library, version in versions(reach.libraries).items()}
-        return Fingerprint(parts, [module for module in sorted(reach.statements) if not is_ours(module)], asked)
+        modules = [module for module in sorted(reach.statements) if not is_ours(module)]
+        return Fingerprint(parts, modules, asked, reach)

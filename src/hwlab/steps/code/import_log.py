@@ -4,12 +4,16 @@ import os
 import random
 import uuid
 from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 
 from hwlab.files import digest
 from hwlab.steps.tracing.events import Event, Place
 from hwlab.steps.tracing.inputs import UNSTEADY, Inputs, World
+from hwlab.steps.tracing.summary import Trace, summarise
+from hwlab.steps.tracing.writers import AUTHOR, ON_IMPORT, Writer
 
 
 def _random_states() -> dict[str, str]:
@@ -45,7 +49,7 @@ class ImportLog:
         events = [event for line in by_line if line in lines for event in by_line[line]]
         if not events:
             return {}
-        inputs = self.world.summarise(events)[0]
+        inputs = summarise(self.world, events).inputs
         for event in events:
             if event.kind in ("random", "variable"):
                 inputs[f"{event.kind} {event.subject}"] = event.detail
@@ -53,6 +57,16 @@ class ImportLog:
                 inputs["cwd"] = self.world.name(event.subject)
         return {name: uuid.uuid4().hex if state == UNSTEADY else state for name, state in inputs.items()}
 
-    def all_inputs(self) -> Inputs:
+    def trace(self) -> Trace:
+        """Of all statements."""
         events = [event for by_line in self._events.values() for found in by_line.values() for event in found]
-        return self.world.summarise(event for event in events if event.kind != "random")[0]
+        return summarise(self.world, (event for event in events if event.kind != "random"))
+
+    def note_files(self, sources: Iterable[Path]) -> None:
+        """When the sections are imported: neither the `sources` nor a log that is open now is any step's data."""
+        trace, writers = self.trace(), self.world.writers
+        for name, state in trace.outputs.items():
+            file = name.partition(" ")[2]
+            writers.add(Writer(file, ON_IMPORT, state) if name in trace.products else Writer(file, AUTHOR))
+        for path in sources:
+            writers.add(Writer(self.world.name(path), AUTHOR))

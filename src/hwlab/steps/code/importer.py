@@ -10,6 +10,7 @@ import importlib.util
 import linecache
 import random
 import sys
+import time
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -58,6 +59,7 @@ class Importer:
         self._located: dict[str, Path | None] = {}
         self.origins: dict[str, str] = {}  # the author's files that were run, with their modules
         self.loaded: list[str] = []  # the author's modules, in the order in which they started to run
+        self.loaded_at = 0  # when the sections had been imported, in nanoseconds
         self._path = list(sys.path)
         installed_folders()  # the first call imports modules, so it cannot wait until an import asks
 
@@ -180,6 +182,7 @@ class Importer:
     def load_all(self, modules: Iterable[str]) -> None:
         for module in modules:
             self.load(module)
+        self.loaded_at = time.time_ns()
 
     def failure(self, error: BaseException, what: str) -> BuildError:
         """An exception with the author's frames, and none of hwlab's or a library's."""

@@ -152,7 +152,8 @@ class Code:
         elif not module.startswith("hwlab.steps") and module not in reach.statements:
             reach.statements[module] = set()
             for run in self.outline(module)[1]:
-                if run[:1] not in ([], ["sklearn"]):  # imported only when scikit-learn itself asks for tags
+                # scikit-learn is imported only when it asks for tags itself, and hwlab opens no file through ctypes
+                if run[:1] not in ([], ["sklearn"], ["ctypes"]):
                     self.follow(reach, tuple(run))
 
     def use(self, reach: Reach, module: str, chain: Chain) -> None:

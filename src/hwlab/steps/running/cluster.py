@@ -92,7 +92,7 @@ class Cluster:
                     Outcome([Diagnostic(f"the step {job.label!r} failed on the cluster: {error}", job.step.where)])
                 )
             del self._running[future]
-            if need := self._needs_this_machine(reply):
+            if need := self._needs_this_machine(job, reply):
                 self._home.listener.say(f"  {job.label} runs here, since it {need}")
                 self._home.local.submit(job)
             else:
@@ -134,10 +134,10 @@ class Cluster:
         self._running[future] = placed
         self._home.listener.started(job.label)
 
-    def _needs_this_machine(self, reply: Reply) -> str | None:
+    def _needs_this_machine(self, job: Job, reply: Reply) -> str | None:
         outcome, world = reply.outcome, self._home.world
         taken = {**reply.on_import, **outcome.inputs}
-        for name in world.changed(taken, str(world.root)):
+        for name in world.changed(taken, str(world.root), job.name):
             kind, _, subject = name.partition(" ")
             if kind == "variable":
                 return f"reads the environment variable {subject}, which differs on the worker"
@@ -148,7 +148,7 @@ class Cluster:
         return "imports a module that the worker lacks" if outcome.lacks_module else None
 
     def _received(self, reply: Reply) -> Outcome:
-        outcome = replace(reply.outcome, outputs={}, imported=[])
+        outcome = replace(reply.outcome, outputs={}, products={}, imported=[])
         if outcome.value:
             outcome.value = Path(tempfile.mkdtemp(dir=self._home.workplace.scratch), VALUE)
             outcome.value.write_bytes(reply.payload)
@@ -171,7 +171,7 @@ def _code_parcel(home: Home) -> Parcel:
     code = home.graph.code
     modules = filter(None, map(code.importer.locate, code.loaded))
     files = {path: code.importer.snapshot.read(path) or b"" for path in modules if path.is_file()}
-    read = map(home.world.path, paths_in(home.graph.log.all_inputs(), ["contents"]))
+    read = map(home.world.path, paths_in(home.graph.log.trace().inputs, ["contents"]))
     return Parcel({path: path.read_bytes() for path in read if path.is_file()} | files)
 
 

@@ -19,6 +19,7 @@ from hwlab import threads
 from hwlab.errors import BuildError
 from hwlab.steps import results
 from hwlab.steps.code.importer import Importer
+from hwlab.steps.code.paths import is_suspect
 from hwlab.steps.decorator import step_seed
 from hwlab.steps.running.job import VALUE, Job
 from hwlab.steps.running.processes import end_with
@@ -29,6 +30,7 @@ from hwlab.steps.store import codec, pickles, values
 from hwlab.steps.store.picture import is_figure
 from hwlab.steps.tracing.events import Watch
 from hwlab.steps.tracing.journal import VARIABLE, Journal
+from hwlab.steps.tracing.suspicion import Suspicion, strings_in
 from hwlab.steps.tracing.tracer import watching
 
 _PROGRESS_EVERY = 0.1  # seconds
@@ -62,6 +64,22 @@ def _input(job: Job, name: str, importer: Importer, watch: Watch | None) -> Any:
     return call(upstream, importer, watch)
 
 
+def _give_clues(suspicion: Suspicion, job: Job, given: dict[str, Any], importer: Importer) -> None:
+    """To the files that the step may open out of sight: its code, its settings, and the values that it can reach."""
+    modules = {name: sys.modules[name] for name, _ in job.clues.names if name in sys.modules}
+    suspicion.homes |= {Path(module.__file__).parent for module in modules.values() if module.__file__}
+    if job.step.script:
+        suspicion.current = job.step.script.path.parent
+    suspicion.hear_texts([*job.clues.texts, *strings_in(list(job.plain.values()))])
+    suspicion.hear_values([value for name, value in given.items() if name not in job.files])
+    suspicion.hear_values([vars(modules[module]).get(name) for module, name in job.clues.names if module in modules])
+    libraries = {type(value).__module__.partition(".")[0] for value in given.values()}
+    if job.clues.unseen or any(is_suspect(library) and not importer.locate(library) for library in libraries):
+        suspicion.since = importer.loaded_at
+        suspicion.arouse()
+        suspicion.since = 0
+
+
 def call(job: Job, importer: Importer, watch: Watch | None, stage: Stage | None = None) -> Any:
     step = job.step
     given = {**copy.deepcopy(job.plain), **job.files, "progress": stage.progress if stage else no_progress}
@@ -82,6 +100,9 @@ def call(job: Job, importer: Importer, watch: Watch | None, stage: Stage | None 
 
     random.seed(step_seed(0, job.seed_name or step.name))
     np.random.seed(step_seed(0, job.seed_name or step.name))
+    if watch and watch.suspicion:
+        with watching(None):
+            _give_clues(watch.suspicion, job, given, importer)
     with results.serving(asked), watching(watch):
         try:
             return function(**arguments)

@@ -9,10 +9,12 @@ from typing import Any
 from hwlab.errors import Diagnostic, Location
 from hwlab.files import PARTIAL, files_in
 from hwlab.steps.code.ownership import prefix
+from hwlab.steps.code.paths import Clues
 from hwlab.steps.graph import Step
 from hwlab.steps.running.processes import describe_end
 from hwlab.steps.tracing.inputs import PATH_KINDS, Inputs, World
 from hwlab.steps.tracing.journal import Journal
+from hwlab.steps.tracing.summary import summarise
 
 VALUE = "value"  # the file in a job's folder that gets the payload or, from a step that is not stored, a pickle
 
@@ -23,7 +25,9 @@ class Job:
 
     step: Step
     key: str
-    label: str = ""
+    name: str = ""  # of the step or the item
+    label: str = ""  # likewise, with its seed if that is a further one
+    clues: Clues = field(default_factory=Clues)
     plain: dict[str, Any] = field(default_factory=dict)  # settings and the seed
     files: dict[str, Path] = field(default_factory=dict)
     entries: dict[str, Path] = field(default_factory=dict)  # stored results
@@ -63,6 +67,7 @@ class Outcome:
     about: dict[str, Any] = field(default_factory=dict)
     inputs: Inputs = field(default_factory=dict)
     outputs: Inputs = field(default_factory=dict)  # the files that it wrote
+    products: Inputs = field(default_factory=dict)  # those that are part of its result
     imported: list[str] = field(default_factory=list)  # modules of libraries
 
 
@@ -72,14 +77,14 @@ def read_outcome(job: Job, journal: Journal, messages: list[list[Any]], status: 
     listed = {str(file) for path in job.all_files().values() for file in files_in(path).values()}
 
     def is_listed(kind: str, subject: str) -> bool:
-        if kind not in (*PATH_KINDS, "read", "named", "prepared"):
+        if kind not in (*PATH_KINDS, "read", "named"):
             return False
         inside = (subject[len(str(folder)) :] for folder in folders if prefix(subject).startswith(prefix(folder)))
         return subject in listed or any(not any(part[0] == "." for part in Path(rest).parts) for rest in inside)
 
-    outcome = Outcome()
     events = (event for event in journal.events() if not is_listed(event.kind, event.subject))
-    outcome.inputs, outcome.outputs = world.summarise(events)
+    trace = summarise(world, events, job.name)
+    outcome = Outcome(inputs=trace.inputs, outputs=trace.outputs, products=trace.products)
     if job.step.script and outcome.inputs.pop("cwd", None) is not None:  # it runs in its own folder
         outcome.inputs["place"] = str(world.state("place"))
     endings = [message for message in messages if message[0] in ("done", "failed")]

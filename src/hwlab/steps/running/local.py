@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
-from hwlab import threads
+from hwlab import hashing, threads
 from hwlab.steps.code.reach import Code
 from hwlab.steps.running import processes
 from hwlab.steps.running.execute import flush_open_files, perform
@@ -85,8 +85,9 @@ class Local:
 
     @cached_property
     def _forks(self) -> bool:
+        """A fork would inherit the order in which a program that calls hwlab walks sets."""
         harmless = processes.native_threads() - self._started_threads
-        return processes.can_fork() and not processes.threads_lost_in_a_fork(harmless)
+        return hashing.is_fixed() and processes.can_fork() and not processes.threads_lost_in_a_fork(harmless)
 
     def has_room(self) -> bool:
         return not (self._waiting or self._running)

@@ -17,6 +17,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
+from hwlab import hashing
 from hwlab.resources import PACKAGE
 
 _POLL = 0.01  # seconds
@@ -166,7 +167,7 @@ class Spawned:
         start = "import sys; sys.path.insert(0, sys.argv[1]); import hwlab; del sys.path[0]; "
         start += "from hwlab.steps.running.execute import serve; serve(sys.argv[2], int(sys.argv[3]))"
         command = [sys.executable, "-P", "-c", start, str(PACKAGE.parent), str(folder), str(os.getpid())]
-        self._process = subprocess.Popen(command, cwd=cwd, env=environment)
+        self._process = subprocess.Popen(command, cwd=cwd, env={**environment, **hashing.FIXED})
 
     def status(self) -> int | None:
         return self._process.poll()

@@ -21,6 +21,7 @@ from hwlab.steps.running.processes import Spawned
 from hwlab.steps.running.workplace import Workplace
 from hwlab.steps.tracing.inputs import Inputs, World
 from hwlab.steps.tracing.journal import Journal
+from hwlab.steps.tracing.summary import summarise
 
 
 @dataclass
@@ -129,4 +130,4 @@ def run_on_worker(job: Job, shipment: Shipment, *parcels: Parcel) -> Reply:
         outcome = read_outcome(job, journal, journal.receive(), status, world)
         outcome.faults = list(map(mirror.at_home, outcome.faults))
         events = (event for event in Journal(folder.parent).events() if event.kind != "statement")
-        return Reply(outcome, outcome.value.read_bytes() if outcome.value else b"", world.summarise(events)[0])
+        return Reply(outcome, outcome.value.read_bytes() if outcome.value else b"", summarise(world, events).inputs)

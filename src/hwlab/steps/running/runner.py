@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from hwlab.errors import BuildError, Diagnostic, Location
 from hwlab.files import digest, path_digest
 from hwlab.steps.decorator import step_seed
+from hwlab.steps.handover import leftovers, note_writes
 from hwlab.steps.plan import Plan
 from hwlab.steps.running.execute import call
 from hwlab.steps.running.job import Job, Outcome
@@ -47,8 +48,12 @@ class _Sweep:
     inputs: Inputs  # behind the list of items, if the step that makes it is not stored
 
 
+def _origin(plan: Plan, label: str) -> dict[str, Any]:
+    return {"label": label, "further_seed": plan.seed if plan.further else None}
+
+
 class Runner:
-    """The first plan is the report's own. `keep` names what the prose will ask for, stored or not."""
+    """The plans share a shelf. `keep` names what the prose will ask for, stored or not."""
 
     def __init__(
         self, plans: list[Plan], listener: Listener, keep: Collection[str], vectors: bool, blas_threads: int | None
@@ -90,6 +95,7 @@ class Runner:
             self._collect()
         for section in list(self._by_section):
             self._announce(section)
+        self._shelf.world.writers.save(self._shelf.store)
         stuck = ((plan, name) for plan, name in waiting if steps[name].stored and plan.key(name) not in self._failed)
         self.tally.blocked = [self._label(plan, name) for plan, name in stuck]
 
@@ -123,7 +129,7 @@ class Runner:
             self._listener.section_done(section, self._by_section.pop(section))
 
     def _label(self, plan: Plan, name: str) -> str:
-        return name if plan is self._plans[0] else f"{name} (seed {plan.seed})"
+        return f"{name} (seed {plan.seed})" if plan.further else name
 
     def _result(self, plan: Plan, name: str) -> Result:
         if (result := plan.result(name)) is None or not result.entry.exists():
@@ -132,7 +138,8 @@ class Runner:
 
     def _job(self, plan: Plan, name: str, item: bytes | None = None) -> Job:
         step, key = self._graph.steps[name], plan.key(name) or ""
-        job = Job(step, key, self._label(plan, name), item=item, vectors=self._vectors, blas_threads=self._blas_threads)
+        job = Job(step, key, name, self._label(plan, name), self._graph.fingerprint(name).clues, item=item)
+        job.vectors, job.blas_threads = self._vectors, self._blas_threads
         job.made = self.made[key].value if key in self.made else None
         swept = None if item is None or step.each in self._graph.fingerprint(name).asked else step.each
         for other in (other for other in dict.fromkeys((*step.takes, *step.upstream)) if other != swept):
@@ -223,7 +230,7 @@ class Runner:
             if all(job.key in self._failed for job in missing):
                 self._failed.add(key)
             return False
-        self._gather(name, key, sweep)
+        self._gather(plan, name, key, sweep)
         return True
 
     def _split(self, plan: Plan, name: str, swept: str) -> _Sweep:
@@ -245,11 +252,12 @@ class Runner:
                 if "seed" in job.plain:
                     job.plain["seed"] = step_seed(plan.seed, job.seed_name)
             job.key = digest([plan.item_key(name, payload, sorted(contents.classes)), maker, job.seed_name])
-            job.label = self._label(plan, f"{name}[{label}]")
+            job.name = f"{name}[{label}]"
+            job.label = self._label(plan, job.name)
             jobs.append(job)
         return _Sweep(codec.encode(keys)[0], jobs, inputs)
 
-    def _gather(self, name: str, key: str, sweep: _Sweep) -> None:
+    def _gather(self, plan: Plan, name: str, key: str, sweep: _Sweep) -> None:
         results = [result for job in sweep.items if (result := self._shelf.find(job.key))]
         abouts = [result.about for result in results]
         digests = [about["digest"] for about in abouts]
@@ -261,7 +269,9 @@ class Runner:
             "seconds": sum(about["seconds"] for about in abouts),
             "digest": digest([digest(sweep.keys), digests]),
             "inputs": merged([sweep.inputs, *(about["inputs"] for about in abouts)]),
-            "outputs": merged(about["outputs"] for about in abouts),
+            "outputs": self._last_written([about["outputs"] for about in abouts]),
+            "products": self._last_written([about["products"] for about in abouts]),
+            **_origin(plan, name),
             "items": [result.name for result in results],
             "item_keys": [job.key for job in sweep.items],
             "item_digests": digests,
@@ -269,6 +279,15 @@ class Runner:
         self._tried.add(key)
         self._shelf.put(key, about, sweep.keys)
         self._forget_if(name in self._forced)
+
+    def _last_written(self, many: list[Inputs]) -> Inputs:
+        """Items run in any order. So a file that several write may be as any of them left it."""
+        files: Inputs = {}
+        for written in many:
+            for name, state in written.items():
+                if name not in files or state == self._shelf.world.state(name):
+                    files[name] = state
+        return files
 
     def _fail(self, key: str, error: BuildError) -> None:
         self._failed.add(key)
@@ -307,18 +326,22 @@ class Runner:
         for job, outcome in self._backend.collect():
             plan, name = self._running.pop(job.key), job.step.name
             outcome.inputs = self._inputs(job, outcome)
+            outcome.faults = outcome.faults or leftovers(plan, job.name, outcome.inputs)
+            note_writes(plan, job.name, outcome)
+            for made in (self.made[part.key] for part in job.unstored.values() if part.key in self.made):
+                outcome.outputs, outcome.products = made.outputs | outcome.outputs, made.products | outcome.products
             self._shelf.note_reads(outcome.inputs)
             self._forget_if(outcome.outputs)
             for file in (plan.files[key] for key in job.all_files() if plan.files[key].has_changed()):
                 kept = f"so the result of {name!r} was not kept; build again"
                 outcome.faults = [Diagnostic(f"the file changed during the build, {kept}", Location(str(file.path)))]
             if outcome.faults:
-                seed = "" if plan is self._plans[0] else f"\n  under seed {plan.seed}"
+                seed = f"\n  under seed {plan.seed}" if plan.further else ""
                 faults = (replace(fault, message=fault.message + seed) for fault in outcome.faults)
                 self._fail(job.key, BuildError.of(faults))
                 self._listener.finished(job.label, None)
                 continue
-            outcome.about["step"] = name
+            outcome.about |= {"step": name, "products": outcome.products, **_origin(plan, job.name)}
             if job.step.stored and outcome.value:
                 self._store(job, outcome, outcome.value)
             else:

@@ -3,6 +3,7 @@
 import os
 import pickle
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,8 +11,9 @@ from hwlab.files import Snapshot
 from hwlab.steps.code.importer import Importer
 from hwlab.steps.code.ownership import prefix
 from hwlab.steps.running.processes import follow
-from hwlab.steps.tracing.events import Watch
+from hwlab.steps.tracing.events import Event, Watch
 from hwlab.steps.tracing.journal import Journal
+from hwlab.steps.tracing.suspicion import Suspicion
 from hwlab.steps.tracing.tracer import start_watching
 
 
@@ -45,14 +47,12 @@ class Workplace:
         return importer
 
     def watch(self, journal: Journal) -> Watch:
-        return Watch(
-            journal.record,
-            self.root,
-            (prefix(self.scratch), prefix(self.out / "cache")),
-            self.unlisted,
-            None,
-            self.path,
-        )
+        def tell(kind: str, subject: str, detail: str) -> None:
+            journal.record(Event(time.time_ns(), kind, subject, detail))
+
+        ignored = prefix(self.scratch), prefix(self.out / "cache")
+        suspicion = Suspicion(self.root, ignored, tell)
+        return Watch(journal.record, self.root, ignored, self.unlisted, None, self.path, suspicion)
 
 
 def join(folder: Path) -> None:
@@ -66,4 +66,8 @@ def join(folder: Path) -> None:
         if any("resource_tracker" in option for option in options):
             return
         follow(os.getppid())
-    start_watching(workplace.watch(journal))
+    watch = workplace.watch(journal)
+    if watch.suspicion:
+        watch.suspicion.hear_texts(sys.argv[1:])
+        watch.suspicion.hear_of_file(str(Path(sys.argv[0]).absolute()))
+    start_watching(watch)

@@ -31,8 +31,10 @@ def variants_key(key: str) -> str:
 
 
 class Shelf:
-    def __init__(self, store: Store, world: World) -> None:
-        self.store, self.world = store, world
+    """`seed` is the report's. With `strict`, no result stands unless every file that it wrote is as it left it."""
+
+    def __init__(self, store: Store, world: World, seed: int, *, strict: bool = False) -> None:
+        self.store, self.world, self._seed, self._strict = store, world, seed, strict
         self._found: dict[str, Result | None] = {}
         self._settled: dict[str, Result] = {}
         self._read = set(store.note("read").get("inputs", ()))  # the files that any step has ever read
@@ -48,11 +50,6 @@ class Shelf:
         """It stands for the rest of this build, whatever changes meanwhile."""
         self._settled[key] = result
 
-    def unsettle(self) -> None:
-        """Judge every result afresh, as the next build would."""
-        self._settled.clear()
-        self.forget()
-
     def forget(self) -> None:
         """Call this when a step has written files."""
         self._found.clear()
@@ -63,7 +60,18 @@ class Shelf:
         return handed_on | dict(about.get("inputs", {}))
 
     def changes(self, about: dict[str, Any]) -> list[str]:
-        return self.world.changed(self.conditions(about), about.get("root", str(self.world.root)))
+        products = {name: state for name, state in about.get("products", {}).items() if self._must_hold(about, name)}
+        root = about.get("root", str(self.world.root))
+        return self.world.changed(products | self.conditions(about), root, about.get("label", ""))
+
+    def _must_hold(self, about: dict[str, Any], product: str) -> bool:
+        """Not if another step writes the same file, and not under a further seed: the report's has the last word."""
+        if self._strict:
+            return True
+        path, label = self.world.path(product.partition(" ")[2]), about["label"]
+        writer = self.world.writers.of(path)
+        is_anothers = writer and label not in (writer.label, writer.step) and self.world.is_as_left(path)
+        return not is_anothers and about.get("further_seed") in (None, self._seed)
 
     def note_reads(self, inputs: Inputs) -> None:
         if new := {name for name in inputs if name.startswith("contents ")} - self._read:

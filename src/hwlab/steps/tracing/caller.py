@@ -14,7 +14,10 @@ from hwlab.steps.tracing.events import Event, Place, Watch
 # Modules that only pass a request on, and modules that look at files for their own bookkeeping.
 _GO_BETWEENS = frozenset(
     {"os", "posixpath", "ntpath", "genericpath", "pathlib", "glob", "tokenize", "collections", "copy", "string"}
+    | {"IPython"}
 )
+_LAUNCHERS = _GO_BETWEENS | {"subprocess", "asyncio", "threading", "concurrent", "pty", "contextlib", "functools"}
+_LAUNCHERS |= {"hwlab", "pexpect", "ptyprocess", "sh", "plumbum", "invoke", "decorator"}
 _BOOKKEEPERS = (
     *("hwlab.steps.code.importer", "hwlab.steps.tracing.journal", "linecache", "inspect", "tempfile", "bdb", "pdb"),
     *("platform", "ctypes.util", "importlib.metadata", "multiprocessing", "numba", "threadpoolctl", "joblib.externals"),
@@ -31,13 +34,19 @@ class Caller:
         near = next((at for at, name in enumerate(modules) if not _only_passes_on(name)), 0)
         author = next((at for at, frame in enumerate(self.frames) if self._is_authors(frame)), len(modules))
         self.module, self.direct = modules[near], near == author
-        self.by_author = all(name.partition(".")[0] in sys.stdlib_module_names for name in modules[:author])
+        self._between = modules[:author]
         importing = any(name.startswith(("importlib._bootstrap", "_frozen_importlib")) for name in modules[:author])
         wanted = self.direct or modules[author - 1] == "linecache"  # which tracebacks use too
-        keeping = not wanted and f"{self.module}.".startswith(tuple(f"{name}." for name in _BOOKKEEPERS))
+        keeping = not wanted and _keeps_books(self.module)
         self.loading = self.frames[0].f_code.co_name == "get_data" and importing
         self.counts = not (importing or keeping or "hwlab.steps.code.importer" in modules[:author])
         self.place = self._place()
+
+    @property
+    def starter(self) -> str | None:
+        """Of a program: the library that wants it, "" for the author, or None if that is only for bookkeeping."""
+        library = next((name for name in self._between if name.partition(".")[0] not in _LAUNCHERS), "")
+        return None if _keeps_books(library) or not self.counts else library
 
     def _is_authors(self, frame: FrameType) -> bool:
         return is_authors(frame.f_code.co_filename, self.watch.root)
@@ -61,8 +70,14 @@ class Caller:
         self.tell(kind, path, look(path))
 
 
+def _keeps_books(module: str) -> bool:
+    return f"{module}.".startswith(tuple(f"{name}." for name in _BOOKKEEPERS))
+
+
 def _only_passes_on(module: str) -> bool:
-    return module.partition(".")[0] in _GO_BETWEENS or module == "hwlab.steps.tracing.tracer"  # by its wrappers
+    return module.partition(".")[0] in _GO_BETWEENS or module.startswith(
+        ("hwlab.steps.tracing.tracer", "hwlab.cells.shell")
+    )
 
 
 @cache

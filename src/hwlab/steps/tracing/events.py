@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hwlab.files import digest
 from hwlab.steps.code.ownership import prefix
+from hwlab.steps.tracing.suspicion import Suspicion
 
 # The importer's own audit events: it is about to run a module of the author's, or has run a top-level statement.
 MODULE_EVENT = "hwlab.module"
@@ -15,7 +16,7 @@ STATEMENT_EVENT = "hwlab.statement"
 
 
 class Event(NamedTuple):
-    """`inputs.py` says what each kind means."""
+    """`summary.py` says what each kind means."""
 
     time: int
     kind: str
@@ -36,6 +37,7 @@ class Watch:
     unlisted: tuple[str, ...]  # prefixes of the folders that count in no listing
     origins: Collection[str] | None = None
     first_path: Collection[str] = ()  # sys.path, before the author's code added to it
+    suspicion: Suspicion | None = None  # of a step's run
 
 
 def kind_of(path: str | Path) -> str:

@@ -6,27 +6,42 @@
     exists notes.txt         file, folder or missing   place           the report's folder, if the value names it
     size runs.csv            in bytes                  matplotlibrc    the digest of those that matplotlib may read
     link latest              where it points
+    suspect runs/1.png       like `contents`, of a file that compiled code or another program may have read
+    matches runs/*.png       no other file matches     folder .        no other data lies there
 
-Paths start at the report's folder, so that it can move. This module imports no large library.
+Paths start at the report's folder, so that it can move, and hold ${NAME} in place of a variable's value.
+This module imports no large library.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hwlab.files import FileDigests, digest, signature
 from hwlab.steps.code.ownership import prefix
-from hwlab.steps.tracing.events import Event, kind_of, listing_of, size_of, target_of
+from hwlab.steps.tracing.events import kind_of, listing_of, size_of, target_of
+from hwlab.steps.tracing.scan import data_in, files_matching
+from hwlab.steps.tracing.suspicion import SHORTEST_SECRET
+from hwlab.steps.tracing.writers import AUTHOR, LOG, Writers
 
 Inputs = dict[str, str]
 
-PATH_KINDS = ("contents", "module", "listing", "exists", "size", "link")
+PATH_KINDS = ("contents", "module", "listing", "exists", "size", "link", "suspect")
+FILES = ("contents ", "suspect ")  # how the names of inputs start whose state is a file's contents
 UNSTEADY = "changed while it was read"  # equal to no state, so the result is never reused
+STAMP = "signature "  # starts the state of a file that is too large to hash on mere suspicion
+BOUNDED = "too many files"  # the state of a scan that stopped early
+
+_SCANS = {"matches": files_matching, "folder": data_in}
 
 _REASONS = {
     "contents": "the file {} changed",
     "module": "the file {} changed",
+    "suspect": "the file {} changed",
+    "matches": "the files in {} changed",
+    "folder": "the files in {} changed",
     "size": "the file {} changed",
     "listing": "the files in {} changed",
     "link": "the link {} changed",
@@ -85,6 +100,18 @@ class World:
     others: dict[str, Callable[[str], str]] = field(default_factory=dict)  # further kinds, and how to find a state
     digests: FileDigests = field(default_factory=FileDigests)
     mirror: Path | None = None  # on a worker: the copy of the author's disk, outside which paths are given in full
+    # A copy that is made by `replace` shares these.
+    first_environment: Mapping[str, str] = field(default_factory=lambda: dict(os.environ))
+    hidden: set[str] = field(default_factory=set)  # the variables that the code has read
+    writers: Writers = field(default_factory=Writers)
+
+    def __post_init__(self) -> None:
+        self.writers.open(self.out, self.path)
+
+    def hide(self, variable: str) -> None:
+        """Keep its value out of the names of inputs."""
+        if len(self.first_environment.get(variable, "")) >= SHORTEST_SECRET and variable.isidentifier():
+            self.hidden.add(variable)
 
     def unlisted(self) -> tuple[str, ...]:
         """The folders of hwlab's own making, which count in no listing."""
@@ -93,9 +120,13 @@ class World:
     def name(self, path: str | Path) -> str:
         path = Path(path)
         near = path.is_relative_to(self.mirror or self.root.anchor)
-        return Path(os.path.relpath(path, self.root) if near else path).as_posix()
+        name = Path(os.path.relpath(path, self.root) if near else path).as_posix()
+        for variable in sorted(self.hidden):
+            name = name.replace(self.first_environment[variable], f"${{{variable}}}")
+        return name
 
     def path(self, name: str, root: Path | None = None) -> Path:
+        name = re.sub(r"\$\{(\w+)\}", lambda found: self.first_environment.get(found[1], found[0]), name)
         return Path(os.path.normpath((root or self.root) / name))
 
     def contents(self, path: Path) -> str:
@@ -143,60 +174,40 @@ class World:
             for name, state in inputs.items()
         }
 
-    def changed(self, inputs: Inputs, root: str) -> list[str]:
-        """The inputs that are no longer as they were when the report's folder was `root`.
+    def changed(self, inputs: Inputs, root: str, label: str = "") -> list[str]:
+        """The inputs that are no longer as they were when the report's folder was `root`. `label` names their run.
 
         The code may have spelt a path out in full. So after a move, what is left at the old place counts as well.
         """
-        names = [name for name, state in inputs.items() if self.state(name) not in (state, None)]
+        self.writers.refresh()
+        names = [name for name, state in inputs.items() if self._state_like(name, state) not in (state, None)]
         if root != str(self.root):
             left = (name for name in inputs if name.partition(" ")[0] in PATH_KINDS and name not in names)
             names += [name for name in left if self.state(name, Path(root)) not in (inputs[name], "missing")]
-        return names
+        return names + [f"suspect {self.name(path)}" for path in self._newcomers(inputs, label)]
 
-    def summarise(self, events: Iterable[Event]) -> tuple[Inputs, Inputs]:
-        """What a run that has just ended took, and the contents of the files that it wrote."""
-        taken: dict[tuple[str, str], str] = {}
-        written: set[str] = set()
-        altered: set[str] = set()
-        made: list[str] = []
-        for _, kind, subject, detail in sorted(events):
-            if kind == "made":
-                made.append(prefix(subject))
-            elif kind in ("wrote", "altered"):
-                (written if kind == "wrote" else altered).add(subject)
-            elif subject in written or prefix(subject).startswith(tuple(made)):
-                continue  # the run's own work
-            elif kind in ("read", "listing", "prepared"):
-                taken.setdefault((kind, subject), detail)
-            else:
-                taken[kind, subject] = detail  # a run that waits for a file goes by its last look
+    def _state_like(self, name: str, state: str) -> str | None:
+        return STAMP + signature(self.path(name.partition(" ")[2])) if state.startswith(STAMP) else self.state(name)
 
-        for subject in [subject for kind, subject in taken if kind == "prepared"]:
-            before = taken.pop(("prepared", subject))
-            if not (subject in written or subject in altered or ("read", subject) in taken):  # so C code opened it
-                taken["named", subject] = ""
-                if before != signature(subject):
-                    altered.add(subject)
+    def _newcomers(self, inputs: Inputs, label: str) -> list[Path]:
+        """The files that have come to match a pattern, or to lie in a folder, which a run's code may have searched."""
+        scans = [(kind, subject) for kind, _, subject in (name.partition(" ") for name in inputs) if kind in _SCANS]
+        known = set(map(self.path, paths_in(inputs, ["contents", "suspect"]))) if scans else set()
+        new = []
+        for kind, subject in scans:
+            found = (path for path in map(Path, _SCANS[kind](str(self.path(subject))).files) if path not in known)
+            new += [path for path in found if self.is_data(path, label, logs=kind != "folder")]
+        return new
 
-        inputs: Inputs = {}
-        for (kind, subject), detail in taken.items():
-            own = subject in written or subject in altered or prefix(subject).startswith(tuple(made))
-            inputs |= self._input(kind, subject, detail, own)
-        left = (Path(path) for path in sorted(written | altered) if Path(path).is_file())
-        outputs = {f"contents {self.name(path)}": self.contents(path) for path in left}
-        return inputs, outputs
+    def is_as_left(self, path: Path) -> bool:
+        """By the run that last wrote it."""
+        writer = self.writers.of(path)
+        return writer is not None and (writer.state == LOG or writer.state == self.contents(path))
 
-    def _input(self, kind: str, subject: str, detail: str, own: bool) -> Inputs:
-        """`own` says that the run went on to write there. If it had found nothing, what it left counts."""
-        if kind in ("read", "named"):
-            name = f"contents {self.name(subject)}"
-            steady = kind == "named" or detail == signature(subject) or (own and detail == "missing")
-            return {name: self.contents(Path(subject)) if steady else UNSTEADY}
-        if kind in PATH_KINDS:
-            name = f"{kind} {self.name(subject)}"
-            return {name: str(self.state(name)) if own and detail == "missing" else detail}
-        if kind == "cwd":  # code that has gone to another folder may have got there from the first
-            return {"cwd": self.name(self.cwd)}
-        name = f"{kind} {subject}".rstrip()
-        return {name: self.state(name) or ""}
+    def is_data(self, path: Path, label: str, *, logs: bool) -> bool:
+        """Whether this run may depend on a file that it does not name: unless it is a source, or not written yet."""
+        if not (writer := self.writers.of(path)) or not self.is_as_left(path):
+            return True
+        if writer.label == AUTHOR or (writer.state == LOG and (path.suffix == ".log" or not logs)):
+            return False
+        return self.writers.runs_before(writer, label)

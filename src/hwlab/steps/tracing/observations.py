@@ -1,11 +1,9 @@
 """What each call that the watcher hears of says about a run's inputs: one function for each kind of call."""
 
 import os
-import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from glob import glob
 from importlib.util import source_from_cache
 from pathlib import Path
 from types import FrameType
@@ -24,6 +22,9 @@ from hwlab.steps.tracing.events import (
     size_of,
     target_of,
 )
+from hwlab.steps.tracing.journal import VARIABLE
+from hwlab.steps.tracing.programs import Program
+from hwlab.steps.tracing.suspicion import Suspicion, look_at
 
 _READERS_OF_VARIABLES = frozenset({"decouple", "dotenv", "environs", "omegaconf", "pydantic_settings"})
 _NATIVE_READERS = frozenset({"h5py", "pandas", "polars", "pyarrow", "tables", "xarray"})
@@ -58,12 +59,16 @@ def _opened(watch: Watch, frame: FrameType, given: object, mode: object, flags: 
     if not (caller.counts or caller.loading) and caller.module != "tempfile":
         return
     if flags & (os.O_TRUNC | os.O_EXCL):
-        caller.tell("wrote", absolute(path))
+        caller.tell_path("wrote", path)
         return
     if not flags & os.O_WRONLY and not Path(path).is_dir():
         caller.tell_path("read", path, signature)
-    if flags & _WRITING:
-        caller.tell("altered", absolute(path))
+        if watch.suspicion:
+            watch.suspicion.hear_of_file(absolute(path))
+    if flags & os.O_APPEND:
+        caller.tell("appended", absolute(path))
+    elif flags & _WRITING:
+        caller.tell("altered", absolute(path), signature(path))
 
 
 class StaleBytecodeError(OSError):
@@ -72,6 +77,8 @@ class StaleBytecodeError(OSError):
 
 def _tell_listing(caller: Caller, folder: str) -> None:
     caller.tell_path("listing", folder, lambda path: listing_of(path, caller.watch.unlisted))
+    if caller.watch.suspicion:
+        caller.watch.suspicion.hear_of_listing(absolute(folder))
 
 
 def _listed(watch: Watch, frame: FrameType, given: object) -> None:
@@ -93,13 +100,33 @@ def _moved(watch: Watch, frame: FrameType, source: object, target: object, *_: o
             caller.tell_path(kind, path, signature)
 
 
+def _linked(watch: Watch, frame: FrameType, source: object, target: object, *_: object) -> None:
+    if (path := _text(watch, target)) and (caller := Caller(watch, frame)).counts:
+        caller.tell_path("wrote", path)
+
+
+def _removed(watch: Watch, frame: FrameType, given: object, folder: int | None) -> None:
+    """A file, or a folder with all that it holds."""
+    if folder not in (None, -1) or (path := _text(watch, given)) is None:
+        return
+    if (caller := Caller(watch, frame)).counts:
+        inside = (Path(above, name) for above, _, names in os.walk(path) for name in names)
+        for gone in (path, *inside):
+            caller.tell("removed", absolute(str(gone)))
+
+
+def _changed_folder(watch: Watch, frame: FrameType, given: object) -> None:
+    if watch.suspicion and isinstance(given, str | os.PathLike):
+        watch.suspicion.move_to(Path(absolute(os.fspath(given))))
+
+
 def _handed_over(watch: Watch, frame: FrameType, given: object) -> None:
     """A file that C code is about to open."""
     path = None if given in ("", ":memory:") else _text(watch, given)
     if path and (caller := Caller(watch, frame)).counts:
         path = path.removeprefix("file:").partition("?")[0]
         for name in (path, f"{path}-wal"):  # SQLite keeps the latest changes in the second
-            caller.tell_path("named", name)
+            caller.tell_path("named", name, look_at)
 
 
 def prepared(watch: Watch, frame: FrameType, given: object) -> None:
@@ -113,44 +140,30 @@ def prepared(watch: Watch, frame: FrameType, given: object) -> None:
     if not (caller.counts and (by_reader or Path(path).is_file())):
         return
     if not Path(path).is_dir():
-        caller.tell_path("prepared", path, signature)
+        caller.tell_path("named", path, look_at)
     for folder, _, names in os.walk(path):  # a table in many files
         _tell_listing(caller, folder)
         for name in names:
-            caller.tell_path("prepared", str(Path(folder, name)), signature)
+            caller.tell_path("named", str(Path(folder, name)), look_at)
 
 
 def _loaded_library(watch: Watch, frame: FrameType, given: object) -> None:
     if (path := _text(watch, given)) and Path(path).is_file() and (caller := Caller(watch, frame)).counts:
-        caller.tell_path("named", path)
+        caller.tell_path("named", path, look_at)
 
 
-def _started(watch: Watch, frame: FrameType, command: Any, folder: Any = None) -> None:
-    """Another program may read any file, and a shell any variable, that its command names."""
+def _started(watch: Watch, frame: FrameType, command: Any, folder: Any = None, environment: Any = None) -> None:
+    """A program that a library starts, such as a converter, is like that library's compiled code."""
     caller = Caller(watch, frame)
-    if not (caller.counts and caller.by_author):
-        return
-    words = [os.fsdecode(word) for word in ([command] if isinstance(command, str | bytes | os.PathLike) else command)]
-    for name in re.findall(r"%(\w+)%" if os.name == "nt" else r"\$\{?([A-Za-z_]\w*)", " ".join(words)):
-        caller.tell("variable", name.upper() if os.name == "nt" else name)
-    pieces = [piece.strip("'\"") for word in words for piece in re.findall(r"""'[^']*'|"[^"]*"|[^\s<>|;&=]+""", word)]
-    for word in dict.fromkeys([*words, *pieces]):
-        with suppress(OSError, ValueError):  # too long for a path
-            path = _text(watch, Path(os.fsdecode(folder or ""), word))
-            if path and path != sys.executable and Path(path).is_file():
-                caller.tell_path("named", path)
-            elif path and re.fullmatch(r"\S*(/\S*[*?]|[*?]\S*[./]\w)\S*", word):
-                _expanded(caller, Path(path))
-
-
-def _expanded(caller: Caller, pattern: Path) -> None:
-    """A shell's pattern stands for the names in some folders, and for the files that match."""
-    for part in (pattern, *pattern.parents):
-        for folder in glob(str(part.parent)) if re.search("[*?]", part.name) else ():  # noqa: PTH207
-            _tell_listing(caller, folder)
-    for path in glob(str(pattern)):  # noqa: PTH207
-        if Path(path).is_file():
-            caller.tell_path("named", path)
+    if caller.starter == "":
+        words = [command] if isinstance(command, str | bytes | os.PathLike) else command
+        watched = VARIABLE in (os.environ if environment is None else environment)
+        program = Program(
+            list(map(os.fsdecode, words)), Path(absolute(os.fsdecode(folder or ""))), watched, caller.tell
+        )
+        program.suspect(watch.suspicion or Suspicion(watch.root, watch.ignored, caller.tell), watch.root)
+    elif caller.starter and watch.suspicion:
+        watch.suspicion.arouse()
 
 
 def _unpickled(watch: Watch, frame: FrameType, module: str, name: str) -> None:
@@ -197,10 +210,14 @@ def asked(watch: Watch, frame: FrameType, kind: str, subject: str) -> None:
     caller = Caller(watch, frame)
     if caller.direct or (caller.counts and caller.module.partition(".")[0] in _READERS_OF_VARIABLES):
         caller.tell(kind, subject)
+        if watch.suspicion and kind == "variable":
+            watch.suspicion.hear_values(os.environ.get(subject))
 
 
 def _loaded_module(watch: Watch, frame: FrameType, path: str, source: bytes) -> None:
     Caller(watch, frame).tell("module", path, digest(source))
+    if watch.suspicion and path.endswith(".py"):
+        watch.suspicion.hear_of_file(path)
 
 
 def _passed_statement(watch: Watch, frame: FrameType, line: int) -> None:
@@ -226,10 +243,19 @@ HANDLERS: dict[str, Handler] = {
     "os.scandir": _listed,
     "os.mkdir": _made_folder,
     "os.rename": _moved,
+    "_winapi.CopyFile2": _moved,  # `shutil.copy2` on Windows, which opens neither file
+    "os.link": _moved,
+    "os.symlink": _linked,
+    "os.remove": _removed,
+    "shutil.rmtree": _removed,
+    "os.chdir": _changed_folder,
     "sqlite3.connect": _handed_over,
     "ctypes.dlopen": _loaded_library,
     "os.system": _started,
-    "subprocess.Popen": lambda watch, frame, program, command, folder, _: _started(watch, frame, command, folder),
+    "subprocess.Popen": lambda watch, frame, _, command, folder, env: _started(watch, frame, command, folder, env),
+    "os.exec": lambda watch, frame, _, command, env: _started(watch, frame, command, None, env),
+    "os.posix_spawn": lambda watch, frame, _, command, env: _started(watch, frame, command, None, env),
+    "os.spawn": lambda watch, frame, mode, _, command, env: _started(watch, frame, command, None, env),
     "pickle.find_class": _unpickled,
     "import": _searched,
     MODULE_EVENT: _loaded_module,

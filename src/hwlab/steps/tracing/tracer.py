@@ -1,7 +1,7 @@
 """Notices what running code takes from outside: files, folder listings and environment variables.
 
 Python's audit events tell of most of it. They are silent on whether a file exists and on the environment, so those
-calls are wrapped. What a C library opens goes unseen, unless it first has Python prepare the path.
+calls are wrapped. Of what compiled code opens, it hears only if Python prepares the path; `suspicion` has the rest.
 """
 
 import os

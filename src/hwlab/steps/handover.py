@@ -1,0 +1,93 @@
+"""Files that pass from step to step, or from a step to the author. Each must come from the run that the page shows."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from hwlab.errors import BuildError, Diagnostic
+from hwlab.steps.plan import Plan
+from hwlab.steps.running.job import Outcome
+from hwlab.steps.tracing.inputs import FILES, STAMP, UNSTEADY, Inputs, paths_in
+from hwlab.steps.tracing.writers import LOG, Writer, step_of
+
+
+def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
+    """Of a run that has ended, even in failure."""
+    world = plan.shelf.world
+    for path in _files(plan, outcome.inputs):
+        if (writer := world.writers.of(path)) and not writer.certain:  # and if it writes the file again, it is sure
+            world.writers.remove(path)
+    for name, state in outcome.outputs.items():
+        left = state if name in outcome.products else LOG
+        certain = outcome.inputs.get(name) != UNSTEADY
+        world.writers.add(Writer(name.partition(" ")[2], label, left, plan.draft or plan.further, certain))
+    if outcome.outputs:
+        world.writers.save(plan.shelf.store)
+
+
+def leftovers(plan: Plan, label: str, inputs: Inputs) -> list[Diagnostic]:
+    """The files that a submission's run has read, but that only a draft of an earlier step writes."""
+    world, faults = plan.shelf.world, []
+    for name in () if plan.draft or plan.further else paths_in(inputs, ["contents"]):
+        writer = world.writers.of(path := world.path(name))
+        if not (writer and writer.trial and writer.state == inputs[f"contents {name}"] != "missing"):
+            continue
+        if writer.step in plan.graph.steps and world.writers.runs_before(writer, label):
+            result = plan.result(writer.step)
+            if result and not _knows_of(plan, result.about, path):
+                when = "in a draft or under another seed"
+                message = f"the step {label!r} reads {name}, which {writer.step!r} left {when}"
+                faults.append(Diagnostic(message, plan.graph.steps[step_of(label)].where, hint="delete that file"))
+    return faults
+
+
+def _knows_of(plan: Plan, about: dict[str, Any], path: Path) -> bool:
+    """Whether a run wrote this file, or saw that it need not."""
+    places = paths_in(about["inputs"], ["contents", "exists", "size", "listing"])
+    found = (plan.shelf.world.path(name) for name in places if about["inputs"].get(f"exists {name}") != "missing")
+    return path in _files(plan, about["outputs"]) or any(map(path.is_relative_to, found))
+
+
+def _files(plan: Plan, states: Inputs) -> dict[Path, str]:
+    found = ((name.partition(" ")[2], state) for name, state in states.items() if name.startswith(FILES))
+    return {plan.shelf.world.path(name): state for name, state in found}
+
+
+def _abouts(plan: Plan, names: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    return ((name, result.about) for name in names if (result := plan.result(name)))
+
+
+def products(plan: Plan, names: list[str]) -> Inputs:
+    """The files that these steps leave, when they have run in order."""
+    left: Inputs = {}
+    for _, about in _abouts(plan, names):
+        left = {file: state for file, state in left.items() if file not in about["outputs"]} | about["products"]
+    return left
+
+
+def is_mixed(plan: Plan, names: list[str]) -> bool:
+    """Whether a step has read a file, or the build would leave one, as another run wrote it."""
+    left: dict[Path, str] = {}
+    for _, about in _abouts(plan, names):
+        own = _files(plan, about["products"])
+        read = _files(plan, about["inputs"])
+        known = (path for path in read.keys() - own.keys() if not read[path].startswith((UNSTEADY, STAMP)))
+        if any(read[path] != left[path] for path in known if path in left):
+            return True
+        left |= own
+    writers = {path: plan.shelf.world.writers.of(path) for path in ([] if plan.further else left)}
+    return any(writer and writer.state not in (left[path], LOG) for path, writer in writers.items())
+
+
+def overtaken(plan: Plan, names: list[str]) -> BuildError | None:
+    """Whether a step has read a file that only a later step writes, and that has changed since."""
+    first: dict[Path, tuple[str, str]] = {}
+    for name, about in _abouts(plan, names):
+        first = {path: (name, state) for path, state in _files(plan, about["outputs"]).items()} | first
+    for name, about in _abouts(plan, names):
+        for file in paths_in(about["inputs"], ["contents"]):
+            writer, state = first.get(plan.shelf.world.path(file), (name, ""))
+            if names.index(writer) > names.index(name) and about["inputs"][f"contents {file}"] != state:
+                message = f"the step {name!r} reads {file} before {writer!r} writes it"
+                return BuildError(message, plan.graph.steps[name].where, "give it that step as a parameter")
+    return None

@@ -1,0 +1,360 @@
+"""Files that steps write, and files that compiled code or another program opens."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from importlib.util import find_spec
+
+import pytest
+
+from hwlab.errors import BuildError
+from hwlab.steps.tracing import scan
+from steps_only import Steps
+
+needs_shell = pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+SIZES = "[settings]\nn = 1000\n[quick]\nn = 10"
+# A library that hwlab does not know, whose calls raise no audit event.
+NATIVE = """
+import ctypes
+C = ctypes.CDLL(None)
+def load(path):
+    if (file := C.open(str(path).encode(), 0)) < 0:
+        return None
+    data = ctypes.create_string_buffer(99)
+    C.read(file, data, 98)
+    return data.value.decode()
+def save(path, value):
+    C.write(C.creat(str(path).encode(), 0o644), str(value).encode(), len(str(value)))
+"""
+needs_libc = pytest.mark.skipif(os.name == "nt", reason="calls the C library of POSIX")
+
+
+@pytest.fixture
+def steps(tmp_path, monkeypatch):
+    steps = Steps(tmp_path.resolve() / "répört [1]").write("native.py", NATIVE)
+    monkeypatch.chdir(steps.root)
+    return steps
+
+
+def text(steps, name):
+    return (steps.root / name).read_text().strip()
+
+
+def rebuild(steps, **changes):
+    """After an edit that reaches no step, and which the ledger cannot pass over."""
+    with (steps.root / "demo.py").open("a") as file:
+        file.write("\n# a comment\n")
+    ran = steps.write("demo.md", str(os.urandom(8))).build(**changes)
+    assert changes or steps.is_up_to_date()
+    return ran
+
+
+WRITERS = {
+    "Python": "Path('x.txt').write_text(str(value))",
+    "C": "import native; native.save('x.txt', value)",
+    "C, by a computed name": "import native; native.save(chr(120) + chr(46) + 'txt', value)",
+    "C, and renamed": "import native; native.save('part', value); os.replace('part', 'x.txt')",
+    "a shell": "os.system(f'echo {value} > x.txt')",
+}
+
+
+@needs_libc
+@pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
+def test_a_file_that_a_step_writes_agrees_with_the_page(steps, write):
+    code = f"@step\ndef writer(n, seed):\n    value = n + seed\n    {write}\n    return value\n"
+    steps.make(code + "@step\ndef apart():\n    return 1", SIZES).build()
+    full = str(steps["writer"])
+    assert text(steps, "x.txt") == full and rebuild(steps) == set()
+    for draft in ({"quick": True}, {"seed": 5}):
+        steps.values(**draft)
+        assert steps.reasons() == ["the file x.txt changed (writer)"]
+        assert steps.build() == {"writer"} and text(steps, "x.txt") == full
+    steps.build(repeat=2)
+    assert text(steps, "x.txt") == full and rebuild(steps, repeat=2) == set()
+    steps.edit("demo.py", "n + seed", "n - seed").build()
+    assert steps.edit("demo.py", "n - seed", "n + seed").build() == {"writer"} and text(steps, "x.txt") == full
+    (steps.root / "x.txt").unlink()
+    assert steps.build() == {"writer"} and text(steps, "x.txt") == full and rebuild(steps) == set()
+
+
+@needs_libc
+@pytest.mark.parametrize("read", ["Path('x.txt').read_text()", "native.load('x.txt')"])
+def test_a_reader_gets_the_file_of_its_own_sizes_and_seed(steps, read):
+    code = f"""
+    import native
+    @step
+    def writer(n, seed):
+        os.system(f"echo {{n}} {{seed}} > x.txt")
+    @step
+    def between(writer):
+        pass
+    @step
+    def reader(between):
+        return {read}.split()
+    """
+    steps.make(code, SIZES).build()
+    assert steps.values(quick=True)["reader"][0] == "10"
+    assert steps.build() == {"writer"} and steps["reader"][0] == "1000"
+    with steps.opened(repeat=3) as experiments:
+        steps.run(experiments)
+        seeds = [experiments.values({"reader"}, plan)["reader"][1] for plan in experiments.plans]
+    assert len(set(seeds)) == 3 and text(steps, "x.txt").split() == steps["reader"] == ["1000", seeds[0]]
+
+
+def test_a_file_that_only_a_draft_left_is_refused(steps):
+    code = """
+    @step
+    def writer(n):
+        Path(f"run-{n}.csv").write_text("")
+    @step
+    def reader(writer):
+        return [path.read_text() for path in Path().glob("run-*.csv")]
+    """
+    steps.make(code, SIZES).values(quick=True)
+    with pytest.raises(BuildError, match=r"'reader' reads run-10.csv, which 'writer' left in a draft.*delete that"):
+        steps.build()
+    (steps.root / "run-10.csv").unlink()
+    assert steps.build() == {"reader"} and steps["reader"] == [""]
+
+
+@needs_shell
+def test_logs_scratch_files_and_shared_names_rerun_nothing(steps):
+    code = """
+    import logging, shutil, subprocess, tempfile
+    LOG = open("top.txt", "a")
+    def work(name):
+        print(name, file=LOG, flush=True)
+        with open("history.csv", "a") as file:
+            file.write(name)
+        subprocess.run(f"bash -c 'date >> shell.txt'", shell=True)
+        Path(tempfile.mkdtemp(dir=HERE.parent), "scratch").write_text(name)
+    @step
+    def first(n):
+        work("first")
+        os.makedirs("gone", exist_ok=True)
+        Path("gone/a").write_text("1")
+    @step
+    def second(n):
+        work("second")
+        shutil.rmtree("gone", ignore_errors=True)
+    @step(each="width")
+    def items(width):
+        Path("checkpoint").write_text(str(width))
+    """
+    steps.make(code, SIZES.replace("[quick]", "width = [1, 2, 3]\n[quick]")).build(jobs=2)
+    assert rebuild(steps) == set()
+    for name in ("history.csv", "shell.txt", "top.txt"):
+        steps.write(name, text(steps, name) + "more")
+    for scratch in steps.root.parent.glob("tmp*"):
+        shutil.rmtree(scratch)
+    assert rebuild(steps) == set()
+
+
+def test_a_folder_that_the_code_made_is_watched(steps):
+    code = """
+    import glob, shutil
+    @step
+    def runs():
+        os.makedirs("runs", exist_ok=True)
+        return len(glob.glob("runs/*.csv"))
+    @step
+    def fetched():
+        os.makedirs("data", exist_ok=True)
+        if not os.path.exists("data/d.txt"):
+            shutil.copy2("../d.txt", "data")
+        return Path("data/d.txt").read_text()
+    """
+    steps.make(code).write("../d.txt", "1").build()
+    assert rebuild(steps) == set()
+    assert steps.write("runs/a.csv", "").build() == {"runs"} and steps["runs"] == 1
+    assert steps.write("data/d.txt", "2").build() == {"fetched"} and steps["fetched"] == "2"
+
+
+def test_a_copy_that_opens_nothing_is_watched(steps):
+    code = "@step\ndef copied():\n    sys.audit('_winapi.CopyFile2', 'a.txt', 'b.txt', 0)  # as on Windows"
+    steps.make(code).write("a.txt", "1").build()
+    assert steps.write("a.txt", "2").build() == {"copied"}
+
+
+READERS = """
+import native
+TOP = native.load(HERE / "top.bin")
+@step
+def top():
+    return TOP
+@step
+def plain():
+    return native.load("plain.bin")
+@step
+def above():
+    return native.load(HERE.parent / "shared" / "above.bin")
+@step
+def computed():
+    return native.load("frames/%03d.bin" % 1)
+@step
+def setting(picture):
+    return native.load(picture)
+@step
+def variable():
+    return native.load(os.environ["PICTURE"])
+@step
+def listed():
+    return [native.load(entry.path) for entry in os.scandir("".join("images"))]
+@step
+def indexed():
+    return native.load(pd.read_csv("index.csv").file[0])
+@step
+def chosen():
+    return pd.DataFrame({"file": [".".join("cb")]})
+@step
+def handed(chosen):
+    return native.load(chosen.file[0])
+@step
+def optional():
+    return native.load("optional.bin")
+"""
+
+
+@needs_libc
+def test_what_compiled_code_may_read_is_watched_and_no_more(steps, monkeypatch):
+    files = {"plain": "plain.bin", "above": "../shared/above.bin", "computed": "frames/001.bin"}
+    files |= {
+        "setting": "s.bin",
+        "variable": "a-secret-name",
+        "listed": "images/a",
+        "indexed": "i.bin",
+        "handed": "c.b",
+    }
+    monkeypatch.setenv("PICTURE", "a-secret-name")
+    steps.make(READERS, "[settings]\npicture = 's.bin'").write("index.csv", "file\ni.bin")
+    for name in (*files.values(), "top.bin"):
+        steps.write(name, "1")
+    steps.build()
+    assert steps.write("stray.bin", "").write("frames/notes.txt", "").is_up_to_date() and rebuild(steps) == set()
+    assert not any(b"a-secret-name" in path.read_bytes() for path in steps.out.rglob("*") if path.is_file())
+    for step, name in (files | {"optional": "optional.bin"}).items():
+        assert steps.write(name, "2").build() == {step} and steps[step] in ("2", ["2"])
+    assert "top" in steps.write("top.bin", "2").build() and steps["top"] == "2"
+
+
+def test_the_readers_of_real_libraries_are_watched(steps):
+    cv2, h5py = pytest.importorskip("cv2"), pytest.importorskip("h5py")
+    if not (find_spec("duckdb") and find_spec("polars")):
+        pytest.skip("needs duckdb and polars")
+    import numpy as np
+
+    code = """
+    @step
+    def image():
+        import cv2
+        return int(cv2.imread("a.png").max())
+    @step
+    def pattern():
+        import polars
+        return polars.read_csv("runs/*.csv")["x"].max()
+    @step
+    def lazy():
+        import polars
+        return polars.scan_csv("d.csv")
+    @step
+    def collected(lazy):
+        return lazy.collect()["x"].max()
+    @step
+    def query():
+        import duckdb
+        return duckdb.sql("select max(x) from 'd.csv'").fetchall()[0][0]
+    @step
+    def attached():
+        import sqlite3
+        (database := sqlite3.connect(":memory:")).execute("attach 'runs.db' as runs")
+        return database.execute("pragma runs.user_version").fetchone()[0]
+    @step
+    def mapped():
+        return int(np.memmap("m.bin", np.uint8)[0])
+    @step
+    def stored(n):
+        import h5py
+        with h5py.File("out.h5", "w") as file:
+            file["n"] = n
+    """
+    steps.make(code, SIZES)
+    for number in (1, 2):
+        cv2.imwrite("a.png", np.full((1, 1), number, np.uint8))
+        steps.write(f"runs/{number}.csv", f"x\n{number}").write("d.csv", f"x\n{number}").write("m.bin", chr(number))
+        with closing(sqlite3.connect("runs.db")) as database:
+            database.execute(f"pragma user_version = {number}")
+        steps.build()
+        assert {steps[name] for name in ("image", "pattern", "collected", "query", "attached", "mapped")} == {number}
+    assert steps.values(quick=True) and steps.build() == {"stored"} and rebuild(steps) == set()
+    with h5py.File("out.h5") as file:
+        assert file["n"][()] == 1000
+
+
+@needs_shell
+def test_what_another_program_may_read_is_watched(steps, monkeypatch):
+    code = """
+    import subprocess
+    @step
+    def script():
+        return subprocess.check_output(["bash", "run.sh"], text=True).split()
+    @step
+    def python():
+        return subprocess.check_output([sys.executable, "train.py"], text=True).strip()
+    @step
+    def plot(script):
+        Path("plot.txt").write_text("one")
+    """
+    monkeypatch.setenv("RATE", "1")
+    steps.make(code).write("run.sh", "cat $(echo d).csv ../far.csv; echo $RATE").write("d.csv", "1\n")
+    steps.write("train.py", "import native\nprint(native.load('t.bin'))").write("t.bin", "1")
+    steps.write("../far.csv", "1\n").build()
+    assert rebuild(steps) == set()
+    assert steps.edit("demo.py", '"one"', '"two"').build() == {"plot"} and rebuild(steps) == set()
+    assert steps.write("d.csv", "2\n").build() == {"script", "plot"}
+    assert steps.write("../far.csv", "2\n").build() == {"script", "plot"}
+    monkeypatch.setenv("RATE", "2")
+    assert steps.build() == {"script", "plot"} and steps["script"] == ["2"] * 3
+    assert steps.write("new.csv", "").build() == {"script"}
+    assert steps.write("t.bin", "2").build() == {"script", "python"} and steps["python"] == "2"
+
+
+@needs_libc
+def test_data_that_is_saved_while_compiled_code_reads_it_is_not_taken_for_an_output(steps):
+    code = """
+    import native
+    @step
+    def value():
+        found = native.load("d.bin")
+        if found == "1":  # as the author might
+            native.save("d.bin", 2)
+        return found
+    """
+    steps.make(code).write("d.bin", "1").build()
+    assert steps.build() == {"value"} and steps["value"] == "2" and rebuild(steps) == set()
+
+
+@needs_shell
+def test_a_scan_is_bounded_and_says_so(steps, monkeypatch):
+    monkeypatch.setattr(scan, "FOLDER_BOUND", 10)
+    for number in range(20):
+        steps.write(f"photos/{number}.jpg", "")
+    steps.make("@step\ndef value():\n    os.system('bash -c true')").build()
+    assert any("too many files" in note for note in steps.notes) and rebuild(steps) == set()
+
+
+SETS = "TOP = list(set('abcdefgh'))\n@step\ndef order():\n    return TOP, list(set('ijklmnop'))"
+
+
+def test_two_clean_builds_walk_a_set_alike(steps):
+    steps.make("").write("demo.py", f"from hwlab import step\n{SETS}").write("demo.md", "{{ order }}")
+    in_process = "import sys; from hwlab import cli; cli.main(sys.argv[1:])"
+    orders = []
+    for seed, start in (("1", ["-m", "hwlab"]), ("2", ["-c", in_process])):
+        shutil.rmtree(steps.out, ignore_errors=True)
+        command = [sys.executable, *start, "build", steps.root, "--engine", "typst"]
+        subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, check=True)
+        orders.append(steps["order"])
+    assert orders[0] == orders[1]
