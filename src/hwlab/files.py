@@ -110,10 +110,14 @@ def write_together(contents: dict[Path, bytes], *, durable: bool = True) -> None
 
 
 class Snapshot:
-    """The files of one build. Each is read once, so what is hashed is what runs, whatever is edited meanwhile."""
+    """The files of one build. Each is read once, so what is hashed is what runs, whatever is edited meanwhile.
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    The build sees each file as `edit` returns it. That is given the file's path, its name in messages, and its bytes.
+    """
+
+    def __init__(self, root: Path, edit: Callable[[Path, str, bytes], bytes] | None = None) -> None:
+        self.root, self._edit = root, edit
+        self.originals: dict[Path, bytes] = {}  # of the files that `edit` has changed
         self.contents: dict[Path, bytes | None] = {}
         self.listed: set[Path] = set()  # folders in which any new file would be a change
         self._folder = Path.cwd()  # the author's code may go elsewhere
@@ -122,10 +126,16 @@ class Snapshot:
     def read(self, path: Path) -> bytes | None:
         """The file's bytes, or None if it is missing. That is remembered too: its arrival is a change."""
         if path not in self.contents:
-            self.contents[path] = path.read_bytes() if path.is_file() else None
+            self.contents[path] = self._edited(path, path.read_bytes()) if path.is_file() else None
         for record in self._records:
             record.add(path)
         return self.contents[path]
+
+    def _edited(self, path: Path, data: bytes) -> bytes:
+        edited = self._edit(path, self.name(path), data) if self._edit else data
+        if edited != data:
+            self.originals[path] = data
+        return edited
 
     @contextmanager
     def recording(self) -> Iterator[set[Path]]:
@@ -137,15 +147,19 @@ class Snapshot:
             self._records.pop()
 
     def digests(self, paths: Iterable[Path]) -> dict[Path, str | None]:
-        return {path: None if (data := self.read(path)) is None else digest(data) for path in sorted(paths)}
+        """Of the files as they are on disk."""
+        read = {path: self.read(path) for path in sorted(paths)}
+        return {path: None if data is None else digest(self.originals.get(path, data)) for path, data in read.items()}
 
     def adopt(self, digests: Mapping[Path, str | None]) -> bool:
         """Whether these files are as they were. Only then do they count as read."""
-        trial = Snapshot(self.root)
+        trial = Snapshot(self.root, self._edit)
+        trial.originals = dict(self.originals)
         trial.contents = {path: self.contents[path] for path in digests if path in self.contents}
         if trial.digests(digests) != digests:
             return False
         self.contents |= trial.contents
+        self.originals |= trial.originals
         for record in self._records:
             record.update(digests)
         return True

@@ -45,9 +45,9 @@ _REFERENCE_KEYS = {
 }
 
 
-def read_project(root: Path, file: str = "") -> Project:
-    """`file` names a lone file in `root`."""
-    snapshot = Snapshot(root.resolve())
+def read_project(root: Path, file: str = "", *, handout: bool = False) -> Project:
+    """`file` names a lone file in `root`. A handout's build never sees a solution, in any file."""
+    snapshot = Snapshot(root.resolve(), _without_solutions if handout else None)
     path = snapshot.root / file
     lone = read_lone(snapshot, path, _KEYS) if file else None
     source = FrontMatter(snapshot, lone) if lone else TomlFile(snapshot)
@@ -87,6 +87,12 @@ def read_project(root: Path, file: str = "") -> Project:
     )
     source.findings.raise_faults()
     return project
+
+
+def _without_solutions(path: Path, name: str, data: bytes) -> bytes:
+    from hwlab.readers.trimming.handouts import without_solutions  # no other build waits for this import
+
+    return without_solutions(path, name, data)
 
 
 def _entry(

@@ -105,7 +105,7 @@ class Stripper:
             at = end
         stripped = "".join(pieces) + self._words(text[at:], _place(cell, at))
         if cell.origin.file.lower().endswith(".md"):  # where tags run in code too
-            _refuse_any(_ANY_TAG, stripped, cell.origin)
+            refuse_tags(stripped, cell.origin)
         return stripped
 
     def _gone(self, typed: str) -> str:
@@ -213,6 +213,10 @@ def _is_answer(cell: SourceCell) -> bool:
     by_otter = cell.origin.cell and cell.text.lstrip().startswith("**SOLUTION")
     by_option = cell.kind == "code" and re.search(r"(?m)^#\| *(tags|classes):.*\bsolution\b", cell.text)
     return bool(by_nbgrader or by_otter or by_option or "solution" in (cell.metadata.get("tags") or ()))
+
+
+def refuse_tags(text: str, first: Location) -> None:
+    _refuse_any(_ANY_TAG, text, first)
 
 
 def _refuse_any(pattern: re.Pattern[str], text: str, first: Location) -> None:

@@ -1,0 +1,70 @@
+"""A file as a handout's build reads it, and a notebook as the students get it."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from hwlab.errors import Location
+from hwlab.readers.attributes import Attributes
+from hwlab.readers.files.front_matter import has_front_matter
+from hwlab.readers.files.ipynb import SourceCell
+from hwlab.readers.trimming.code import MARKER, code_without_solutions
+from hwlab.readers.trimming.comments import Comments
+from hwlab.readers.trimming.formats import SOURCES, fences_in, is_removed, to_cells, to_ipynb, to_text
+from hwlab.readers.trimming.solutions import Stripper, is_solution, refuse_tags
+from hwlab.resources import PACKAGE
+
+_FOR_GRADING = ("nbgrader", "deletable", "editable")  # of a cell's metadata
+_EMPTY_COMMENT = re.compile(r"(?m)^(<!-- -->|\{#\s*#\})[ \t]*$")
+_FRONT_MATTER = re.compile(r"(?ms)\s*---.*?^(---|\.\.\.)[ \t]*$")
+
+
+def _decoded(data: bytes) -> str:
+    return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", "surrogateescape"))
+
+
+def without_solutions(path: Path, name: str, data: bytes) -> bytes:
+    """Any saved output of a notebook may come from a solution, so all go."""
+    if path.is_relative_to(PACKAGE):
+        return data
+    text, suffix = _decoded(data), path.suffix.lower()
+    if suffix in SOURCES:
+        cells = to_cells(text, suffix, name)
+        stripped = Stripper(for_paper=True).strip(cells)
+        edited = text if stripped == cells else to_text(stripped, suffix)
+    elif suffix == ".toml":
+        refuse_tags(edited := text, Location(name, 1))
+    else:  # such as code that the prose includes
+        edited = code_without_solutions(text, Location(name, 1)) if MARKER.search(text) else text
+    return data if edited == text else edited.encode("utf-8", "surrogateescape")
+
+
+def for_students(
+    path: Path, name: str, data: bytes, is_hidden: Callable[[Attributes], bool], comments: Comments
+) -> str:
+    """An .ipynb without the solutions, and without the prose that the page does not show."""
+    stripper = Stripper(for_paper=False, is_hidden=lambda given: is_solution(given) or is_hidden(given))
+    cells = []
+    for cell in stripper.strip(to_cells(_decoded(data), path.suffix.lower(), name)):
+        if cell.kind == "code":
+            cells.append(cell)
+        elif not is_removed(cell):
+            shown = replace(cell, text=_EMPTY_COMMENT.sub("", comments.emptied(cell.text)))
+            cells += _cells_of_qmd(shown) if path.suffix.lower() == ".qmd" else [shown]
+    return to_ipynb([replace(cell, text=cell.text.strip("\n")) for cell in cells if cell.text.strip()], _FOR_GRADING)
+
+
+def _cells_of_qmd(whole: SourceCell) -> Iterator[SourceCell]:
+    text, at = whole.text, 0
+    if has_front_matter(text) and (front := _FRONT_MATTER.match(text)):
+        yield replace(whole, kind="raw", text=front[0])
+        at = front.end()
+    for fence in fences_in(text):
+        if fence.start >= at and fence.is_cell and fence.info.lower().startswith("{python"):
+            yield replace(whole, text=text[at : fence.start])
+            code = re.sub(r"(?m)^[ \t]*>", "", text[fence.body_start : fence.body_end])
+            yield replace(whole, kind="code", text=textwrap.dedent(code))
+            at = fence.end
+    yield replace(whole, text=text[at:])
