@@ -47,7 +47,14 @@ def _parser(checkout: bool) -> argparse.ArgumentParser:
         "preview", help="show the report in a browser, and follow each save", allow_abbrev=False
     )
     for add in (build.add_argument, preview.add_argument):
-        add("dir", nargs="?", type=Path, metavar="DIR|FILE", help="the folder of report.toml, or a .qmd, .ipynb or .md")
+        add(
+            "dir",
+            nargs="?",
+            type=Path,
+            metavar="DIR|FILE",
+            help="the folder of report.toml, or a .qmd, .ipynb, .py or .md",
+        )
+        add("--no-execute", action="store_true", help="run nothing, and print a notebook with its saved outputs")
         add("--quick", action="store_true", help="a draft with the small sizes of [quick]")
         add("--seed", type=_at_least(0), metavar="N", help="a draft with another seed")
         add("--data", action="append", default=[], metavar="[NAME=]PATH", help="a draft with another entry of [files]")
@@ -82,7 +89,7 @@ def _find_report(given: Path | None, checkout: Path | None, console: Console) ->
             if (root / "report.toml").is_file():
                 return root, given / "build"
         hint = (
-            "give the report's folder, or a .qmd, .ipynb or .md file"
+            "give the report's folder, or a .qmd, .ipynb, .py or .md file"
             if given.is_file()
             else f"`hwlab new {shlex.quote(str(given))}` writes one"
         )
@@ -116,7 +123,8 @@ def _run(args: argparse.Namespace, checkout: Path | None) -> int:
         raise UsageError("--only needs the name of a section; --list shows them")
     file = args.dir.name if args.dir and is_lone(args.dir) else ""
     root, out = _beside(args.dir) if file else _find_report(args.dir, checkout, console)
-    shared = {name: getattr(args, name) for name in ("quick", "seed", "jobs", "engine", "part", "repeat", "scheduler")}
+    names = ("quick", "seed", "jobs", "engine", "part", "repeat", "scheduler", "no_execute")
+    shared = {name: getattr(args, name) for name in names}
     options = Options(root.resolve(), (args.out or out).resolve(), only, data=tuple(args.data), file=file, **shared)
     threads.prepare_environment(args.jobs)
 

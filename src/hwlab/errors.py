@@ -90,6 +90,19 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"; the choices are {', '.join(names)}" if 0 < len(names) <= 12 else ""
 
 
+def once_each(notes: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """A note that holds in several places is given at the first, with a count of the others."""
+    places: dict[Diagnostic, dict[Location, None]] = {}
+    for note in notes:
+        places.setdefault(replace(note, where=NOWHERE), {})[note.where] = None
+    merged = []
+    for note, (first, *others) in places.items():
+        more = f"likewise at {others[0]}" if len(others) == 1 else f"likewise in {len(others)} more places"
+        hint = "; ".join(filter(None, [note.hint, more if others else ""]))
+        merged.append(replace(note, where=first, hint=hint))
+    return merged
+
+
 def raise_all(problems: Iterable[Diagnostic]) -> None:
     """Report every problem at once, if there is any."""
     if (error := BuildError.of(problems)).diagnostics:

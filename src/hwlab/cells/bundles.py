@@ -29,6 +29,11 @@ _TEX_TABLE = re.compile(r"\\begin\{(tabular|table|longtable)")
 _CONTROLS = re.compile(r"<(script|button)\b.*?</\1\s*>", re.IGNORECASE | re.DOTALL)
 _STYLE = re.compile(r"<style\b.*?</style\s*>", re.IGNORECASE | re.DOTALL)
 _NEEDS_A_BROWSER = re.compile(r"<(iframe|video|audio|canvas|object|embed|svg|input)\b", re.IGNORECASE)
+_EMBEDDED = re.compile(r"<(iframe|video|audio|canvas|object|svg)\b.*?</\1\s*>", re.IGNORECASE | re.DOTALL)
+_KINDS = {"video": "video", "audio": "sound", "iframe": "embedded page"}
+_FILE_CHOOSER = '<input type="file"'  # of Colab's files.upload()
+_ONE_SVG = re.compile(r"<svg\b(?!.*<svg).*</svg>", re.DOTALL)
+_SVG_NAMESPACE = 'xmlns="http://www.w3.org/2000/svg"'
 _CONTENT = re.compile(r"<(img|hr)\b|(^|>)\s*[^<\s]", re.IGNORECASE)
 _ALTAIR_CALL = re.compile(r"\}\)\((?=\{\")")
 _PLOTLY_CALL = re.compile(r"""Plotly\.(?:newPlot|plot)\(\s*["'][^"']*["'],\s*(?=\[)""")
@@ -47,7 +52,11 @@ def output_of(data: Forms, metadata: Forms) -> Output | None:
     if latex and not _TEX_TABLE.search(latex):
         return Marked(latex, "latex")
     still = _CONTROLS.sub("", html)
-    if _CONTENT.search(_STYLE.sub("", still)) and not _NEEDS_A_BROWSER.search(still):
+    bare = _STYLE.sub("", still).strip()
+    if _ONE_SVG.fullmatch(bare):
+        return Drawn((bare if "xmlns=" in bare else bare.replace("<svg", f"<svg {_SVG_NAMESPACE}", 1)).encode(), "svg")
+    embedded, has_content = _NEEDS_A_BROWSER.search(bare), _CONTENT.search(_EMBEDDED.sub("", bare))
+    if has_content and not embedded:
         return Marked(still, "html")
     if latex:
         return Marked(latex, "latex")
@@ -55,8 +64,12 @@ def output_of(data: Forms, metadata: Forms) -> Output | None:
         return Printed(json.dumps(data["application/json"], indent=1, ensure_ascii=False), "value")
     if not _ONLY_A_NAME.fullmatch(plain.strip()) or data.keys() == {"text/plain"}:
         return Printed(plain, "value")
-    if embedded := _NEEDS_A_BROWSER.search(still):
-        return Unprintable({"video": "video", "audio": "sound"}.get(embedded[1].lower(), "interactive output"))
+    if _FILE_CHOOSER in bare:
+        return None
+    if has_content:  # only its embedded parts leave gaps
+        return Marked(still, "html")
+    if embedded:
+        return Unprintable(_KINDS.get(embedded[1].lower(), "interactive output"))
     filled_by_a_script = still != html and "<div" in still
     return Unprintable("interactive output") if filled_by_a_script else None
 

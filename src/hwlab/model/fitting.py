@@ -29,6 +29,12 @@ class Panel:
     size: float
     long: bool
 
+    @property
+    def headless(self) -> bool:
+        return all(
+            isinstance(node, Text) and not node.text.strip() for row in self.head for cell in row for node in cell.nodes
+        )
+
 
 def fit(grid: Grid, measure: Measure, width: float, scale: float) -> list[Panel]:
     """`width` is in points, and `scale` is that of the type."""

@@ -339,6 +339,8 @@ class Cell:
     nodes: list[Inline]
     span: int = 1
     pad: float = 0  # digits' worth of space on the right, to align decimal points
+    fill: str = ""  # as RRGGBB, like `ink`
+    ink: str = ""  # of the words on that fill, which may not be legible without it
 
 
 @dataclass

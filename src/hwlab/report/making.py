@@ -8,7 +8,7 @@ from typing import Protocol
 
 from hwlab.engines.choice import choose_engine
 from hwlab.engines.protocol import Engine
-from hwlab.errors import Diagnostic
+from hwlab.errors import Diagnostic, once_each
 from hwlab.report.composing.compose import Composition, compose
 from hwlab.report.composing.early import check_early
 from hwlab.report.composing.manuscript import Manuscript
@@ -115,7 +115,7 @@ class Making:
             outputs, notes = make_outputs(sections, sources, composition.listed, printed)
         sections.keep_formulas(composition.materials.maths)
         about = answers.ask(provenance.record) | {"engine": self.engine.name, "lacks_fonts": bool(sections.fonts.boxed)}
-        notes = [*composition.notes, *notes, *answers.ask(notes_on)]
+        notes = once_each([*composition.notes, *notes, *answers.ask(notes_on)])
         pdf = self.ledger.publish(bool(stamp), outputs, answers.ask(provenance.data), about)
         if answers.loaded:
             keep_answers(answers, self.keeper, self.ledger)

@@ -19,6 +19,7 @@ class Options:
     repeat: int = 1
     scheduler: str = ""
     file: str = ""  # the name of a lone file in `root`, which is then the report
+    no_execute: bool = False  # notebooks are printed as they were saved
 
     def trial_reasons(self) -> list[str]:
         """Why the output is a draft whatever the results are."""
@@ -30,6 +31,7 @@ class Options:
         flags = {
             shlex.quote(f"report/{self.file}"): self.file,  # as it lies in code.zip
             f"--part {self.part}": self.part,
+            "--no-execute": self.no_execute,
             "--quick": self.quick,
             f"--seed {self.seed}": self.seed is not None,
             "--data FILE": self.data,

@@ -49,6 +49,7 @@ class LatexWriter(Writer):
         support = "".join(
             map(self.templates.render, reversed(self.templates.both("blocks.tex")))
         ) + maths.latex_support("\n".join([front, body, *(tex for _, _, tex in macros)]))
+        support += "\\usepackage{colortbl}\n" if "\\cellcolor[" in body else ""
         return re.sub(r"(?m)^[^%\n]*\\begin\{document\}", lambda found: support + found[0], source, count=1)
 
     def complaints(self) -> list[Diagnostic]:
@@ -334,6 +335,8 @@ class LatexWriter(Writer):
 
     def _cell(self, cell: tree.Cell) -> str:
         text = self.inline(cell.nodes).replace("\n", " ")
+        if cell.fill:
+            text = rf"\cellcolor[HTML]{{{cell.fill}}}\textcolor[HTML]{{{cell.ink or '000000'}}}{{{text}}}"
         return text + (rf"\hspace*{{{cell.pad / 2:g}em}}" if cell.pad else "")
 
     def _row(self, row: list[tree.Cell]) -> str:
@@ -358,7 +361,7 @@ class LatexWriter(Writer):
             "columns": "".join(
                 f"{align[0].upper()}{{{width:.1f}em}}" if width else align[0] for align, width in columns
             ),
-            "head": self._head(panel),
+            "head": [] if panel.headless else self._head(panel),
             "rows": [
                 (r"\addlinespace " if at in panel.groups else "")
                 + "\n".join(map(self._row, self.materials.short_rows(row, panel)))

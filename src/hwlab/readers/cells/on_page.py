@@ -9,8 +9,8 @@ from string import ascii_lowercase
 from typing import assert_never
 
 from hwlab.cells.outputs import Chart, Drawn, Marked, Output, Printed, Unprintable
-from hwlab.errors import Location
 from hwlab.model import tree
+from hwlab.model.remarks import quiet
 from hwlab.model.tree import TEXT_WIDTH, Block, Inline, Picture
 from hwlab.readers import marks
 from hwlab.readers.attributes import points
@@ -24,7 +24,6 @@ from hwlab.readers.markdown.reader import Reader
 _ONE_FORMULA = re.compile(r"\$(?!\$)(?:\\displaystyle)?([^$]+)\$")
 _DIAGRAMS = ("mermaid", "dot", "tikz")  # their source stands for the picture, which `echo` does not hide
 _ONE_BLOCK = ({"stdout"}, {"stderr"}, {"value"}, {"stderr", "value"})  # sources of text that follow one another
-_GREY = "666666"
 _EMPTY_FRAME = (
     '<svg xmlns="http://www.w3.org/2000/svg" width="300" height="60">'
     '<rect x="1" y="1" width="298" height="58" fill="none" stroke="#999" stroke-dasharray="4"/>'
@@ -32,12 +31,6 @@ _EMPTY_FRAME = (
 )
 
 NOT_RUN = Unprintable("the cell was not run")  # in place of a cell's outputs
-
-
-def quiet(text: str, where: Location) -> tree.Paragraph:
-    """A remark of hwlab's among the author's words."""
-    words = tree.Emphasis([tree.Text(text, where=where)], where=where)
-    return tree.Paragraph([tree.Styled([words], "colour", _GREY, where=where)], where=where)
 
 
 class CellOnPage:
@@ -102,11 +95,9 @@ class CellOnPage:
         return parts
 
     def _shown(self, outputs: list[Output]) -> list[Block]:
-        if outputs == [NOT_RUN]:
-            parts = self._not_run()
-        else:
-            parts = [part for output in _joined(filter(self._is_wanted, outputs)) for part in self._parts(output)]
-        self._caption_tables([part for part in parts if isinstance(part, tree.Table)])
+        wanted = _joined(filter(self._is_wanted, outputs))
+        groups = [[part] for part in self._not_run()] if outputs == [NOT_RUN] else list(map(self._parts, wanted))
+        parts = self._with_tables_captioned(groups)
         pictures = [part for part in parts if isinstance(part, Picture)]
         numbered = self._is_figure
         failed = any(isinstance(output, Printed) and output.source == "error" for output in outputs)
@@ -208,14 +199,24 @@ class CellOnPage:
             whole.subfigures = [tree.Subfigure(captions[at], labels[at][:1]) for at in range(count)]
         return [whole]
 
-    def _caption_tables(self, tables: list[tree.Table]) -> None:
-        if not self._is_table:
-            return
-        if self.outputs and len(tables) < max(len(self.tbl_cap), 1):
+    def _with_tables_captioned(self, groups: list[list[Block | Picture]]) -> list[Block | Picture]:
+        """Each group is one output. A table's own title, such as that of a model's summary, takes no number."""
+        of_each = [[part for part in group if isinstance(part, tree.Table)] for group in groups]
+        tables = [table for some in of_each for table in (some if len(self.tbl_cap) > 1 else some[:1])]
+        if self._is_table and any(groups) and len(tables) < max(len(self.tbl_cap), 1):
             self.reader.findings.note(f"this cell has a table's label or caption, but shows {len(tables)}", self.where)
-        captions, labels = _one_each(self.tbl_cap, len(tables)), self._labels("tbl-", len(tables))
-        for table, caption, names in zip(tables, captions, labels, strict=True):
-            table.caption, table.labels = caption or table.caption, names
+        given = zip(_one_each(self.tbl_cap, len(tables)), self._labels("tbl-", len(tables)), strict=True)
+        numbered = dict(zip(tables, given, strict=True)) if self._is_table else {}
+        parts: list[Block | Picture] = []
+        for part in (part for group in groups for part in group):
+            if isinstance(part, tree.Table) and part in numbered:
+                caption, labels = numbered[part]
+                part = replace(part, caption=caption or part.caption, labels=labels)
+            elif isinstance(part, tree.Table) and part.caption and not part.labels:
+                parts.append(tree.Centred([tree.Paragraph(part.caption, where=self.where)], where=self.where))
+                part = replace(part, caption=[])
+            parts.append(part)
+        return parts
 
 
 def _one_each(captions: list[list[Inline]], count: int) -> list[list[Inline]]:

@@ -46,7 +46,7 @@ class Pictures:
         try:
             with Image.open(io.BytesIO(data), formats=["PNG", "JPEG"]) as image:
                 suffix, (width, height) = "png" if image.format == "PNG" else "jpg", image.size
-                dots_per_inch = image.info.get("dpi", (0,))[0] or 96
+                dots_per_inch = float(image.info.get("dpi", (0,))[0]) or 96
                 orientation = image.getexif().get(_ORIENTATION, _UPRIGHT) if "exif" in image.info else _UPRIGHT
             with Image.open(io.BytesIO(data)) as image:
                 image.verify()

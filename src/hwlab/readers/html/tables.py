@@ -1,17 +1,25 @@
 """An HTML table as a house table. DataFrames come this way, so their digits and their gaps are pandas' own."""
 
 import re
+from contextlib import suppress
 from functools import partial
 
+from hwlab.maths import MathsError, read_formula
 from hwlab.model import tree
 from hwlab.model.numbers import signed
+from hwlab.model.remarks import GREY
 from hwlab.model.tree import Align, Cell, Inline, Number, Text
+from hwlab.readers.attributes import Attributes
 from hwlab.readers.constructs.tables import align_signs
+from hwlab.readers.html import elements
 from hwlab.readers.html.parser import Element
+from hwlab.readers.html.stylesheet import Stylesheet, fill_of, on_paper
 from hwlab.readers.markdown.reader import Reader
 
 _NUMBER = re.compile(r"[-+]?(\d[\d,]*\.?\d*|\.\d+)(e[-+]?\d+)?%?")
-_NO_VALUE = ("", "…", "NaN", "nan", "None", "<NA>", "inf", "-inf")
+_NO_VALUE = ("", "…", "NaN", "nan", "None", "null", "<NA>", "inf", "-inf")
+# Data hold dollars too, as in "$5-$9", "$$$" and "Cost ($) by size ($)".
+_FORMULA = re.compile(r"(?<![\w$\\])(\$\$?)(?![\s)\]/,])([^$]*[^\s$(])\1(?![\w$])")
 _WIDEST = 200  # columns that one cell may span
 
 
@@ -57,7 +65,44 @@ def _words(reader: Reader, cell: Element) -> list[Inline]:
         return [reader.placed(Number(signed(plain)))]
     if not cell.children and (plain == "..." or re.fullmatch(r"[A-Za-z0-9 ]*", plain)):
         return [reader.placed(Text(plain.replace("...", "…")))]
+    if not cell.children and "markdown" not in reader.dialect and _FORMULA.search(plain):
+        return [reader.placed(node) for node in _with_maths(" ".join(plain.split()))]
     return reader.words_of(cell.contents, cell.row)
+
+
+def _with_maths(text: str) -> list[Inline]:
+    """What is no sound formula stays text."""
+    nodes: list[Inline] = []
+    done = 0
+    for found in _FORMULA.finditer(text):
+        with suppress(MathsError):
+            nodes += [Text(text[done : found.start()]), tree.Math(read_formula([found[2]], False))]
+            done = found.end()
+    return [node for node in (*nodes, Text(text[done:])) if tree.plain([node])]
+
+
+def _dress(cell: Cell, source: Element, stylesheet: Stylesheet) -> None:
+    """With the colours and the weight that it has, or its row."""
+    style = (stylesheet.style_of(source.parent) if source.parent else {}) | stylesheet.style_of(source)
+    cell.fill = fill_of(style)
+    cell.ink = on_paper(style.pop("color", "")) if cell.fill else ""
+    if not _is_empty(cell):
+        cell.nodes = elements.styled("td", Attributes(style=style), cell.nodes)
+
+
+def _head_count(table: Element, rows: list[list[Element]]) -> int:
+    """Without a <thead>, the first row is one if it has only headings, but for an empty corner."""
+    count = sum(len(_rows(child)) for child in table.children if child.name == "thead")
+    first = rows[0][1:] if rows[0][1:] and not rows[0][0].text.strip() else rows[0]
+    return count or int(len(rows) > 1 and all(cell.name == "th" for cell in first))
+
+
+def _with_types(names: list[Cell], types: list[Cell]) -> list[Cell]:
+    """polars gives the columns' types a row of their own."""
+    return [
+        Cell([*name.nodes, Text(" "), tree.Styled(kind.nodes, "colour", GREY)]) if not _is_empty(kind) else name
+        for name, kind in zip(names, types, strict=True)
+    ]
 
 
 def table(reader: Reader, element: Element) -> tree.Table | None:
@@ -70,10 +115,8 @@ def table(reader: Reader, element: Element) -> tree.Table | None:
         cell.attributes.take_label()
         return reader.unless_hidden(cell.attributes, partial(_words, reader, cell)) or [Text("")]
 
-    count = sum(len(_rows(child)) for child in element.children if child.name == "thead")
-    if not count and len(rows) > 1 and all(cell.name == "th" for cell in rows[0]):
-        count = 1
-    lines = []
+    count, lines = _head_count(element, rows), []
+    sources: dict[Cell, Element] = {}
     for at, places in enumerate(_placed(rows)):
         cells: list[Cell] = []
         for column, source in enumerate(places):
@@ -81,8 +124,11 @@ def table(reader: Reader, element: Element) -> tree.Table | None:
                 cells.append(cells[-1] if at < count - 1 else _empty())
             else:
                 cells.append(Cell(words(source)) if source else _empty())
+            sources |= {cells[-1]: source} if source else {}
         lines.append(cells)
     head, body = lines[:count] or [[_empty() for _ in lines[0]]], lines[count:]
+    if count == 2 and all(cell.name == "td" for cell in rows[1]) and "dataframe" in element.attributes.classes:
+        head = [_with_types(*head)]
     first = rows[count] if body else []
     stub = next((at for at, cell in enumerate(first) if cell.name != "th"), 0)
     grid = tree.Grid(
@@ -91,6 +137,9 @@ def table(reader: Reader, element: Element) -> tree.Table | None:
     grid.groups = {at for at, row in enumerate(body) if at and stub > 1 and not _is_empty(row[0])}
     if len(grid.groups) == len(body) - 1:
         grid.groups = set()
+    stylesheet = Stylesheet(element)
+    for cell in (cell for row in (grid.head[-1], *body) for cell in row if cell in sources):
+        _dress(cell, sources[cell], stylesheet)
     caption = [node for child in element.children if child.name == "caption" for node in words(child)]
     return tree.Table(grid, caption, where=where)
 

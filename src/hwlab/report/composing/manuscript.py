@@ -35,6 +35,11 @@ def chosen_sections(project: Project, options: Options) -> list[Section]:
             others = (path.stem for path in section.prose.parent.glob("*.md"))
             message = f"the section {section.name!r} has no file {project.snapshot.name(section.prose)}"
             raise BuildError(message + suggestion(section.name, others), project.where(section.name))
+    for section in project.sections if options.no_execute and not project.lone else ():
+        if project.has_code(section):
+            where = Location(project.snapshot.name(section.code))
+            hint = "to print one section as it was saved, give it execute: {enabled: false} in its front matter"
+            raise UsageError("--no-execute is for reports that have no steps", where, hint)
     return sections
 
 
@@ -46,6 +51,7 @@ class Contents:
     names: set[str]
     program: Program | None  # if it has cells to run
     findings: Findings  # on its syntax
+    remark: str = ""  # for the first page, if its cells are not run
 
 
 class Manuscript:
@@ -82,7 +88,8 @@ class Manuscript:
             prose = self._parsed[name] = self._parse(name, findings)
         program: Program | None = getattr(prose, "program", None)
         text = digest([self._keeper.first_read, list(snapshot.digests(read).values())])
-        return Contents(text, set(prose.names), program if program and program.pieces else None, findings)
+        program = program if program and program.pieces else None
+        return Contents(text, set(prose.names), program, findings, getattr(prose, "remark", ""))
 
     def _parse(self, name: str, findings: Findings) -> Prose:
         project, snapshot = self._project, self._project.snapshot
@@ -94,7 +101,7 @@ class Manuscript:
             return _prose(project.where("abstract").below(bool(below)), project.abstract, findings, dialect)
         section = self.sections[name]
         if section.has_cells:
-            return _notebook(section, project, findings)
+            return _notebook(section, project, findings, execute=not self._keeper.options.no_execute)
         text = "\n".join(project.lone.notebook.lines) if project.lone else snapshot.text(section.prose)
         return _prose(Location(snapshot.name(section.prose), 1), text, findings, dialect, lone)
 
@@ -104,11 +111,13 @@ def _prose(start: Location, text: str, findings: Findings, dialect: Dialect, lon
     return Prose(start.file, text, findings, start.line, source=source)
 
 
-def _notebook(section: Section, project: Project, findings: Findings) -> Prose:
+def _notebook(section: Section, project: Project, findings: Findings, *, execute: bool) -> Prose:
+    from hwlab.readers.cells.saved import SavedProse
     from hwlab.readers.cells.template import NotebookProse
 
     notebook = project.lone.notebook if project.lone else read_notebook(project.snapshot, section.prose)
     if not project.lone and (unused := unused_keys(notebook.front, ())):
         where = notebook.place(notebook.front.line(unused[0]))
         findings.note(f"report.toml speaks for a section, so these are unused: {', '.join(unused)}", where)
-    return NotebookProse(notebook, findings, lone=bool(project.lone))
+    kind = NotebookProse if execute and notebook.executes else SavedProse
+    return kind(notebook, findings, lone=bool(project.lone))

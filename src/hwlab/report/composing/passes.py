@@ -15,6 +15,7 @@ from hwlab.model.headings import heading_numbers, lifted
 from hwlab.model.numbering import number
 from hwlab.model.questions import find_questions
 from hwlab.model.references import reference_wordings
+from hwlab.model.remarks import quiet
 from hwlab.model.rewriting import Changes, changed, select
 from hwlab.model.tree import Block, Inline, Text
 from hwlab.report.composing import checking, replication
@@ -105,6 +106,17 @@ def add_replication(document: Document, context: Context) -> Document:
     document = document.changed(replication.table_labels(repeats, document.blocks))
     appendix = replication.appendix(repeats, [plan.seed for plan in context.sections.answers.experiments.plans])
     return replace(document, appendices=[*document.appendices, *appendix])
+
+
+def add_remarks(document: Document, context: Context) -> Document:
+    """On the notebooks that are printed as they were saved."""
+    manuscript, lines = context.sections.manuscript, []
+    for name, contents in manuscript.contents.items():
+        if remark := contents.remark:
+            whose = "" if context.project.lone else f"in {manuscript.sections[name].prose.name}, "
+            sentence = f"{whose}{remark}."
+            lines.append(tree.Centred([quiet(sentence[0].upper() + sentence[1:], CONFIGURATION)], where=CONFIGURATION))
+    return replace(document, front=[*lines, *document.front])
 
 
 def add_collaboration(document: Document, context: Context) -> Document:
@@ -219,6 +231,7 @@ PASSES: tuple[Callable[[Document, Context], Document], ...] = (
     lift_headings,
     mark_appendices,
     # What hwlab adds comes after those two, which are for the author's headings alone.
+    add_remarks,
     add_replication,
     add_collaboration,
     add_colophon,

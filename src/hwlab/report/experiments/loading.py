@@ -114,7 +114,8 @@ class Experiments:
         self._first_path, origin = list(sys.path), Origin(dict(os.environ))
         importer = Importer(self.snapshot, self.scratch)
         stack.enter_context(importer.active())
-        paths = {section.name: section.code for section in project.sections if project.has_code(section)}
+        sections = [] if self.options.no_execute else project.sections
+        paths = {section.name: section.code for section in sections if project.has_code(section)}
         modules = {section: importer.section_module(path) for section, path in paths.items()}
         code = Code(importer, list(modules.values()), self.memo)
         code.imported_by(code.sections)  # reads every file before any of them runs

@@ -1,0 +1,125 @@
+"""`--no-execute`: a notebook as it was saved, and what of a bundle paper shows."""
+
+import base64
+import json
+
+import pytest
+
+from conftest import pdf_pages, png, run_hwlab
+from hwlab.cells.bundles import output_of
+from hwlab.cells.outputs import Chart, Marked, Printed, Unprintable
+from hwlab.model import tree
+from notebook_files import composed, fenced, ipynb
+
+AS_SAVED = {"cell_type": "raw", "source": "---\nexecute:\n  enabled: false\n---"}
+ERROR = {
+    "output_type": "error",
+    "ename": "KeyError",
+    "evalue": "'k'",
+    "traceback": [
+        "\x1b[31m-----\x1b[0m",
+        "KeyError    Traceback (most recent call last)",
+        "--> 1 secret['k']",
+        "KeyError: 'k'",
+    ],
+}
+
+
+def ran(count, *outputs, source="open('ran', 'w')"):
+    return {"cell_type": "code", "source": source, "execution_count": count, "outputs": list(outputs)}
+
+
+def stream(text):
+    return {"output_type": "stream", "name": "stdout", "text": [text]}
+
+
+def shows(**forms):
+    kinds = {"png": "image/png", "html": "text/html", "latex": "text/latex"}
+    return {"output_type": "display_data", "data": {kinds[name]: form for name, form in forms.items()}}
+
+
+def test_a_notebook_is_printed_as_it_was_saved_and_nothing_runs(report):
+    cells = [
+        "# Title\n\nIt is `{python} 1 + 1`, and {{ ran }}.",
+        ran(1, stream("loss 0.9"), stream("\b\b\b0.1\n"), shows(png=base64.b64encode(png()).decode())),
+        ran(9, shows(html="<table><tr><th>gamma</th></tr><tr><td>1.5</td></tr></table>"), shows(latex="$x^2$")),
+        ran(3, ERROR),
+        ran(None),
+        ran(4),
+    ]
+    report.write("a.ipynb", ipynb(*cells))
+    report.write("a.py", "from hwlab import step\nopen('ran', 'w')")
+    done = run_hwlab("build", "a.ipynb", "--no-execute", cwd=report.root)
+    assert (done.returncode, done.stderr) == (0, "") and not (report.root / "ran").exists()
+    (page,) = pdf_pages(report.root / "build/a/report.pdf")
+    remark = "saved in the notebook and not rerun; cell 3 ran out of order; cell 5 never ran; cell 4 ended in an error."
+    for words in (remark, "{python} 1 + 1", "{{ ran }}", "loss 0.1", "gamma 1.5", "secret['k']", "KeyError: 'k'"):
+        assert words in page
+    assert "data:image/png" in (report.root / "build/a/report.html").read_text("utf-8")
+
+
+def test_hidden_code_is_not_given_away_by_a_traceback(report):
+    hidden = (
+        ran(1, ERROR, source="#| echo: false\nsecret['k']"),
+        ran(2, stream("no"), ERROR, source="#| output: false\n1"),
+    )
+    assert (
+        composed(report, "a.ipynb", ipynb(AS_SAVED, *hidden)).sketch == "Callout(ErrorListing(KeyError: 'k'))Listing(1)"
+    )
+
+
+def test_format_3_another_kernel_and_cleared_counts(report):
+    old = {
+        "cell_type": "code",
+        "input": "f()",
+        "prompt_number": 1,
+        "outputs": [{"output_type": "pyout", "text": ["7"]}],
+    }
+    document = {"metadata": {"kernelspec": {"language": "R"}}, "worksheets": [{"cells": [old]}]}
+    assert composed(report, "a.ipynb", json.dumps(document)).sketch == "Listing(f())Listing(7)"
+    found = composed(report, "a.ipynb", ipynb(AS_SAVED, ran(None), ran(0, stream("a"))))
+    assert tree.plain(found.document.front[0].blocks[0].children).endswith(
+        "not rerun; the file does not say when each cell ran."
+    )
+
+
+def test_a_qmd_is_listed_and_keeps_its_numbers(report):
+    cells = fenced("#| label: fig-a\n#| fig-cap: Loss\nplot()") + fenced("#| label: tbl-b\n#| tbl-cap: Fit\nframe")
+    prose = "{% claim frame > 1 %}See{% endclaim %} @fig-a, @tbl-b and {{ frame | pct }}."
+    found = composed(report, "a.qmd", f"---\nexecute: false\n---\n{cells}{prose}")
+    assert found.sketch.startswith("Listing(plot())Figure(Loss)Listing(frame)Table(")
+    assert found.sketch.endswith("Paragraph(See Figure 1, Table 1 and {{ frame | pct }}.)")
+    assert (found.notes, found.ran) == ("", set())
+
+
+def test_a_report_with_steps_cannot_be_built_without_running(report):
+    run = report.make("{{ a }}", "@step\ndef a():\n    return 1").attempt("--no-execute")
+    assert run.status == 2 and "demo.py: --no-execute" in run.err
+
+
+TABLE = "<table><tr><td>1</td></tr></table>"
+NAME = {"text/plain": "<IPython.core.display.HTML object>"}
+WIDGET = {"application/vnd.jupyter.widget-view+json": {}}
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        ({"text/html": f"{TABLE}<button><svg></svg></button><script>a('<p>')</script>"}, Marked(TABLE, "html")),
+        ({"text/html": "<style>p {}</style><script>load()</script>", **NAME}, None),
+        ({"application/javascript": "load()", **NAME}, None),
+        ({"text/html": "<div id=a></div><script>draw()</script>", **NAME}, Unprintable("interactive output")),
+        ({"text/html": "<video src=a.mp4>", **NAME}, Unprintable("video")),
+        ({"text/html": "<input type=checkbox>SVC", "text/plain": "SVC()"}, Printed("SVC()", "value")),
+        ({"text/plain": "<Pipe at 0x1f>"}, Printed("<Pipe at 0x1f>", "value")),
+        ({**WIDGET, "text/plain": "  0%|     | 0/9 [00:00<?, ?it/s]"}, None),
+        ({**WIDGET, "text/plain": "IntSlider(value=0)"}, Unprintable("widget")),
+        ({"application/vnd.vegalite.v4+json": {"mark": "bar"}}, Chart("vegalite", '{"mark": "bar"}')),
+        (
+            {"text/html": '<script>Plotly.newPlot(  "id",  [{"y": [1]}],  {"width": 9}, {})</script>'},
+            Chart("plotly", '{"data": [{"y": [1]}], "layout": {"width": 9}}'),
+        ),
+    ],
+)
+def test_what_paper_shows_of_a_bundle(data, expected):
+    assert output_of(data, {}) == expected

@@ -1,0 +1,146 @@
+"""The options of cells, from all the places that Quarto takes them, and scripts with cells."""
+
+import os
+import re
+
+import pytest
+
+from hwlab.config import read_project
+from hwlab.errors import BuildError
+from hwlab.files import Snapshot
+from hwlab.model import tree
+from hwlab.readers.files.notebook import read_notebook
+from notebook_files import composed, fenced, ipynb
+
+
+def read(report, name, text):
+    report.write(name, text)
+    return read_notebook(Snapshot(report.root), report.root / name)
+
+
+def shown(cell):
+    """c for code, o for output and w for warnings."""
+    options = cell.options
+    parts = {"c": options.echo, "o": options.output, "w": options.output and options.warning}
+    return "".join(letter for letter, given in parts.items() if given and options.include)
+
+
+def code(source="1", **metadata):
+    return {"cell_type": "code", "metadata": metadata, "source": source, "outputs": []}
+
+
+CELLS = [
+    code(),
+    code(echo=False),
+    code("#| echo: true\n1", echo=False),
+    code(tags=["hide-code"], echo=True),
+    code(tags=["hide-cell"]),
+    code(tags=["show-code", "show-output"]),
+    code(jupyter={"source_hidden": True}),
+    code("#| include: true\n1"),
+]
+
+
+# As Quarto 1.9.38 prints these cells with `--to typst`.
+@pytest.mark.parametrize(
+    ("front", "expected"),
+    [
+        ("", "cow,ow,cow,cow,,cow,cow,cow"),
+        ("execute: {echo: false}\nformat: {typst: {execute: {warning: false}}}", "o,o,co,co,,co,o,o"),
+        ("format: {html: {echo: false}}", "cow,ow,cow,cow,,cow,cow,cow"),
+        ("echo: false\nexecute: {echo: true}", "cow,ow,cow,cow,,cow,cow,cow"),
+        ("execute: {echo: true}\necho: false", "ow,ow,cow,cow,,cow,ow,ow"),
+        ("execute: {echo: true}\nformat: {typst: {echo: false}}", "ow,ow,cow,cow,,cow,ow,ow"),
+        ("execute: {output: false}", "c,,c,c,,co,c,c"),
+        ("execute: {include: false}", ",,,,,,,cow"),
+    ],
+)
+def test_options_merge_as_in_quarto(report, front, expected):
+    matter = {"cell_type": "raw", "source": f"---\ntitle: T\n{front}\n---"}
+    notebook = read(report, "a.ipynb", ipynb(CELLS[0], matter, *CELLS[1:]))
+    assert ",".join(map(shown, notebook.cells)) == expected
+    assert not notebook.findings.faults and not notebook.findings.notes
+
+
+def test_a_quarto_project_and_other_formats_for_paper_hide_too(report):
+    report.write("_quarto.yml", "execute: {echo: false}\ntoc: true")
+    report.write("hw/_metadata.yml", "format: {acm-pdf: {warning: false}}")
+    report.write("hw/more.yml", "output: false")
+    assert shown(read(report, "hw/a.qmd", fenced("1")).cells[0]) == "o"
+    assert (
+        shown(read(report, "hw/a.qmd", "---\necho: true\nmetadata-files: [more.yml]\n---\n" + fenced("1")).cells[0])
+        == "c"
+    )
+    assert shown(read(report, "a.qmd", fenced("#| hide\n1")).cells[0]) == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fault"),
+    [
+        ("a.qmd", fenced("#| inculde: false\n1"), "a.qmd:2: the option inculde may be meant to hide"),
+        ("a.qmd", fenced("#| classes: hidden\n1"), "a.qmd:2: the option classes may be meant to hide"),
+        ("a.qmd", fenced("#| echo: [1, 2]\n1"), "a.qmd:2: echo must be true or false"),
+        ("a.qmd", "---\nexecute:\n  hide-code: true\n---\n", "a.qmd:3: the option hide-code may be"),
+        ("a.qmd", "---\ntitle: T\nfilters: [assign]\n---\n", "a.qmd:3: hwlab runs no filters, and assign"),
+        ("a.ipynb", ipynb("A", code(tags=["hidden"])), "a.ipynb, cell 2, line 1: the tag hidden may be"),
+        ("a.ipynb", ipynb("A", code(echo="no")), "a.ipynb, cell 2, line 1: echo must be"),
+    ],
+)
+def test_what_may_hide_and_is_not_understood_is_an_error(report, name, text, fault):
+    assert fault in str(*read(report, name, text).findings.faults)
+
+
+def test_what_concerns_other_formats_or_needs_no_action_gets_no_note(report):
+    report.write("d.csv", "1")
+    front = "---\ndate: last-modified\ncode-fold: true\noutput: html_document\nformat: {html: {toc: true}}\n---"
+    raw = {"cell_type": "raw", "metadata": {"raw_mimetype": "text/x-python"}, "source": "# a *b*"}
+    cells = {"cell_type": "raw", "source": front}, raw, ">>> #| code-fold: true\n#| results: hide\nopen('d.csv').read()"
+    report.write("a.ipynb", ipynb(*cells))
+    os.utime(report.root / "a.ipynb", (0, 1_600_000_000))
+    assert read_project(report.root, "a.ipynb").date.startswith("2020-09-1")
+    listings = composed(report, "a.ipynb").find(tree.Listing)
+    assert [(node.language, node.text) for node in listings] == [
+        ("python", "# a *b*"),
+        ("python", "open('d.csv').read()"),
+    ]
+
+
+SCRIPT = '''#!/usr/bin/env python
+# ---
+# title: A script
+# ---
+from hwlab import step
+
+# %% [markdown]
+# # Fitting
+#
+# The answer is {{ x }}.
+
+# %% Set it
+x = 6 * 7
+print("""
+# %% no cell
+""".strip())
+
+# %% [markdown]
+r"""
+So $\\beta$ is {{ x }}.
+"""
+
+#%% tags=["remove-input"]
+#| label: last
+x + 1
+'''
+
+
+def test_a_script_with_cells(report):
+    found = composed(report, "hw.py", SCRIPT.replace("The answer is {{ x }}", "Words"))
+    assert found.document.title == "A script" and found.notes == ""
+    assert re.sub(r"\(# Set it.*?strip\(\)\)\)", "(…)", found.sketch, flags=re.DOTALL) == (
+        "Listing(from hwlab import step)Heading(Fitting)Paragraph(Words.)Listing(…)Listing(# %% no cell)"
+        "Paragraph(So Math(\\beta) is 42.)Listing(43)"
+    )
+    notebook = read(report, "hw.py", SCRIPT.encode())
+    assert [notebook.place(cell.line).line for cell in notebook.cells] == [5, 12, 25]
+    with pytest.raises(BuildError, match=r"hw\.py: this script has no cells"):
+        read(report, "hw.py", "print(1)")
