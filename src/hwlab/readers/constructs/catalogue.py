@@ -200,6 +200,7 @@ CONSTRUCTS = {
     "example": _statement("Example", "exm"),
     "exercise": _statement("Exercise", "exr"),
     "remark": _statement("Remark", "rem", runs_in=True),
-    "solution": _statement("Solution", "sol", runs_in=True),
+    # A handout's build never meets one, and `space` is for what stands in its place: see readers/trimming.
+    "solution": replace(_statement("Solution", "sol", runs_in=True), options=("label", "space")),
 }
 PREFIXES = {construct.prefix: name for name, construct in CONSTRUCTS.items() if construct.prefix}

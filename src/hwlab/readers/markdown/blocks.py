@@ -10,6 +10,7 @@ from hwlab.model import tree
 from hwlab.model.tree import Block, Inline
 from hwlab.readers.attributes import Attributes
 from hwlab.readers.constructs.algorithms import algorithm_lines
+from hwlab.readers.markdown.divs import led_by
 from hwlab.readers.markdown.reader import Reader
 
 _ONLY_A_COMMENT = re.compile(r"\s*<!--(?:(?!-->).)*-->\s*")
@@ -84,6 +85,8 @@ def drawn_table(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
 def tag(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
     """A copy of the waiting node, since a macro's result may be printed twice, with its body."""
     node: Block = replace(reader.inserts.blocks[token.meta["index"]].node)
+    if isinstance(node, tree.Theorem) and node.word == "Solution" and not node.label:
+        return led_by(node.word, node.name, reader.blocks(token), node.where)
     if isinstance(node, tree.Container):
         node.blocks = reader.blocks(token)
     elif isinstance(node, tree.Table | tree.Figure):

@@ -5,7 +5,7 @@ from typing import cast, get_args
 
 from markdown_it.tree import SyntaxTreeNode
 
-from hwlab.errors import BuildError
+from hwlab.errors import BuildError, Location
 from hwlab.model import tree
 from hwlab.model.tree import Block, Inline, Text
 from hwlab.readers.attributes import Attributes
@@ -50,8 +50,7 @@ def construct(reader: Reader, name: str, attributes: Attributes, blocks: list[Bl
         options["label"] = attributes.take_label()
     title = _title(reader, attributes, blocks) if found.values[1] else []
     if found.runs_in and "label" not in options:
-        named: list[Inline] = [Text(" ("), *title, Text(")")] if title else []
-        return _led_by(tree.Emphasis([Text(name.title()), *named, Text(".")], where=where), blocks)
+        return led_by(name.title(), title, blocks, where)
 
     def read_phrase(text: str, _: object) -> list[Inline]:
         return reader.words_of(text, reader.row)
@@ -77,7 +76,9 @@ def _title(reader: Reader, attributes: Attributes, blocks: list[Block]) -> list[
     return []
 
 
-def _led_by(words: Inline, blocks: list[Block]) -> list[Block]:
+def led_by(word: str, title: list[Inline], blocks: list[Block], where: Location) -> list[Block]:
+    named: list[Inline] = [Text(" ("), *title, Text(")")] if title else []
+    words = tree.Emphasis([Text(word), *named, Text(".")], where=where)
     if blocks and isinstance(blocks[0], tree.Paragraph):
         blocks[0].children[:0] = [words, Text(" ")]
         return blocks
