@@ -12,24 +12,11 @@ import pytest
 
 from hwlab.errors import BuildError
 from hwlab.steps.tracing import scan
+from programs import NATIVE
 from steps_only import Steps
 
 needs_shell = pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 SIZES = "[settings]\nn = 1000\n[quick]\nn = 10"
-# A library that hwlab does not know, whose calls raise no audit event.
-NATIVE = """
-import ctypes
-C = ctypes.CDLL(None)
-def load(path):
-    if (file := C.open(str(path).encode(), 0)) < 0:
-        return None
-    data = ctypes.create_string_buffer(99)
-    C.read(file, data, 98)
-    return data.value.decode()
-def save(path, value):
-    C.write(C.creat(str(path).encode(), 0o644), str(value).encode(), len(str(value)))
-"""
-needs_libc = pytest.mark.skipif(os.name == "nt", reason="calls the C library of POSIX")
 
 
 @pytest.fixture
@@ -61,7 +48,6 @@ WRITERS = {
 }
 
 
-@needs_libc
 @pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
 def test_a_file_that_a_step_writes_agrees_with_the_page(steps, write):
     code = f"@step\ndef writer(n, seed):\n    value = n + seed\n    {write}\n    return value\n"
@@ -80,7 +66,6 @@ def test_a_file_that_a_step_writes_agrees_with_the_page(steps, write):
     assert steps.build() == {"writer"} and text(steps, "x.txt") == full and rebuild(steps) == set()
 
 
-@needs_libc
 @pytest.mark.parametrize("read", ["Path('x.txt').read_text()", "native.load('x.txt')"])
 def test_a_reader_gets_the_file_of_its_own_sizes_and_seed(steps, read):
     code = f"""
@@ -173,6 +158,16 @@ def test_a_folder_that_the_code_made_is_watched(steps):
     assert steps.write("data/d.txt", "2").build() == {"fetched"} and steps["fetched"] == "2"
 
 
+@needs_shell
+@pytest.mark.parametrize("write", ["Path('util.py').write_text('X = 1')", "os.system('echo X = 1 > util.py')"])
+def test_a_module_that_a_step_writes_is_imported_as_it_wrote_it(steps, write):
+    steps.make(f"@step\ndef value():\n    {write}\n    import util\n    return util.X").build()
+    assert steps["value"] == 1 and rebuild(steps) == set()
+    assert steps.edit("demo.py", "X = 1", "X = 2").values()["value"] == 2 and rebuild(steps) == set()
+    shutil.rmtree(steps.out)
+    assert steps.edit("demo.py", "X = 2", "X = 3").values()["value"] == 3
+
+
 def test_a_copy_that_opens_nothing_is_watched(steps):
     code = "@step\ndef copied():\n    sys.audit('_winapi.CopyFile2', 'a.txt', 'b.txt', 0)  # as on Windows"
     steps.make(code).write("a.txt", "1").build()
@@ -218,7 +213,6 @@ def optional():
 """
 
 
-@needs_libc
 def test_what_compiled_code_may_read_is_watched_and_no_more(steps, monkeypatch):
     files = {"plain": "plain.bin", "above": "../shared/above.bin", "computed": "frames/001.bin"}
     files |= {
@@ -321,7 +315,6 @@ def test_what_another_program_may_read_is_watched(steps, monkeypatch):
     assert steps.write("t.bin", "2").build() == {"script", "python"} and steps["python"] == "2"
 
 
-@needs_libc
 def test_data_that_is_saved_while_compiled_code_reads_it_is_not_taken_for_an_output(steps):
     code = """
     import native

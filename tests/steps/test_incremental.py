@@ -227,15 +227,10 @@ def test_files_that_the_c_code_of_pyarrow_and_h5py_opens_are_watched(steps):
 
 
 def test_code_edited_during_the_build_is_not_taken_for_what_ran(steps):
-    code = """
-    @step
-    def value():
-        (HERE / "late.py").write_text("X = 2")
-        import late
-        return late.X
-    """
-    steps.make(code).write("late.py", "X = 1").build()
-    assert steps["value"] == 1
+    steps.make("@step\ndef value():\n    import late\n    return late.X").write("late.py", "X = 1")
+    with steps.opened() as experiments:
+        steps.write("late.py", "X = 2").run(experiments)
+        assert experiments.values({"value"}, experiments.plan)["value"] == 1
     assert steps.build() == {"value"} and steps["value"] == 2
 
 

@@ -1,4 +1,4 @@
-"""A seeded generator of programs and of edits to them. `python tests/programs.py 1000` checks that many edits.
+"""A seeded generator of programs and of edits to them. `python tests/support/programs.py 1000` checks that many edits.
 
 A program is a few pieces, spread over two sections. A piece is one way in which a value can depend on something. In
 its text, `$` stands for the piece's number, and `<a>` or `<b>` for a number that an edit changes.
@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from unittest import mock
 
+from hwlab.hashing import restart_unless_fixed
 from steps_only import Steps
 
 
@@ -30,6 +31,22 @@ class Piece:
     takes: str = ""
     variable: str = ""
 
+
+# A library that hwlab does not know, whose calls raise no audit event.
+NATIVE = """
+import ctypes, os
+C = ctypes.CDLL("msvcrt" if os.name == "nt" else None)
+C.fopen.restype = ctypes.c_void_p
+def load(path):
+    if not (file := ctypes.c_void_p(C.fopen(str(path).encode(), b"rb"))):
+        return None
+    C.fread(data := ctypes.create_string_buffer(99), 1, 98, file)
+    C.fclose(file)
+    return data.value.decode()
+def save(path, value):
+    C.fputs(str(value).encode(), file := ctypes.c_void_p(C.fopen(str(path).encode(), b"wb")))
+    C.fclose(file)
+"""
 
 PIECES = {
     "constant": Piece("f$(2)", "K$ = <a>\ndef f$(x, shift=<b>):\n    return x * K$ + shift"),
@@ -201,6 +218,46 @@ PIECES = {
         settings="w$ = [1, <a>]",
         takes="swept$",
     ),
+    "file left by a shell": Piece(
+        "(HERE / 'left$').read_text()",
+        "@step\ndef before$():\n    os.system(f'echo <a> > \"{HERE}/left$\"')",
+        takes="before$",
+    ),
+    "file left by C": Piece(
+        "c$.load(HERE / 'left$.bin')",
+        "import c$\n@step\ndef before$():\n    c$.save(HERE / 'left$.bin', <a>)",
+        files={"c$.py": NATIVE},
+        takes="before$",
+    ),
+    "file that no step reads": Piece("(HERE / 'left$').write_text('<a>') + <b>"),
+    "folder that the code makes": Piece(
+        "os.makedirs(HERE / 'runs$', exist_ok=True), os.listdir(HERE / 'runs$')", files={"runs$/<a>.csv": ""}
+    ),
+    "file read by C": Piece("c$.load(HERE / 'd$.bin')", "import c$", files={"c$.py": NATIVE, "d$.bin": "<a>"}),
+    "file read by C on import": Piece(
+        "T$", "import c$\nT$ = c$.load(f'{HERE}/d$.bin')", files={"c$.py": NATIVE, "d$.bin": "<a>"}
+    ),
+    "computed name for C": Piece(
+        "[c$.load(HERE / f'frames$/{n}.bin') for n in range(100, 104)]",
+        "import c$",
+        files={"c$.py": NATIVE, "frames$/<a>.bin": "<b>"},
+    ),
+    "listing for C": Piece(
+        "[c$.load(path) for path in HERE.parent.joinpath('d$').iterdir()]",
+        "import c$",
+        files={"c$.py": NATIVE, "../d$/a": "<a>"},
+    ),
+    "another program": Piece(
+        "subprocess.check_output(['sh', 'run$.sh'], cwd=HERE)",
+        "import subprocess",
+        files={"run$.sh": "cat `echo d`$.txt runs$/*", "d$.txt": "<a>", "runs$/<b>": "x", "runs$/102a": "y"},
+    ),
+    "another program on import": Piece(
+        "T$",
+        "import subprocess\nT$ = subprocess.check_output(['sh', 'run$.sh'], cwd=HERE)",
+        files={"run$.sh": "cat `echo d`$.txt", "d$.txt": "<a>"},
+    ),
+    "set of strings": Piece("list(set('abcdef<a>'))"),
     "results": Piece("hwlab.results('asked$')", "import hwlab", "@step\ndef asked$():\n    return <a>"),
 }
 
@@ -249,6 +306,11 @@ class Program:
         self.numbers[at][hole] = self.rng.choice([n for n in range(100, 104) if n != self.numbers[at][hole]])
         self.write()
 
+    def disturb(self):
+        """Delete a file that a step wrote, or put another run's in its place."""
+        for path in self.steps.root.glob("left*"):
+            self.rng.choice([path.unlink, lambda path=path: path.write_text("other"), lambda: None, lambda: None])()
+
     def build(self):
         self.steps.build()
         return {name: self.steps[name] for name in self.names()}
@@ -262,7 +324,9 @@ class Program:
         copy = folder.with_name(f"{folder.name}-clean")
         shutil.copytree(folder, copy, ignore=shutil.ignore_patterns("build", "left*", "__pycache__"))
         clean = Steps(copy / "report").values()
+        left = [{path.name: path.read_bytes() for path in place.glob("report/left*")} for place in (folder, copy)]
         shutil.rmtree(copy)
+        assert left[0] == left[1], (what, self.kinds)
         assert found == {name: clean[name] for name in found}, (what, self.kinds)
 
 
@@ -279,6 +343,7 @@ def try_program(folder, seed, kinds, edits=None):
         chosen = rng.sample(holes, len(holes)) if edits is None else rng.choices(holes, k=edits)
         for count, (at, hole) in enumerate(chosen, 1):
             program.edit(at, hole)
+            program.disturb()
             after = program.build()
             if edits or after == before or count == len(chosen):
                 program.check(after, f"seed {seed}: <{hole}> of {kinds[at]!r}")
@@ -301,4 +366,5 @@ def main(edits, first_seed=0):
 
 
 if __name__ == "__main__":
+    restart_unless_fixed()
     main(*map(int, sys.argv[1:]))

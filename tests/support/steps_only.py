@@ -7,6 +7,7 @@ from pathlib import Path
 
 import hwlab
 from hwlab.config import read_project
+from hwlab.hashing import restart_unless_fixed
 from hwlab.report.console import Console
 from hwlab.report.experiments import provenance
 from hwlab.report.experiments.notes import notes_on
@@ -91,4 +92,5 @@ def command(steps):
 
 
 if __name__ == "__main__":
+    restart_unless_fixed()
     Steps(Path(sys.argv[1])).build()

@@ -18,8 +18,10 @@ def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
         if (writer := world.writers.of(path)) and not writer.certain:  # and if it writes the file again, it is sure
             world.writers.remove(path)
     for name, state in outcome.outputs.items():
-        left = state if name in outcome.products else LOG
         certain = outcome.inputs.get(name) != UNSTEADY
+        if name.endswith(".py") and certain:  # the build took it for the author's code
+            plan.graph.importer.snapshot.contents.pop(world.path(name.partition(" ")[2]), None)
+        left = state if name in outcome.products else LOG
         world.writers.add(Writer(name.partition(" ")[2], label, left, plan.draft or plan.further, certain))
     if outcome.outputs:
         world.writers.save(plan.shelf.store)

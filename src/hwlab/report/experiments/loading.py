@@ -113,6 +113,7 @@ class Experiments:
         self.first_world = World(project.root, self.options.out, digests=self.store.digests)
         self._first_path, origin = list(sys.path), Origin(dict(os.environ))
         importer = Importer(self.snapshot, self.scratch)
+        importer.is_generated = self.first_world.is_generated
         stack.enter_context(importer.active())
         sections = [] if self.options.no_execute else project.sections
         paths = {section.name: section.code for section in sections if project.has_code(section)}

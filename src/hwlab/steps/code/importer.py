@@ -12,7 +12,7 @@ import random
 import sys
 import time
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder, SourceFileLoader
@@ -23,7 +23,7 @@ from hwlab.errors import NOWHERE, BuildError, Location
 from hwlab.files import Snapshot
 from hwlab.resources import PACKAGE
 from hwlab.steps.code.ownership import installed_folders, is_installed
-from hwlab.steps.tracing.events import MODULE_EVENT, STATEMENT_EVENT
+from hwlab.steps.tracing.events import CLOCK_TICK, MODULE_EVENT, STATEMENT_EVENT
 
 _ALIAS = "_section_"
 # No result depends on these, so Python imports them in its own, faster way.
@@ -59,6 +59,8 @@ class Importer:
         self._located: dict[str, Path | None] = {}
         self.origins: dict[str, str] = {}  # the author's files that were run, with their modules
         self.loaded: list[str] = []  # the author's modules, in the order in which they started to run
+        self.is_generated: Callable[[Path], bool] = lambda path: False  # by a step; it is then watched like data
+        self._writing_since = 0
         self.loaded_at = 0  # when the sections had been imported, in nanoseconds
         self._path = list(sys.path)
         installed_folders()  # the first call imports modules, so it cannot wait until an import asks
@@ -104,7 +106,18 @@ class Importer:
     def _file(self, stem: Path) -> Path | None:
         compiled = (stem.with_name(stem.name + suffix) for suffix in EXTENSION_SUFFIXES)
         options = (stem / "__init__.py", *filter(Path.is_file, compiled), stem.with_name(f"{stem.name}.py"))
-        return next((path for path in options if self.snapshot.read(path) is not None), None)
+        written = (path for path in options if not self.is_generated(path))
+        return next((path for path in written if self.snapshot.read(path) is not None), None)
+
+    def expect_new_code(self) -> None:
+        """In a step that is about to write Python files, or to start a program that may."""
+        self._writing_since = self._writing_since or time.time_ns() - CLOCK_TICK
+
+    def source(self, path: Path) -> bytes:
+        """As the build first read it, unless the step has written it since."""
+        if self._writing_since and path.is_file() and path.stat().st_mtime_ns > self._writing_since:
+            return path.read_bytes()
+        return self.snapshot.read(path) or b""
 
     def _is_folder(self, stem: Path) -> bool:
         return stem.is_dir() and any(stem.rglob("*.py"))
@@ -129,8 +142,10 @@ class Importer:
         top = name.partition(".")[0]
         if top not in self.homes and not self._nearby(top):
             return None
-        if name.startswith(_MACHINERY) or (found := self.locate(name)) is None:
+        if name.startswith(_MACHINERY):
             return None
+        if (found := self.locate(name)) is None:
+            return self._generated(name)
         if top != "hwlab" and name not in self.loaded:
             self.loaded.append(name)
         if found.name.endswith(tuple(EXTENSION_SUFFIXES)):
@@ -141,6 +156,13 @@ class Importer:
             spec.submodule_search_locations = [str(found)]
             return spec
         return importlib.util.spec_from_file_location(name, found, loader=_Loader(name, str(found), self))
+
+    def _generated(self, name: str) -> ModuleSpec | None:
+        """Python itself imports a module that a step has written beside the sections."""
+        path = self.snapshot.root / f"{name}.py"
+        if "." in name or name in sys.stdlib_module_names or _ALIAS + name in self.homes or not path.is_file():
+            return None
+        return importlib.util.spec_from_file_location(name, path)
 
     def _nearby(self, top: str) -> bool:
         """A quick first look, since every import of every library passes here."""
@@ -223,7 +245,7 @@ class _Loader(SourceFileLoader):
     def get_data(self, path: str) -> bytes:
         if path != self.path:  # a package's data, for `pkgutil.get_data`
             return super().get_data(path)
-        return self.importer.snapshot.read(Path(path)) or b""
+        return self.importer.source(Path(path))
 
     def get_code(self, fullname: str | None) -> CodeType:
         source = self.get_data(self.path)

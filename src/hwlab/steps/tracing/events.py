@@ -14,6 +14,8 @@ from hwlab.steps.tracing.suspicion import Suspicion
 MODULE_EVENT = "hwlab.module"
 STATEMENT_EVENT = "hwlab.statement"
 
+CLOCK_TICK = 20_000_000  # nanoseconds, by which the times of files may lag behind the clock
+
 
 class Event(NamedTuple):
     """`summary.py` says what each kind means."""

@@ -24,7 +24,7 @@ from hwlab.steps.code.ownership import prefix
 from hwlab.steps.tracing.events import kind_of, listing_of, size_of, target_of
 from hwlab.steps.tracing.scan import data_in, files_matching
 from hwlab.steps.tracing.suspicion import SHORTEST_SECRET
-from hwlab.steps.tracing.writers import AUTHOR, LOG, Writers
+from hwlab.steps.tracing.writers import AUTHOR, LOG, ON_IMPORT, Writers
 
 Inputs = dict[str, str]
 
@@ -203,6 +203,10 @@ class World:
         """By the run that last wrote it."""
         writer = self.writers.of(path)
         return writer is not None and (writer.state == LOG or writer.state == self.contents(path))
+
+    def is_generated(self, path: Path) -> bool:
+        writer = self.writers.of(path)
+        return writer is not None and writer.label not in (AUTHOR, ON_IMPORT) and self.is_as_left(path)
 
     def is_data(self, path: Path, label: str, *, logs: bool) -> bool:
         """Whether this run may depend on a file that it does not name: unless it is a source, or not written yet."""

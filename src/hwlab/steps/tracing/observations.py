@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any
 
 from hwlab.files import digest, signature
+from hwlab.steps.code.importer import Importer
 from hwlab.steps.code.ownership import installed_folders, is_foreign, prefix
 from hwlab.steps.tracing.caller import Caller, absolute, is_authors
 from hwlab.steps.tracing.events import (
@@ -58,6 +59,8 @@ def _opened(watch: Watch, frame: FrameType, given: object, mode: object, flags: 
                 raise StaleBytecodeError
     if not (caller.counts or caller.loading) and caller.module != "tempfile":
         return
+    if flags & _WRITING and path.endswith(".py"):
+        _expect_new_code(watch)
     if flags & (os.O_TRUNC | os.O_EXCL):
         caller.tell_path("wrote", path)
         return
@@ -69,6 +72,12 @@ def _opened(watch: Watch, frame: FrameType, given: object, mode: object, flags: 
         caller.tell("appended", absolute(path))
     elif flags & _WRITING:
         caller.tell("altered", absolute(path), signature(path))
+
+
+def _expect_new_code(watch: Watch) -> None:
+    for finder in sys.meta_path:
+        if isinstance(finder, Importer) and watch.origins is None:
+            finder.expect_new_code()
 
 
 class StaleBytecodeError(OSError):
@@ -156,6 +165,7 @@ def _started(watch: Watch, frame: FrameType, command: Any, folder: Any = None, e
     """A program that a library starts, such as a converter, is like that library's compiled code."""
     caller = Caller(watch, frame)
     if caller.starter == "":
+        _expect_new_code(watch)
         words = [command] if isinstance(command, str | bytes | os.PathLike) else command
         watched = VARIABLE in (os.environ if environment is None else environment)
         program = Program(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hwlab.files import signature
-from hwlab.steps.tracing.events import Event
+from hwlab.steps.tracing.events import CLOCK_TICK, Event
 from hwlab.steps.tracing.inputs import BOUNDED, PATH_KINDS, STAMP, UNSTEADY, Inputs, World
 from hwlab.steps.tracing.scan import data_in, files_matching
 from hwlab.steps.tracing.suspicion import FOLDER, LISTED, NAMED, PRIVATE, SUSPECTED, WATCHED
@@ -15,7 +15,6 @@ from hwlab.steps.tracing.writers import AUTHOR, LOG, ON_IMPORT
 
 _MISSING = "missing,"  # a look at a file that is not there
 _MOST_HASHED = 1 << 27  # bytes of files that are only suspected; the rest go by their signatures
-_TICK = 20_000_000  # nanoseconds, by which the times of files may lag behind the clock
 _TEMPORARY = re.compile(r"tmp\w{8}(\.\w+)?")
 _CACHES = re.compile(r"\.[^.].*|Caches|AppData")
 _STRENGTH = [PRIVATE, WATCHED, FOLDER, LISTED, SUSPECTED, NAMED]
@@ -170,7 +169,7 @@ class _Summary:
             inputs[name] = detail
         elif detail == signature(subject):
             inputs.setdefault(name, world.contents(Path(subject)))
-        elif Path(subject).exists() or not 0 < self._out_of_sight_since < _changed_at(detail) + _TICK:
+        elif Path(subject).exists() or not 0 < self._out_of_sight_since < _changed_at(detail) + CLOCK_TICK:
             inputs[name] = UNSTEADY  # unless it was a scratch file of compiled code
 
     def _suspected(self, subject: str) -> None:
