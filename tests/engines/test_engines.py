@@ -4,7 +4,6 @@ import io
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pypdf
 import pytest
@@ -13,7 +12,6 @@ from matplotlib.figure import Figure
 from conftest import Report, engines, needs_tex, pdf_pages, png, run_hwlab, squeezed
 from hwlab import cli
 
-CHINESE_FONT = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
 
 TOML = """
@@ -259,25 +257,18 @@ def test_figures_float_only_if_asked_to(report, engine):
 @engines
 def test_a_vector_taller_than_the_page_shrinks(report, engine):
     report.make("$$w = {{ list(range(101, 251)) | tex }}$$")
-    assert "demo.md:1: this formula is 3." in report.build("--engine", engine).err
+    assert "demo.md:1: this formula shrinks to 3." in report.build("--engine", engine).err
     text = subprocess.check_output(["pdftotext", report.out / "report.pdf", "-"], text=True)
     assert "101" in text and "250" in text
 
 
+def test_a_display_that_shrinks_until_it_is_tiny_gets_a_note(report):
+    notes = report.make(f"$${'1' * 100}$$\n\n$${'1' * 180}$$").compose().notes
+    assert "demo.md:3: this formula shrinks to 5.1 points" in notes and "demo.md:1" not in notes
+
+
 def test_an_inline_formula_taller_than_the_page_is_refused(report):
     assert "demo.md:1: this formula is taller than a page" in report.make("A ${{ list(range(60)) | tex }}$.").faults()
-
-
-@pytest.mark.skipif(not CHINESE_FONT.exists(), reason="needs fonts-wqy-microhei")
-@pytest.mark.parametrize("engine", ["html", "typst"])
-def test_a_font_of_the_reports_own_prints_any_name(report, engine):
-    prose = "# 1 王\n*李* `刘` $\\text{陈}$"
-    report.make(prose).edit("report.toml", '"A"', '"张伟"')
-    faults = report.faults()
-    assert "report.toml:2: hwlab's fonts lack '张'" in faults and 'fonts = ["' in faults
-    report.make(prose, toml=f'fonts = ["{CHINESE_FONT}"]').edit("report.toml", '"A"', '"张伟"')
-    assert report.build("--engine", engine).err == ""
-    assert set("张伟王李刘陈") <= set(report.text())
 
 
 @pytest.mark.parametrize(

@@ -210,3 +210,15 @@ def test_a_link_to_a_subfigure_lands_above_its_picture(browser, page):
     set_screen(browser, 900, 200)
     browser.get(f"{page}#figure-1b")
     assert 0 <= round(boxes(browser, ".subfigure img")[1]["top"]) < 40
+
+
+def test_formulas_are_found_by_their_signs_and_copied_as_tex(browser, report):
+    prose = "Let $\\lambda > 0$, so\n\n\\begin{align} a &= \\mu \\\\ &= c \\end{align}"
+    report.write("page.html", report.make(prose).compose().html)
+    browser.get((report.root / "page.html").as_uri())
+    for sign in "λμ":
+        assert browser.execute_script("getSelection().empty(); return find(arguments[0])", sign)
+    copied = browser.execute_script("getSelection().selectAllChildren(document.body); return String(getSelection())")
+    assert "Let $\\lambda > 0$, so" in copied
+    assert r"$$\begin{align*} a &= \mu \\ &= c \end{align*}$$" in copied
+    assert "λ" not in copied

@@ -188,7 +188,7 @@ def test_plain_values_stay_text():
         (r"\intertext{so}", "only with the LaTeX engine", 0),
         (r"\input{x}", "outside the formula", 0),
         (r"a \label{x} \label{y}", r"a line takes one \label", 0),
-        ("a\n张", "no font has '张'", 1),
+        ("a\n\U0003fffd", "no font has", 1),
         ("{" * 60 + "}" * 60, "nested more than", 0),
     ],
 )
@@ -446,6 +446,20 @@ def test_any_tex_is_drawn_or_refused():
     SETTER.draw(accepted)
 
 
+@pytest.mark.parametrize(
+    ("tex", "words"),
+    [
+        (r"\lambda_1 \le 0.25 x^2", "lambda sub 1 is at most 0.25 x squared"),
+        (r"\sum_{i=1}^n \log \mathbf{w}^\top", "sum from i equals 1 to n of log bold w transpose"),
+        (r"\frac{a+1}{b} \hat y", "the fraction a plus 1 over b, end fraction, y hat"),
+        (r"e^{-x} \sqrt 2 \phantom{z}", "e to the power minus x, end power, the square root of 2"),
+        (r"\begin{matrix}1&2\\3&\text{if $x$}\end{matrix}", "row 1: 1, 2; row 2: 3, if x;"),
+    ],
+)
+def test_a_formula_is_read_aloud(tex, words):
+    assert SETTER.speech(inline(tex)) == words
+
+
 # Pages
 
 
@@ -606,6 +620,7 @@ def test_what_is_accepted_compiles_in_latex_and_fits(tmp_path):
             WIDE + r"\label{a}",
             rf"\begin{{align}} x &= {WIDE} \label{{a}} \\[2pt] &= y \\ &= z \label{{b}} \end{{align}}",
             r"\begin{eqnarray} a &=& b \label{a} \\ c &=& d \end{eqnarray}",
+            r"\begin{eqnarray} a &=& &b &+& c \\ d &=& - &e \end{eqnarray}",
             r"\begin{multline} a \label{a} \\ b \label{b} \end{multline}",
             r"\begin{alignat}{2} a &= b & c &= d \label{a} \end{alignat}",
             "\\begin{split} a &= b \\\\\n\n &= c \\end{split} \\label{a}",

@@ -39,7 +39,7 @@ NOTED = [
     ("See @fig-none.", "Paragraph(See @fig-none.)", "nothing has this label"),
     ("::: {.panel-tabset}\nKept.\n:::", "Paragraph(Kept.)", "panel-tabset is not supported"),
     ("A {{< video a >}}", "Paragraph(A {{< video a >}})", "the shortcode video"),
-    ("Done ✅", "Paragraph(Done □)", "the fonts lack"),
+    ("Done \U0003fffd", "Paragraph(Done □)", "no font has"),
 ]
 
 

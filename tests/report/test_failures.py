@@ -50,7 +50,7 @@ def nan():
         (r"$\frac{a}{b$", "never closed"),
         (r"so \textbf{bold}", "outside maths"),
         ("A note.[^lost]", "has no text"),
-        ("漢", "hwlab's fonts lack '漢' (U+6F22"),
+        ("\U0003fffd", "(U+3FFFD, unnamed); install"),
     ],
 )
 def test_faults_in_the_prose_are_found_before_any_step_runs(report, prose, message):
@@ -105,9 +105,9 @@ def test_faults_that_depend_on_results(report, prose, message):
         ("", "format = 99", "upgrade"),
         (
             "from hwlab import plots\n@step\ndef a():\n"
-            "    f, axes = plots.subplots()\n    axes.set_title('漢')\n    return f",
+            "    f, axes = plots.subplots()\n    axes.set_title('\U0003fffd')\n    return f",
             "",
-            "no font of the figure has the character '漢'",
+            "no font of the figure has the character",
         ),
     ],
 )

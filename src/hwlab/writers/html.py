@@ -21,8 +21,6 @@ from hwlab.writers.views import PictureView, document_view
 
 _OPENING, _CLOSING = re.compile(r"[(\[“‘]+\Z"), re.compile(r"[.,;:!?)\]”’]+")
 _ELEMENTS = {"underline": "u", "strike": "s", "sub": "sub", "super": "sup"}
-_UNSEEN = 'aria-hidden="true" style="font-size:0;line-height:0"'
-_NOT_COPIED = "-webkit-user-select:none;user-select:none"
 
 
 class HtmlWriter(Writer):
@@ -61,7 +59,7 @@ class HtmlWriter(Writer):
         )
 
     def sheets(self) -> list[str]:
-        return ["report.css", "blocks.css", "screen.css", "blocks-screen.css", "browser-print.css"]
+        return ["report.css", "blocks.css", "screen.css", "blocks-screen.css", "formulas.css", "browser-print.css"]
 
     def _characters(self) -> set[str]:
         texts = ["∎↩•◦▪", WRAP_MARK]
@@ -156,15 +154,11 @@ class HtmlWriter(Writer):
         style = f"width:{drawing.width:.3f}em;height:{tall:.3f}em;vertical-align:{-drawing.depth:.3f}em"
         if isinstance(node, tree.Display):  # for CSS that lets it shrink
             style += f";--width:{drawing.width:.3f}em"
-        unseen = self._for_search(drawing, node) if first else ""
-        svg = f'<svg class="math" {meaning} viewBox="{frame}" style="{style}">{drawing.svg}{unseen}</svg>'
-        return svg + (f'<span class="tex" {_UNSEEN}>{escape(node.formula.source)}</span>' if first else "")
-
-    def _for_search(self, drawing: Drawing, node: tree.Math | tree.Display) -> str:
-        """The characters that the formula shows, in clear ink over it. Its TeX is copied in their place."""
-        reading = escape(self.materials.maths.reading(node.formula))
-        fit = f'font-size="1000" textLength="{1000 * drawing.width:.0f}" lengthAdjust="spacingAndGlyphs"'
-        return f'<text {fit} fill="transparent" style="{_NOT_COPIED}">{reading}</text>'
+        svg = f'<svg class="math" {meaning} viewBox="{frame}" style="{style}">{drawing.svg}</svg>'
+        if not first:
+            return svg
+        signs = _unseen("formula-signs", self.materials.maths.reading(node.formula))
+        return signs + svg + _unseen("formula-tex", node.formula.source)
 
     def display(self, node: tree.Display) -> str:
         """It is made of spans, since it may stand in a footnote, and so in a paragraph."""
@@ -316,6 +310,10 @@ class HtmlWriter(Writer):
         if not node.numbered:
             return f'<ul class="works">{items}</ul>\n'
         return f'<ol class="references{" many" if len(node.entries) > 99 else ""}">{items}</ol>\n'
+
+
+def _unseen(kind: str, text: str) -> str:
+    return f'<span class="{kind}" aria-hidden="true">{escape(text, quote=False)}</span>'
 
 
 def _joined(left: str, formula: str, right: str, marked: bool) -> str:

@@ -127,7 +127,8 @@ def formula_as_latex(formula: Formula, lines: list[Pieces], escape: Escape, labe
     name = formula.environment
     argument = f"{{{formula.pairs}}}" if name == "alignat" else ""
     if name == "eqnarray":  # which cannot take a \tag
-        name, argument = "alignat", "{2}"
+        pairs = max(row.count("&") for row in rows) // 2 + 1
+        name, argument = "alignat", f"{{{max(pairs, 2)}}}"
     if name == "multline" and any(labels[:-1]):  # which takes only one
         name = "gather"
         rows = [rows[0] + r"\qquad\qquad", *rows[1:-1], r"\qquad\qquad " + rows[-1]]

@@ -46,7 +46,7 @@ DISPLAYS = {
     "align": replace(_ALIGNED, spread=True),
     "flalign": replace(_ALIGNED, spread=True),
     "alignat": replace(_ALIGNED, gaps=(0.0,)),
-    "eqnarray": replace(_LINES, columns="rcl", most_columns=3),
+    "eqnarray": replace(_LINES, columns="rcl", most_columns=None),
     "gather": _LINES,
     "multline": replace(_LINES, staggered=True, spread=True),
 }
@@ -180,9 +180,10 @@ class Tables:
                 if len(cells) == layout.most_columns:
                     raise stream.error(_too_many_columns(name, len(cells)))
                 cells.append(self._cell(len(cells) == layout.text_column))
-            if name == "eqnarray" and len(tabs) == 2:  # LaTeX is given two pairs of alignat
-                respell(tabs[:1], r"&\quad{")
-                respell(tabs[1:], r"}\quad&&\mathopen{}")
+            if name == "eqnarray":  # LaTeX is given two pairs of alignat for each three columns
+                for left, right in zip(tabs[::3], tabs[1::3], strict=False):
+                    respell([left], r"&\quad{")
+                    respell([right], r"}\quad&&\mathopen{}")
             if stream.peek() not in ROW_ENDS:
                 if len(cells) > 1 or cells[0].items or not rows or keep_last:
                     rows.append(cells)
