@@ -62,7 +62,7 @@ def agree(holds: object, what: str) -> None:
 
 
 def report(work: str, figures: str) -> None:
-    print(f"{work:<34} {figures}", flush=True)
+    print(f"{work:<38} {figures}", flush=True)
 
 
 def ratios(times: dict[str, float]) -> str:

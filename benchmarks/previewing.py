@@ -1,101 +1,230 @@
-"""From saving a sentence of the assignments to seeing it in Chromium, against a rebuild by the release.
+"""The preview beside the release's: from a save to Chromium's screen, and to the PDF; and its memory.
 
-Both use `--quick` sizes, which have the same prose. It needs chromium and chromedriver on PATH.
+It needs chromium and chromedriver on PATH. Each figure is a median.
 """
 
+import itertools
+import json
+import math
 import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+import psutil
+import typst
 from selenium.webdriver import Chrome
 
-from harness import add_sentence, report, seconds
-from release import ROOT, released_python
+from harness import report
+from release import ROOT
+from reports import Contender, contenders, lengthened
 
 sys.path.append(str(ROOT / "tests" / "support"))
 from browser import set_screen, start_chromium
 
 Found = TypeVar("Found")
+Save = Callable[[int], object]
 
-ROUNDS = 5
-PROSE = Path("cse546", "pca.md")
-PAUSE = 2  # seconds between the end of a build and the next save
+APART, PAUSE = 2, 3  # seconds between saves, and between the end of a build and a save
+AFTER_A_PAUSE = "after a pause"
+PACES = {f"{APART} s apart": 5, AFTER_A_PAUSE: 3}  # with the count of saves
+SAVES_FOR_MEMORY = 200
+NUMBERS = itertools.count(1000)
 
-# The clock stops when the frame that holds the sentence has been drawn.
+# Each clock stops when the frame that holds its sentence has been drawn.
 STOPWATCH = """
-const sentence = arguments[0];
-window.shownAt = null;
-const observer = new MutationObserver(() => {
-  if (!document.body.textContent.includes(sentence)) return;
-  observer.disconnect();
-  requestAnimationFrame(() => setTimeout(() => { window.shownAt = Date.now() / 1000; }));
-});
-observer.observe(document.body, { childList: true, subtree: true });
+window.shownAt = {};
+new MutationObserver((records) => {
+  const nodes = records.flatMap((record) => (record.type === "childList" ? [...record.addedNodes] : [record.target]));
+  const numbers = nodes.flatMap((node) => node.textContent.match(/(?<=edit number )\\d+/g) ?? []);
+  requestAnimationFrame(() => setTimeout(() => numbers.forEach((number) => (shownAt[number] ??= Date.now() / 1000))));
+}).observe(document.body, { childList: true, characterData: true, subtree: true });
 [...document.querySelectorAll("main h3[id]")].find((heading) => /PCA/.test(heading.textContent))?.scrollIntoView();
+"""
+NOTEBOOK = """---
+title: A slow cell
+execute: {echo: false}
+---
+
+```{python}
+import time
+import matplotlib.pyplot as plt
+import numpy as np
+
+time.sleep(10)
+losses = np.exp(-np.arange(50) / 10)
+```
+
+```{python}
+title = "This is edit number NUMBER."
+plt.plot(losses)
+plt.title(title)
+plt.show()
+print(title)
+```
 """
 
 
-def until(condition: Callable[[], Found | None], log: Path) -> Found:
-    deadline = time.monotonic() + 600
-    while not (found := condition()):
-        if time.monotonic() > deadline or "\nerror: " in log.read_text("utf-8"):
-            raise SystemExit(log.read_text("utf-8"))
-        time.sleep(0.25)
-    return found
+class Preview:
+    def __init__(self, process: psutil.Popen, log: Path) -> None:
+        self._process, self._log = process, log
+        self.url = self.until(lambda: re.search(r"http://\S+", log.read_text("utf-8")))[0]
+
+    def until(self, condition: Callable[[], Found | None], every: float = 0.25) -> Found:
+        deadline = time.monotonic() + 300
+        while not (found := condition()):
+            if time.monotonic() > deadline or "\nerror: " in self._log.read_text("utf-8"):
+                raise SystemExit(self._log.read_text("utf-8"))
+            time.sleep(every)
+        return found
+
+    def rest(self) -> None:
+        """Until nothing has been built for a while."""
+        size = -1
+        while size != self._log.stat().st_size:
+            self.until(self._is_idle)
+            size = self._log.stat().st_size
+            time.sleep(PAUSE)
+
+    def wait(self, pace: str, until_next: float | None) -> None:
+        """Before a save. `until_next` is None before the first."""
+        if until_next is None or pace == AFTER_A_PAUSE:
+            self.rest()
+        else:
+            time.sleep(max(until_next, 0))
+
+    def _is_idle(self) -> bool:
+        def used() -> float:
+            with suppress(psutil.NoSuchProcess):
+                return float(sum(sum(member.cpu_times()[:2]) for member in self._process.children()))
+            return math.nan
+
+        before = used()
+        time.sleep(0.3)
+        return abs(used() - before) < 0.05 and self._log.read_text("utf-8").endswith("Ctrl-C stops.\n")
+
+    def pdf_name(self) -> str:
+        with urllib.request.urlopen(f"{self.url}status") as statuses:
+            return str(json.loads(statuses.readline().removeprefix(b"data: "))["pdf"]["version"])
+
+    def to_pdf(self, save: Save) -> float:
+        before, start = self.pdf_name(), time.monotonic()
+        save(next(NUMBERS))
+        with urllib.request.urlopen(f"{self.url}status", timeout=300) as statuses:
+            next(line for line in statuses if line.strip() and before.encode() not in line)
+        with urllib.request.urlopen(f"{self.url}report.pdf") as pdf:
+            pdf.read()
+        return time.monotonic() - start
+
+    def megabytes(self) -> float:
+        return float(sum(member.memory_info().rss for member in (self._process, *self._process.children())) / 1e6)
 
 
-def settle(log: Path) -> None:
-    until(lambda: log.read_text("utf-8").endswith("Ctrl-C stops.\n"), log)
-    time.sleep(PAUSE)
+@contextmanager
+def previewing(command: list[str]) -> Iterator[Preview]:
+    with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("w") as file:
+        process = psutil.Popen([*command, "--no-browser"], stdout=file, stderr=subprocess.STDOUT)
+        try:
+            preview = Preview(process, log)
+            preview.rest()
+            yield preview
+        finally:
+            process.terminate()
+            process.wait()
 
 
-def hwlab(python: Path | str, *arguments: Path | str) -> float:
-    """The seconds that this command takes."""
-    return seconds([python, "-m", "hwlab", *arguments])
+def to_screen(browser: Chrome, command: list[str], save: Save, paces: dict[str, int] = PACES) -> dict[str, float]:
+    """A save counts as shown when it or a later one is."""
+
+    def delay(number: int, saved: float) -> float | None:
+        shown = browser.execute_script("return shownAt")
+        return min((when - saved for later, when in shown.items() if int(later) >= number), default=None)
+
+    medians = {}
+    with previewing(command) as preview:
+        browser.get(preview.url)
+        browser.execute_script(STOPWATCH)
+        for pace, count in paces.items():
+            saves = {}
+            for at in range(count):
+                preview.wait(pace, APART if at else None)
+                saves[number := next(NUMBERS)] = time.time()
+                save(number)
+            medians[pace] = statistics.median(preview.until(partial(delay, *saved)) for saved in saves.items())
+        browser.get("about:blank")
+    return medians
 
 
-def save_to_screen(browser: Chrome, folder: Path, sentence: str, log: Path) -> float:
-    browser.execute_script(STOPWATCH, sentence)
-    time.sleep(0.5)  # for the scrolling to be drawn
-    saved = time.time()
-    add_sentence(folder / PROSE, sentence)
-    shown: float = until(lambda: browser.execute_script("return window.shownAt"), log)
-    return shown - saved
+def compare(work: str, ours: dict[str, float], theirs: dict[str, float], whose: str, target: float) -> None:
+    for pace, now in ours.items():
+        figures = f"{now:.3f} s; {whose} {theirs[pace]:.3f} s; {now / theirs[pace]:.2f}× (target: at most {target}×)"
+        report(f"{work}, {pace}", figures)
+
+
+def recompilation(source: Path) -> float:
+    """Typst's own, in one compiler, after a sentence is added to this file."""
+    fonts = typst.Fonts(include_system_fonts=False, include_embedded_fonts=False, font_paths=[source.parent / "fonts"])
+    edited, text, times = source.with_name("edited.typ"), source.read_text("utf-8"), []
+    edited.write_text(text, "utf-8")
+    compiler = typst.Compiler(edited, source.parent, fonts)
+    for count in range(6):
+        edited.write_text(text.replace("This is edit", "One more sentence. " * count + "This is edit", 1), "utf-8")
+        start = time.perf_counter()
+        compiler.compile(format="pdf", pdf_tags=False)
+        times.append(time.perf_counter() - start)
+    edited.unlink()
+    return statistics.median(times[1:])
+
+
+def pdf_and_memory(now: Contender) -> None:
+    with previewing(now.command("preview", "typst")) as preview:
+        medians = {}
+        for pace, count in PACES.items():
+            times = [0.0]
+            for at in range(count):
+                preview.wait(pace, APART - times[-1] if at else None)
+                times.append(preview.to_pdf(now.add_sentence))
+            medians[pace] = statistics.median(times[1:])
+        preview.rest()
+        own = recompilation(now.folder / "build" / "draft" / "typst" / "report.typ")
+        compare("sentence to PDF", medians, dict.fromkeys(PACES, own), "Typst alone", 8)
+
+        prose = now.folder / "report" / "cse546" / "pca.md"
+        text, sizes = prose.read_text("utf-8"), []
+        for count in range(1, SAVES_FOR_MEMORY + 1):  # the report does not grow, but each save has a new formula
+            preview.to_pdf(lambda number: prose.write_text(f"{text}\nAnd $x^{{{number}}}$.\n", "utf-8"))
+            if count % (SAVES_FOR_MEMORY // 4) == 0:
+                sizes.append(f"{preview.megabytes():.0f} MB after {count}")
+        report("memory, by saves", "; ".join(sizes))
+
+
+def plot_to_screen(browser: Chrome, contender: Contender) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "slow.qmd")
+
+        def save(number: int) -> None:
+            file.write_text(NOTEBOOK.replace("NUMBER", str(number)), "utf-8")
+
+        save(0)
+        command = [str(contender.python), "-m", "hwlab", "preview", str(file)]
+        return to_screen(browser, command, save, dict(zip(PACES, (4, 2), strict=True)))
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        ours, theirs, log, release = scratch / "ours", scratch / "theirs", scratch / "log", released_python(scratch)
-        for python, folder in ((Path(sys.executable), ours), (release, theirs)):
-            hwlab(python, "new", folder, "--assignments")
-            hwlab(python, "build", folder, "--quick")
-
-        previews, rebuilds = [], []
-        command = [sys.executable, "-m", "hwlab", "preview", str(ours), "--quick", "--no-browser"]
-        with log.open("w") as file, start_chromium() as browser:
-            process = subprocess.Popen(command, stdout=file, stderr=file)
-            try:
-                settle(log)
-                set_screen(browser, 1440, 900)
-                browser.get(re.findall(r"http://\S+", log.read_text("utf-8"))[0])
-                for count in range(ROUNDS):
-                    sentence = f"A new sentence, number {count}."
-                    add_sentence(theirs / PROSE, sentence)
-                    rebuilds.append(hwlab(release, "build", theirs, "--quick"))
-                    previews.append(save_to_screen(browser, ours, sentence, log))
-                    settle(log)
-            finally:
-                process.terminate()
-                process.wait()
-
-    for work, times in (("release: rebuild after a sentence", rebuilds), ("preview: save to screen", previews)):
-        report(work, f"{statistics.median(times):.2f} s (median; {min(times):.2f} s to {max(times):.2f} s)")
-    share = statistics.median(previews) / statistics.median(rebuilds)
-    report("preview against release", f"{share:.2f}× the time (target: at most 0.25×)")
+    with contenders() as (now, then), start_chromium() as browser:
+        set_screen(browser, 1440, 900)
+        ours, theirs = (to_screen(browser, each.command("preview", "html"), each.add_sentence) for each in (now, then))
+        compare("sentence to screen", ours, theirs, "release", 0.25)
+        pair = lengthened(now), now
+        long, short = (to_screen(browser, each.command("preview", "typst"), each.add_sentence) for each in pair)
+        compare("ten times as long", long, short, "the short one", 2)
+        compare("plot below a slow cell", plot_to_screen(browser, now), plot_to_screen(browser, then), "release", 0.15)
+        pdf_and_memory(now)

@@ -1,4 +1,4 @@
-"""Release 1.0, to measure against."""
+"""Release 1.1, to measure against."""
 
 import io
 import os
@@ -8,7 +8,7 @@ import sys
 import tarfile
 from pathlib import Path
 
-RELEASE = "5a6835d"
+RELEASE = "3da9a56"
 ROOT = Path(__file__).resolve().parents[1]
 
 

@@ -1,107 +1,29 @@
 """`hwlab preview` and `--watch`, as processes of their own, with a real browser where there is one."""
 
-import http.client
+import io
 import json
 import os
 import re
 import shutil
 import signal
 import socket
-import subprocess
 import sys
-import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
+from urllib.parse import unquote
 
 import psutil
 import pytest
 
 from browser import set_screen
-from conftest import ROOT, run_hwlab
+from conftest import ROOT, pdf_pages, run_hwlab
+from hwlab.errors import Diagnostic
 from hwlab.preview.changes import Changes
 from hwlab.preview.events import Ended, Page, Started
 from hwlab.preview.state import PreviewState
+from hwlab.preview.version import Version
 from hwlab.report.options import Options
-
-TYPST = 'engine = "typst"\n'  # the quickest
-FILLER = "".join(f"Paragraph {number}.\n\n" for number in range(80))
-
-
-def until(condition, explain=lambda: ""):
-    """The limit only ends a test that would hang."""
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline, explain()
-        time.sleep(0.05)
-    return found
-
-
-class Running:
-    def __init__(self, process, log):
-        self.process, self._log = process, log
-
-    def log(self):
-        return self._log.read_text("utf-8")
-
-    def until(self, condition):
-        return until(condition, self.log)
-
-    def settle(self):
-        self.until(lambda: self.log().endswith("Ctrl-C stops.\n"))
-
-    @property
-    def port(self):
-        return int(self.until(lambda: re.search(r"http://127\.0\.0\.1:(\d+)/", self.log()))[1])
-
-    @property
-    def url(self):
-        return f"http://127.0.0.1:{self.port}/"
-
-    def get(self, path="/", host=None):
-        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
-            connection.request("GET", path, headers={} if host is None else {"Host": host})
-            response = connection.getresponse()
-            return response.status, response.read().decode()
-
-    def shows(self, text):
-        self.until(lambda: text in self.get()[1])
-
-    def listening(self):
-        family = psutil.Process(self.process.pid)
-        sockets = (found for member in (family, *family.children()) for found in member.net_connections())
-        return [tuple(found.laddr) for found in sockets if found.status == psutil.CONN_LISTEN]
-
-
-@contextmanager
-def running(report, *arguments, start=("-m", "hwlab"), env=None):
-    log = report.root.parent / "log"
-    with log.open("w") as file:
-        command = [sys.executable, *map(str, (*start, *arguments))]
-        environment = os.environ | {"PYTHONUTF8": "1"} | (env or {})
-        process = subprocess.Popen(command, stdout=file, stderr=file, env=environment)
-    try:
-        yield Running(process, log)
-    finally:
-        process.kill()
-        process.wait()
-
-
-def previewing(report, *flags, **options):
-    return running(report, "preview", report.root, "--no-browser", *flags, **options)
-
-
-def save_by_renaming(path, text):
-    path.with_suffix(".new").write_text(text, "utf-8")
-    path.with_suffix(".new").replace(path)
-
-
-def page_text(browser):
-    return browser.execute_script("return document.body?.innerText ?? ''")
-
-
-def banner_text(browser):
-    sections = "document.querySelector('hwlab-preview')?.shadowRoot.querySelectorAll('section:not([hidden])')"
-    return browser.execute_script(f"return [...{sections} ?? []].map((section) => section.innerText).join('\\n')")
+from previews import FILLER, TYPST, banner_text, in_panel, page_text, previewing, running, save_by_renaming, until
 
 
 def test_a_saved_sentence_appears_in_place(report, browser):
@@ -122,9 +44,25 @@ def test_a_saved_sentence_appears_in_place(report, browser):
         preview.until(lambda: "Above." in page_text(browser))
         assert abs(browser.execute_script(f"return {middle}.getBoundingClientRect().top")) < 2
 
-        patched = browser.execute_script("return document.body.innerHTML.trim()")
+        report.edit("demo.md", "Paragraph 7.", "## A heading\n\nParagraph 7.\n\n## Another")
+        preview.until(lambda: "Another" in page_text(browser))
+        assert abs(browser.execute_script(f"return {middle}.getBoundingClientRect().top")) < 2
+        report.edit("demo.md", "## A heading", "")
+        preview.until(lambda: "A heading" not in page_text(browser))
+        assert abs(browser.execute_script(f"return {middle}.getBoundingClientRect().top")) < 2
+
+        report.edit("demo.md", "Paragraph 50.", "One word.")
+        preview.until(lambda: "One word." in page_text(browser))
+        assert browser.execute_script("return performance.getEntriesByType('resource').at(-1).encodedBodySize") < 500
+
+        def body():
+            html = browser.execute_script("return document.body.innerHTML")
+            return re.sub(r'<!--.*?-->| data-below="\d+"|\n', "", html)
+
+        patched = body()
+        preview.until(lambda: (report.out / "report.html").exists() and "One word." in report.read("report.html"))
         browser.get((report.out / "report.html").as_uri())
-        assert patched == browser.execute_script("return document.body.innerHTML.trim()")
+        assert patched == body()
     assert "<script" not in report.read("report.html")
 
 
@@ -151,7 +89,7 @@ def test_faults_and_false_claims_show_over_the_last_good_version(report, browser
         report.write("demo.py", "from hwlab import step\n\n@step\ndef value():\n    return 7\n")
         preview.until(lambda: "demo.md:3: false claim: It is small." in banner_text(browser))
         assert "Value 1." in page_text(browser) and "ValueError" not in banner_text(browser)
-        browser.find_element("tag name", "hwlab-preview").shadow_root.find_element("css selector", "a").click()
+        in_panel(browser, "#trouble p a").click()
         preview.until(lambda: "Value 7." in page_text(browser))
         assert browser.find_element("tag name", "mark").text == "It is small."
 
@@ -160,7 +98,58 @@ def test_faults_and_false_claims_show_over_the_last_good_version(report, browser
     until(lambda: "The preview has stopped" in banner_text(browser))
 
 
-def test_a_long_step_shows_its_progress(report, browser, tmp_path):
+def test_the_panel_has_notes_places_and_the_pdf_in_each_of_seven_tabs(report, browser):
+    prose = "First, see @fig-none.\n\n- An item\n- and one\n  with $x^2$.\n\n```{python}\nprint('Out' + 'put')\n```\n"
+    report.write("a b.qmd", prose)
+
+    def place_of(selector):
+        browser.execute_script(
+            "arguments[0].dispatchEvent(new MouseEvent('click', {bubbles: true}))",
+            browser.find_element("css selector", selector),
+        )
+        link = in_panel(browser, "#place a")
+        return link.text.rpartition("/")[2], unquote(link.get_attribute("href"))
+
+    with running(report, "preview", report.root / "a b.qmd", "--no-browser") as preview:
+        browser.get(preview.url)
+        preview.until(lambda: in_panel(browser, "#pdf-state").text == "The PDF is up to date.")
+        assert re.search(r"a b\.qmd:1: .*@fig-none", in_panel(browser, "#notes").text)
+        file = "vscode://file/" + (report.root / "a b.qmd").as_posix().lstrip("/")
+        assert place_of("main p") == ("a b.qmd:1", f"{file}:1")
+        assert place_of("main .math") == ("a b.qmd:5", f"{file}:5")
+        assert place_of("main pre")[0] in ("a b.qmd:7", "a b.qmd:8")
+        in_panel(browser, "#show-pdf").click()
+        first_pdf = in_panel(browser, "iframe").get_attribute("data-version")
+        assert in_panel(browser, "iframe").is_displayed() and first_pdf
+
+        first, others = browser.current_window_handle, []
+        try:
+            for _ in range(6):
+                browser.switch_to.new_window("tab")
+                others.append(browser.current_window_handle)
+                browser.get(preview.url)
+            report.write("a b.qmd", "Two new\nlines.\n\n" + prose.replace(", see @fig-none", ""))
+            for tab in [*others, first]:
+                browser.switch_to.window(tab)
+                preview.until(lambda: "Two new" in browser.execute_script("return document.body.textContent"))
+            preview.until(lambda: in_panel(browser, "iframe").get_attribute("data-version") != first_pdf)
+            assert "Two new" in pdf_pages(io.BytesIO(preview.pdf()))[0]
+            assert not in_panel(browser, "#notes").is_displayed()
+            in_panel(browser, "#show-page").click()
+            assert place_of("main .math")[0] == "a b.qmd:8"
+
+            browser.get("about:blank")  # this tab listened for all
+            report.edit("a b.qmd", "Two new", "Still")
+            browser.switch_to.window(others[-1])
+            preview.until(lambda: "Still" in page_text(browser))
+        finally:
+            for tab in others:
+                browser.switch_to.window(tab)
+                browser.close()
+            browser.switch_to.window(first)
+
+
+def test_a_long_step_shows_its_progress_and_no_mended_fault(report, browser, tmp_path):
     gate = tmp_path / "gate"
     code = f"""
     import os, time
@@ -175,7 +164,14 @@ def test_a_long_step_shows_its_progress(report, browser, tmp_path):
     with previewing(report.make("Value {{ slow }}.", code, TYPST)) as preview:
         browser.get(preview.url)
         preview.until(lambda: re.search(r"slow\s+25%", banner_text(browser)))
-        report.edit("demo.md", "Value", "Saved meanwhile:")
+        report.edit("demo.md", "Value", "{{ valu }}")
+        gate.touch()
+        preview.until(lambda: "undefined name" in banner_text(browser))
+        gate.unlink()
+        report.edit("demo.py", "(1, 4)", "(2, 4)")
+        report.edit("demo.md", "{{ valu }}", "Saved meanwhile:")
+        preview.until(lambda: re.search(r"slow\s+50%", banner_text(browser)))
+        assert "undefined name" not in banner_text(browser)  # it is mended, though no new page has come
         gate.touch()
         preview.until(lambda: "Saved meanwhile: 3." in page_text(browser) and not banner_text(browser))
 
@@ -201,11 +197,20 @@ def test_the_server_gives_only_the_page_and_only_to_this_machine(report):
     with previewing(report.make("Words.", toml=TYPST)) as preview:
         preview.settle()
         assert preview.listening() == [("127.0.0.1", preview.port)]
-        assert preview.get("/report.html")[1].startswith(report.read("report.html"))
+        assert all("Words." in preview.get(path)[1] for path in ("/", "/report.html"))
+        assert preview.pdf() == (report.out / "report.pdf").read_bytes()
         assert preview.get(host=f"localhost:{preview.port}")[0] == 200
         for host in ("example.org", f"example.org:{preview.port}", "localhost.example.org", "localhost:1@a.org", ""):
-            assert [preview.get(path, host)[0] for path in ("/", "/status")] == [403, 403]
-        for path in ("/demo.md", "/../report.toml", "/%2e%2e/demo.py", "/cache/", "/cache/v1/submissions", "/code.zip"):
+            assert [preview.get(path, host)[0] for path in ("/", "/status", "/report.pdf")] == [403] * 3
+        for path in (
+            "/demo.md",
+            "/../report.toml",
+            "/%2e%2e/demo.py",
+            "/cache/",
+            "/cache/v1/submissions",
+            "/code.zip",
+            "/files/../demo.md",
+        ):
             assert preview.get(path)[0] == 404
 
 
@@ -319,20 +324,19 @@ def test_a_file_is_noticed_when_it_first_appears(report, tmp_path, place):
 def test_under_quick_a_false_claim_does_not_hold_the_page_back():
     shown = {}
     for lenient in (False, True):
-        state = PreviewState(b"earlier", lenient=lenient)
-        state.hear(Page(b"new", ("a.md:1: false claim",)))
+        state = PreviewState("earlier", b"", lenient=lenient)
+        state.hear(Page(Version("new"), (Diagnostic("false claim"),)))
         state.hear(Ended())
-        status = json.loads(state.next_status("", 0, draft=False))
-        shown[lenient] = state.version(draft=False).html, status["outdated"], status["falseClaims"]
-    assert shown == {False: (b"earlier", True, ["a.md:1: false claim"]), True: (b"new", False, ["a.md:1: false claim"])}
+        shown[lenient] = state.version(draft=False).html(), len(json.loads(state.next_status("", 0))["falseClaims"])
+    assert shown == {False: ("earlier", 1), True: ("new", 1)}
 
 
 def test_a_fault_of_the_pdf_alone_does_not_call_the_page_old():
-    state = PreviewState(None, lenient=False)
-    for news in (Started(), Page(b"new"), Ended("report.pdf: cannot be replaced")):
+    state = PreviewState("", b"", lenient=False)
+    for news in (Started(), Page(Version("new")), Ended((Diagnostic("cannot be replaced"),))):
         state.hear(news)
-    status = json.loads(state.next_status("", 0, draft=False))
-    assert (status["fault"], status["outdated"]) == ("report.pdf: cannot be replaced", False)
+    status = json.loads(state.next_status("", 0))
+    assert ([fault["message"] for fault in status["faults"]], status["outdated"]) == (["cannot be replaced"], False)
 
 
 def test_a_pdf_that_a_viewer_holds_is_named_and_the_next_build_replaces_it(report, monkeypatch):

@@ -5,8 +5,10 @@ since a system's watch on a single file ends when an editor saves it by renaming
 """
 
 import os
+import queue
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,7 +22,7 @@ from hwlab.report.outputs.ledger import own_files
 from hwlab.steps.store.entries import Store
 from hwlab.steps.tracing.inputs import World
 
-_TICK = 20  # milliseconds; also how long the folder must be still before a save counts as done
+_TICK = 10  # milliseconds; also how long the folder must be still before a save counts as done
 _LOOK_EVERY = 0.2  # seconds, at least
 _SHARE_OF_TIME = 0.05  # that looking may take, where there are very many files
 _OUTPUT_FOLDERS = ("cache", "draft", "figures", "latex", "tables", "typst")
@@ -42,23 +44,54 @@ class Changes:
         self._usual = watchfiles.DefaultFilter()
         self._states: dict[Path, object] = {}
         self._data: set[Path] = set()  # entries of [files], where a folder stands for all that it holds
-        self._missed = False
+        self._missed: set[Path] = set()
+        self._to_learn: queue.SimpleQueue[float] = queue.SimpleQueue()
+        self._stopped = threading.Event()
+        self._thread: threading.Thread | None = None
         self._next_look = 0.0
 
-    def ticks(self) -> Iterator[bool]:
-        """Many times a second, whether anything has changed. No change after the first tick is missed."""
+    def follow(self, tell: Callable[[set[Path] | Exception], None]) -> None:
+        """From now on, a thread tells which files have changed, or why it cannot."""
+        self.learn_sources()
+        ticks = self.ticks()
+        next(ticks)
+
+        def work() -> None:
+            try:
+                for paths in ticks:
+                    if paths:
+                        tell(paths)
+                    elif not self._to_learn.empty():
+                        self.learn_sources(self._to_learn.get())
+            except Exception as error:
+                tell(error)
+
+        self._thread = threading.Thread(target=work, daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if self._thread:
+            self._thread.join()
+
+    def learn_sources_soon(self, read_since: float) -> None:
+        self._to_learn.put(read_since)
+
+    def ticks(self) -> Iterator[set[Path]]:
+        """Many times a second, the files that have changed. No change after the first tick is missed."""
         batches = watchfiles.watch(
             self._options.root,
             watch_filter=lambda _, name: self._is_told_of(Path(name)),
             recursive=self._deep,
             step=_TICK,
-            debounce=10 * _TICK,
-            rust_timeout=_TICK,
+            debounce=20 * _TICK,
+            rust_timeout=5 * _TICK,
+            stop_event=self._stopped,
             yield_on_timeout=True,
             ignore_permission_denied=True,
         )
         for batch in batches:
-            yield self._look() or bool(batch)
+            yield {Path(name) for _, name in batch} or self._look()
 
     def learn_sources(self, read_since: float | None = None) -> None:
         """From report.toml and the last build. One that is new here may have changed since that build read it."""
@@ -77,7 +110,7 @@ class Changes:
             elif self._needs_looking_at(path):
                 self._states[path] = self._state(path)
                 if read_since and path.is_file() and path.stat().st_ctime > read_since:
-                    self._missed = True
+                    self._missed.add(path)
 
     def _is_output(self, path: Path) -> bool:
         out, usual = self._options.out, self._options.root / "build"  # other reports of this folder may build there
@@ -111,11 +144,11 @@ class Changes:
                 return sorted(inner.name for inner in path.iterdir() if not inner.name.startswith("."))
         return signature(path)
 
-    def _look(self) -> bool:
+    def _look(self) -> set[Path]:
         start = time.monotonic()
         if start < self._next_look:
-            return False
+            return set()
         before, self._states = self._states, {path: self._state(path) for path in self._states}
         self._next_look = start + max(_LOOK_EVERY, (time.monotonic() - start) / _SHARE_OF_TIME)
-        missed, self._missed = self._missed, False
-        return missed or before != self._states
+        missed, self._missed = self._missed, set()
+        return missed | {path for path, state in self._states.items() if state != before[path]}

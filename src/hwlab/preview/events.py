@@ -1,29 +1,68 @@
-"""What a watched build tells as it goes."""
+"""What the preview's processes tell as they work."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hwlab.errors import NOWHERE, Diagnostic, Location
+from hwlab.preview.version import Version
+
+if TYPE_CHECKING:
+    from hwlab.cells.program import Program
 
 
 @dataclass(frozen=True)
 class Started:
-    pass
+    """A source has changed."""
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a build would run."""
+
+    programs: dict[str, "Program"]  # by the name of their step
+    steps: dict[str, dict[str, str]] | None = None  # all that each depends on; None if the code was not loaded
+
+
+@dataclass(frozen=True)
+class Running:
+    label: str
+    share: float = 0  # that is done, if it says
+    cell: Location = NOWHERE
 
 
 @dataclass(frozen=True)
 class Progress:
-    steps: dict[str, float]  # those that are running, each with the share that is done, or 0 if it does not say
+    steps: tuple[Running, ...]
+    journals: tuple[Path, ...] = ()  # the folders in which they record what they read
 
 
 @dataclass(frozen=True)
 class Page:
-    """report.html is ready. The PDF is still to come."""
+    """The document is ready, and its PDF is still to come. `version` is None if no page was asked for."""
 
-    html: bytes
-    false_claims: tuple[str, ...] = ()
+    version: Version | None
+    false_claims: tuple[Diagnostic, ...] = ()
+    notes: tuple[Diagnostic, ...] = ()
+    stamp: str = ""
+    partial: bool = False  # cells are still running, and another will follow
+    resumed: bool = False
+
+
+@dataclass(frozen=True)
+class Pdf:
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Notes:
+    notes: tuple[Diagnostic, ...]  # all of the build's
 
 
 @dataclass(frozen=True)
 class Ended:
-    fault: str = ""
+    faults: tuple[Diagnostic, ...] = ()
+    spent: bool = False  # the report's code has run in the process, which is of no further use
 
 
-News = Started | Progress | Page | Ended
+News = Started | Work | Progress | Page | Pdf | Notes | Ended

@@ -11,9 +11,8 @@ from hwlab.report.options import Options
 
 
 def preview(options: Options, console: Console, *, port: int, browser: bool) -> int:
-    submitted = options.out / options.named("report.html")
-    earlier = submitted.read_bytes() if submitted.is_file() and not options.trial_reasons() else None
-    state = PreviewState(earlier, lenient=options.quick)
+    page, pdf = (_submitted(options, name) for name in ("report.html", "report.pdf"))
+    state = PreviewState(page.decode(errors="replace"), pdf, lenient=options.quick)
     with PreviewServer(state, port) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
@@ -23,3 +22,8 @@ def preview(options: Options, console: Console, *, port: int, browser: bool) -> 
             return watch(options, state.hear)
         finally:
             server.shutdown()
+
+
+def _submitted(options: Options, name: str) -> bytes:
+    path = options.out / options.named(name)
+    return path.read_bytes() if path.is_file() and not options.trial_reasons() else b""

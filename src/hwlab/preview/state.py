@@ -2,80 +2,106 @@
 
 import json
 import threading
-from dataclasses import dataclass
-from functools import cached_property
+from collections import deque
+from dataclasses import asdict
+from pathlib import Path
 from typing import assert_never
 
+from hwlab.errors import Diagnostic
 from hwlab.files import digest
-from hwlab.preview.events import Ended, News, Page, Progress, Started
+from hwlab.preview.events import Ended, News, Notes, Page, Pdf, Progress, Running, Started, Work
+from hwlab.preview.version import Version
 
-_BLANK = b'<!DOCTYPE html><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>hwlab</title>'
-
-
-@dataclass(frozen=True)
-class Version:
-    html: bytes
-
-    @cached_property
-    def name(self) -> str:
-        return digest(self.html)
+_BLANK = Version(
+    '<!DOCTYPE html><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>hwlab</title>'
+)
+_VERSIONS_KEPT = 4  # for the tabs that still show them
 
 
 class PreviewState:
-    """`earlier` is the page of an earlier build, if there is one. With `lenient`, a false claim spoils no version."""
+    """`page` and `pdf` are an earlier build's, if there was one. With `lenient`, a false claim spoils no version."""
 
-    def __init__(self, earlier: bytes | None, *, lenient: bool) -> None:
+    def __init__(self, page: str, pdf: bytes, *, lenient: bool) -> None:
         self._lenient = lenient
         self._changed = threading.Condition()
-        self._good = Version(earlier) if earlier else None
-        self._latest = self._good or Version(_BLANK)
+        self._good = Version(page) if page else None
+        self._latest = self._good or _BLANK
+        self._recent = deque([self._latest], maxlen=_VERSIONS_KEPT)
+        self._page = Page(None)
+        self._pdf, self._pdf_name, self._pdf_stamp = pdf, digest(pdf)[:20] if pdf else "", ""
+        self._pdf_is_current = False
+        self._page_is_current = False
         self._building = True
-        self._steps: dict[str, float] = {}
-        self._fault = ""
-        self._false_claims: tuple[str, ...] = ()
-        self._outdated = False  # whether a fault has kept the sources from becoming a page
+        self._steps: tuple[Running, ...] = ()
+        self._faults: tuple[Diagnostic, ...] = ()
+        self._later_notes: list[Diagnostic] = []  # those that come after the page
 
     def hear(self, news: News) -> None:
         with self._changed:
             match news:
                 case Started():
-                    self._building = True
+                    self._building, self._faults = True, ()
+                    self._page_is_current = self._pdf_is_current = False
                 case Progress():
                     self._steps = news.steps
                 case Page():
-                    self._latest, self._false_claims = Version(news.html), news.false_claims
-                    if self._lenient or not news.false_claims:
-                        self._good = self._latest
-                    self._building, self._steps, self._fault, self._outdated = False, {}, "", False
+                    self._hear_page(news)
+                case Pdf():
+                    self._pdf, self._pdf_name, self._pdf_stamp = news.data, digest(news.data)[:20], self._page.stamp
+                    self._pdf_is_current = True
+                case Notes():
+                    self._later_notes = [note for note in news.notes if note not in self._page.notes]
                 case Ended():
-                    if self._building:
-                        self._false_claims, self._outdated = (), self._latest.html != _BLANK
-                    self._building, self._steps, self._fault = False, {}, news.fault
+                    self._building, self._steps, self._faults = False, (), news.faults
+                    if not self._page_is_current:
+                        self._page = Page(None, stamp=self._page.stamp)
+                case Work():
+                    pass
                 case _:
                     assert_never(news)
             self._changed.notify_all()
+
+    def _hear_page(self, page: Page) -> None:
+        self._page, self._page_is_current = page, True
+        if page.version:
+            self._latest = page.version
+            self._recent.append(page.version)
+            if self._lenient or not page.false_claims:
+                self._good = page.version
 
     def version(self, *, draft: bool) -> Version:
         """The last good one or, as a `draft` or for want of a good one, the latest."""
         with self._changed:
             return self._latest if draft else self._good or self._latest
 
-    def next_status(self, known: str, seconds: float, *, draft: bool) -> str:
+    def versions(self) -> list[Version]:
+        """All that a tab may be showing."""
+        with self._changed:
+            return [*self._recent, *filter(None, [self._good])]
+
+    def pdf(self) -> bytes:
+        return self._pdf
+
+    def next_status(self, known: str, seconds: float) -> str:
         """JSON for preview.js, as soon as it differs from what is `known`, or after this long."""
         with self._changed:
-            self._changed.wait_for(lambda: self._status(draft) != known, seconds)
-            return self._status(draft)
+            self._changed.wait_for(lambda: self._status() != known, seconds)
+            return self._status()
 
-    def _status(self, draft: bool) -> str:
-        shown = self.version(draft=draft)
+    def _status(self) -> str:
+        page = self._page
         status = {
-            "version": shown.name,
-            "outdated": self._outdated or shown is not self._latest,
-            "hasDraft": shown is not self._latest and bool(self._false_claims),
-            "building": self._building,
-            "steps": list(self._steps.items()),
-            "fault": self._fault,
-            "falseClaims": self._false_claims,
+            "version": self.version(draft=False).name,
+            "draftVersion": self._latest.name,
+            "outdated": bool(self._faults) and not self._page_is_current and self._latest is not _BLANK,
+            "building": self._building and (not self._page_is_current or page.partial or bool(self._steps)),
+            "steps": [asdict(step) for step in self._steps],
+            "faults": [asdict(fault) for fault in self._faults],
+            "falseClaims": [asdict(claim) for claim in page.false_claims],
+            "notes": [asdict(note) for note in dict.fromkeys([*page.notes, *self._later_notes])],
+            "resumed": page.resumed,
             "lenient": self._lenient,
+            "pdf": {"version": self._pdf_name, "current": self._pdf_is_current, "stamp": self._pdf_stamp},
+            "folder": Path.cwd().as_posix(),  # at which the places' files start
         }
         return json.dumps(status)

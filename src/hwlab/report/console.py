@@ -8,6 +8,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from hwlab.errors import NOWHERE, Location
+
 _LOG_EVERY = 20  # seconds
 _REDRAW_EVERY = 0.2
 _NAMED = 20  # steps in a section's line
@@ -23,6 +25,7 @@ class _Step:
     logged: float = field(default_factory=time.monotonic)
     share: float = 0
     bar: Any = None
+    cell: Location = NOWHERE  # that is running
 
 
 class Console:
@@ -60,6 +63,10 @@ class Console:
     def progress(self, label: str, done: float, total: float = 1) -> None:
         if label in self._steps and total > 0:
             self._steps[label].share = done / total
+
+    def running(self, label: str, where: Location) -> None:
+        if label in self._steps:
+            self._steps[label].cell = where
 
     def tick(self) -> None:
         now = time.monotonic()

@@ -33,11 +33,11 @@ _TALKATIVE = ("filelock", "fontTools", "markdown_it", "pikepdf", "PIL", "weasypr
 class Audience(Protocol):
     """Someone who follows the build, and is given each thing as soon as it is there."""
 
-    def loading_code(self) -> None:
-        """The report's code is about to run in this process."""
+    def loaded(self, experiments: Experiments) -> None:
+        """The report's code has been imported, and steps may follow."""
 
     def composed(self, composition: Composition) -> None: ...
-    def printed(self, pdf: bytes) -> None: ...
+    def printed_pdf(self, pdf: bytes) -> None: ...
     def noted(self, notes: list[Diagnostic]) -> None:
         """All of the build's, with those of the composition."""
 
@@ -86,9 +86,9 @@ class Making:
         return None
 
     def with_code(self) -> Made:
-        if self.audience:
-            self.audience.loading_code()
         with loaded(self.keeper, self.manuscript) as experiments:
+            if self.audience:
+                self.audience.loaded(experiments)
 
             def before_work() -> None:
                 self.ledger.check_room(provenance.kinds(experiments), provenance.data(experiments))
@@ -111,7 +111,7 @@ class Making:
             console.say(f"Preview: {self.project.snapshot.name(self.ledger.write_page(bool(stamp), sources.html))}")
         with printing(self.engine, sources, self.keeper) as printed:
             if audience:
-                audience.printed(printed().pdf)
+                audience.printed_pdf(printed().pdf)
             outputs, notes = make_outputs(sections, sources, composition.listed, printed)
         sections.keep_formulas(composition.materials.maths)
         about = answers.ask(provenance.record) | {"engine": self.engine.name, "lacks_fonts": bool(sections.fonts.boxed)}

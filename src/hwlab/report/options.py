@@ -20,6 +20,8 @@ class Options:
     scheduler: str = ""
     file: str = ""  # the name of a lone file in `root`, which is then the report
     no_execute: bool = False  # notebooks are printed as they were saved
+    checkpoints: Path | None = None  # the private folder of a preview, for the state after slow cells
+    resume: bool = False  # whether cells may start from there, which gives a draft
 
     def trial_reasons(self) -> list[str]:
         """Why the output is a draft whatever the results are."""

@@ -20,6 +20,8 @@ class Composition:
     false_claims: list[Diagnostic]
     notes: list[Diagnostic]
     listed: list[str]  # the modules whose code the prose shows
+    partial: bool = False  # whether cells are still running
+    resumed: bool = False  # whether they started from a checkpoint of the preview
 
 
 def compose(sections: Sections, engine: str, replicated: list[Section]) -> Composition:

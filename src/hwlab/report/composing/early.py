@@ -29,5 +29,5 @@ def check_early(sections: Sections, engine: str) -> None:
     for reference in tree.find(tree.Reference, blocks) if sections.labels_are_known(labels) else ():
         for message in broken(reference, labels):
             findings.fault(message, reference.where)
-    citation_wordings(blocks, sections.library.work, True, findings)
+    citation_wordings(blocks, sections.work, True, findings)
     findings.raise_faults()

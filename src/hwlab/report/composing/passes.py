@@ -141,7 +141,7 @@ def add_colophon(document: Document, context: Context) -> Document:
 
 def word_citations(document: Document, context: Context) -> Document:
     numbered = context.project.citation_style == "numbered"
-    changes, works = citation_wordings(document.blocks, context.sections.library.work, numbered, context.findings)
+    changes, works = citation_wordings(document.blocks, context.sections.work, numbered, context.findings)
     document = document.changed(changes)
     return replace(document, main=with_works(document.main, works))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from hwlab.model import tree
 from hwlab.model.numbering import number
 from hwlab.model.rewriting import Changes, changed
 from hwlab.model.tree import Block
+from hwlab.model.works import Work
 from hwlab.readers.constructs.catalogue import ANY_LABEL
 from hwlab.readers.constructs.pictures import Pictures
 from hwlab.readers.jinja.source import Prose, Reading
@@ -49,13 +50,21 @@ class Sections:
         snapshot = project.snapshot
         own_fonts = {path: snapshot.read(path) or b"" for path in project.fonts}
         self.fonts = Fonts(own_fonts, snapshot.read)
-        bibliography = project.references, {path: snapshot.read(path) for path in project.bibliography}
-        self.library = keeper.memory.held(
-            "library", bibliography, lambda: Library(snapshot, project.bibliography, project.references)
-        )
-        self._reach = digest([sorted(self.library.keys), list(map(digest, own_fonts.values()))])
+        self._bibliography = list(snapshot.digests(project.bibliography).values())
+        self._keys = keeper.kept("keys of works", self._bibliography, lambda: set(self.library.keys))
+        self._reach = digest([sorted(self._keys), list(map(digest, own_fonts.values()))])
         self._pictures = Pictures(self._picture_file, self.fonts, keeper.memo)
         self._formulas_key = digest(["formulas", keeper.options.part])
+
+    @cached_property
+    def library(self) -> Library:
+        return Library(self.project.snapshot, self.project.bibliography, self.project.references)
+
+    def work(self, key: str) -> Work:
+        return self.keeper.kept(f"work {key}", self._bibliography, lambda: self.library.work(key))
+
+    def excerpts(self, cited: set[str]) -> dict[str, str]:
+        return self.keeper.kept("excerpts", [self._bibliography, sorted(cited)], lambda: self.library.excerpts(cited))
 
     def trees(self) -> dict[str, SectionTree]:
         """By name, with the abstract first."""
@@ -179,7 +188,7 @@ class Sections:
                 listings[name] = found
             return found[0]
 
-        return Surroundings(self._pictures, listed, self.library.keys, bool(self.project.bibliography))
+        return Surroundings(self._pictures, listed, self._keys, bool(self.project.bibliography))
 
     def _picture_file(self, name: str) -> bytes:
         path = self.project.snapshot.inside(name)

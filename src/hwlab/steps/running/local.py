@@ -89,6 +89,10 @@ class Local:
         harmless = processes.native_threads() - self._started_threads
         return hashing.is_fixed() and processes.can_fork() and not processes.threads_lost_in_a_fork(harmless)
 
+    def journals(self) -> list[Path]:
+        """The folders in which the running steps record what they read and write."""
+        return [running.journal.folder for running in self._running]
+
     def has_room(self) -> bool:
         return not (self._waiting or self._running)
 

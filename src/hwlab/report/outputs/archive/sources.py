@@ -28,7 +28,7 @@ class Trimmer:
 
     def bibliography(self) -> dict[Path, bytes]:
         citations = (node for node in self._document.nodes if isinstance(node, tree.Citation))
-        excerpts = self._sections.library.excerpts({cited.key for node in citations for cited in node.works})
+        excerpts = self._sections.excerpts({cited.key for node in citations for cited in node.works})
         return {path: excerpts[self._snapshot.name(path)].encode() for path in self._project.bibliography}
 
     def cells(self, path: Path) -> list[SourceCell]:

@@ -1,0 +1,152 @@
+// Makes the page equal to a new version, touching only what differs, and keeps the reader's place.
+// It assumes nothing about the page, since a report may have templates of its own. version.py describes the parts.
+
+const MARK = /^hwlab (\w+) (\S*)$/;
+const markOf = (node) => (node.nodeType === Node.COMMENT_NODE ? MARK.exec(node.data) : null);
+const placeFrom = (text) => (([file, line, cell]) => ({ file, line, cell }))(JSON.parse(decodeURIComponent(text)));
+
+function marksIn(root) {
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_COMMENT);
+  const marks = [];
+  while (walker.nextNode()) if (markOf(walker.currentNode)) marks.push(walker.currentNode);
+  return marks;
+}
+
+// A block is its key, and its nodes from its mark to the comment that ends it.
+function blockAt(mark) {
+  const nodes = [mark];
+  while (nodes.at(-1).nextSibling && nodes.at(-1).data !== "/hwlab") nodes.push(nodes.at(-1).nextSibling);
+  return { key: markOf(mark)[1], nodes };
+}
+
+let blocks = marksIn(document).map(blockAt);
+let frameLines = [];
+
+function byKey(list) {
+  const groups = new Map();
+  for (const block of list) groups.get(block.key)?.push(block) ?? groups.set(block.key, [block]);
+  return groups;
+}
+
+function newBlock(mark, html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  const inside = document.importNode(template.content, true).childNodes;
+  return { key: markOf(mark)[1], nodes: [document.importNode(mark), ...inside, document.createComment("/hwlab")] };
+}
+
+const elementsOf = (block) => block.nodes.filter((node) => node.nodeType === Node.ELEMENT_NODE);
+const boxOf = (block) => elementsOf(block)[0]?.getBoundingClientRect();
+
+// The first block in view if it stays, or else the last one above that does. One that has a twin is no guide.
+function anchorAmong(staying) {
+  const groups = byKey(blocks);
+  let anchor = null;
+  for (const block of blocks) {
+    const box = boxOf(block);
+    if (!box?.height) continue;
+    if (staying.has(block) && groups.get(block.key).length === 1) anchor = { block, top: box.top };
+    if (box.bottom > 1) break;
+  }
+  return scrollY > 0 ? anchor : null;
+}
+
+function copyAttributes(old, fresh) {
+  for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+  for (const attribute of fresh.attributes) {
+    if (old.getAttribute(attribute.name) !== attribute.value) old.setAttributeNode(attribute.cloneNode());
+  }
+}
+
+function setChildren(parent, wanted) {
+  const kept = new Set(wanted);
+  for (const node of [...parent.childNodes]) if (!kept.has(node)) node.remove();
+  let next = parent.firstChild;
+  for (const node of wanted) {
+    // To move a line break costs nothing, but an element that moves is laid out anew.
+    while (next?.nodeType === Node.TEXT_NODE && node.nodeType !== Node.TEXT_NODE) next = next.nextSibling;
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
+// `chosen` gives the block for each mark of the frame, and `homes` the element that holds those under a parent there.
+function patch(old, fresh, chosen, homes, reserved) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.data !== fresh.data) old.data = fresh.data;
+    return;
+  }
+  copyAttributes(old, fresh);
+  const free = new Map();
+  for (const node of [...old.childNodes].reverse()) {
+    if (!reserved.has(node)) free.get(node.nodeName)?.push(node) ?? free.set(node.nodeName, [node]);
+  }
+  const wanted = [];
+  for (const child of fresh.childNodes) {
+    if (chosen.has(child)) {
+      wanted.push(...chosen.get(child).nodes);
+      continue;
+    }
+    const home = homes.get(child)?.parentNode === old ? homes.get(child) : null;
+    const match = home ?? free.get(child.nodeName)?.pop() ?? document.importNode(child, false);
+    if (!match.isEqualNode(child)) patch(match, child, chosen, homes, reserved);
+    wanted.push(match);
+  }
+  setChildren(old, wanted);
+}
+
+// Returns false if the page must be loaded anew.
+async function applyChanges(changes) {
+  frameLines = changes.lines.flatMap((line) => (Array.isArray(line) ? frameLines.slice(...line) : line));
+  const frame = new DOMParser().parseFromString(frameLines.join("\n"), "text/html");
+  if (frame.scripts.length || document.scripts.length) return false; // a template's scripts must run anew
+
+  const known = byKey(blocks);
+  const unused = byKey(blocks);
+  const [chosen, homes, pictures] = [new Map(), new Map(), []];
+  const reserved = new Set(blocks.flatMap((block) => block.nodes));
+  for (const mark of marksIn(frame)) {
+    const key = markOf(mark)[1];
+    let block = unused.get(key)?.shift();
+    if (block) {
+      const home = block.nodes[0].parentNode;
+      if (!homes.has(mark.parentNode) && !reserved.has(home) && home.nodeName === mark.parentNode.nodeName) {
+        homes.set(mark.parentNode, home);
+        reserved.add(home);
+      }
+      if (block.nodes[0].data !== mark.data) block.nodes[0].data = mark.data;
+    } else if (known.has(key)) {
+      block = { key, nodes: [document.importNode(mark), ...known.get(key)[0].nodes.slice(1).map((node) => node.cloneNode(true))] };
+    } else {
+      block = newBlock(mark, changes.blocks[key]);
+      pictures.push(...elementsOf(block).flatMap((element) => [...element.querySelectorAll("img")]));
+    }
+    chosen.set(mark, block);
+  }
+  await Promise.allSettled(pictures.filter((picture) => !picture.complete).map(loading)); // or the text would jump
+
+  const anchor = anchorAmong(new Set(chosen.values()));
+  patch(document.head, frame.head, chosen, homes, reserved);
+  patch(document.body, frame.body, chosen, homes, reserved);
+  blocks = [...chosen.values()];
+  const moved = anchor ? boxOf(anchor.block).top - anchor.top : 0;
+  if (Math.abs(moved) >= 1) scrollBy({ top: moved, behavior: "instant" });
+  return true;
+}
+
+function loading(picture) {
+  return new Promise((done) => ["load", "error"].forEach((event) => picture.addEventListener(event, done)));
+}
+
+// The file and line of what this element shows, with the element that stands for them; or null.
+function placeOf(target) {
+  const inner = target.closest("[data-place], [data-below]");
+  if (inner?.dataset.place) return { element: inner, place: placeFrom(inner.dataset.place) };
+  const holds = (element) => element.contains(target);
+  const block = blocks.find((block) => elementsOf(block).some(holds));
+  if (!block) return null;
+  const place = placeFrom(markOf(block.nodes[0])[2]);
+  if (!place.line) return null;
+  place.line += Number(inner?.dataset.below ?? 0);
+  return { element: inner ?? elementsOf(block).find(holds), place };
+}

@@ -1,0 +1,87 @@
+"""A save ends a run that it has made pointless, and leaves alone one that it has not."""
+
+import psutil
+import pytest
+
+from previews import TYPST, previewing, running, until
+
+# Each run of it logs its process, and waits for the gate.
+WAITING = """
+import os, time
+def wait(tag):
+    with open(FOLDER + "/starts", "a") as log:
+        print(os.getpid(), file=log)
+    while not os.path.exists(FOLDER + "/gate"):
+        time.sleep(0.05)
+    return tag
+"""
+
+
+@pytest.fixture(params=["as usual", "without fork"])
+def environment(request, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "sitecustomize.py").write_text("import os\nvars(os).pop('fork', None)")
+    return {"PYTHONPATH": str(tmp_path / "site")} if request.param == "without fork" else {}
+
+
+def starts(tmp_path):
+    return (tmp_path / "starts").read_text().split() if (tmp_path / "starts").exists() else []
+
+
+def has_ended(process):
+    try:
+        return psutil.Process(int(process)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_step_runs_on_until_its_own_code_or_data_changes(report, tmp_path, environment):
+    code = (
+        WAITING.replace("FOLDER", repr(str(tmp_path)))
+        + f"""
+@step
+def slow():
+    return wait("old " + open({str(report.root / "data.txt")!r}).read())
+
+@step
+def other():
+    return "one"
+"""
+    )
+    report.make("{{ slow }} {{ other }}.", code, TYPST).write("data.txt", "a")
+    with previewing(report, env=environment) as preview:
+        preview.until(lambda: len(starts(tmp_path)) == 1)
+        report.edit("demo.py", '"old "', '"new "')
+        preview.until(lambda: len(starts(tmp_path)) == 2)
+        report.write("data.txt", "b")
+        preview.until(lambda: len(starts(tmp_path)) == 3)
+        until(lambda: all(map(has_ended, starts(tmp_path)[:2])))
+
+        report.edit("demo.md", "{{ slow }}", "Prose: {{ slow }}")
+        report.edit("demo.py", 'return "one"', 'return "two')
+        preview.until(lambda: preview.status()["faults"])
+        asked = tmp_path / "asked"
+        report.edit("demo.py", 'return "two', f'return "two"\nopen({str(asked)!r}, "w").close()')
+        preview.until(asked.exists)  # another process has imported the new code
+        (tmp_path / "gate").touch()
+        preview.shows("Prose: new b two.")
+        assert len(starts(tmp_path)) == 3
+
+
+def test_an_endless_cell_ends_when_it_is_mended(report, tmp_path, environment):
+    cells = [WAITING.replace("FOLDER", repr(str(tmp_path))), "print(wait('never'))"]
+    report.write("a.qmd", "Words.\n\n" + "".join(f"```{{python}}\n{cell}\n```\n\n" for cell in cells))
+    with running(report, "preview", report.root / "a.qmd", "--no-browser", env=environment) as preview:
+        preview.until(lambda: starts(tmp_path))
+        report.edit("a.qmd", "print(wait('never'))", "print('men' + 'ded')")
+        preview.shows("mended")
+        until(lambda: has_ended(starts(tmp_path)[0]))
+
+
+def test_an_endless_import_ends_when_it_is_mended(report, tmp_path):
+    report.make("Mended.", WAITING.replace("FOLDER", repr(str(tmp_path))) + "wait(0)", TYPST)
+    with running(report, "build", report.root, "--watch") as watch:
+        watch.until(lambda: starts(tmp_path))
+        report.edit("demo.py", "wait(0)", "")
+        watch.settle()
+        assert "Mended." in report.text()
