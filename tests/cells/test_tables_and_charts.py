@@ -48,7 +48,10 @@ def test_frames_and_summaries_are_house_tables(report):
     assert polars.grid.aligns == ["right", "left"]
     assert sketch([styled]) == r"Table( ¦ Math(\sigma^2) ¦ cost / 0 ¦ Styled(Strong(1)) ¦ $5-$9 / 1 ¦ 2 ¦ $$$)"
     assert [(row[1].fill, row[1].ink) for row in styled.grid.rows] == [("", ""), ("0000FF", "FFFFFF")]
-    assert "Centred(Paragraph(OLS Results))" in found.sketch and sketch([coefficients]) == "Table( ¦ coef / x1 ¦ 0.61)"
+    assert (
+        "Centred(Paragraph(Strong(OLS Results)))" in found.sketch
+        and sketch([coefficients]) == "Table( ¦ coef / x1 ¦ 0.61)"
+    )
     assert [table.target and table.target.number for table in (facts, *captioned)] == [None, "1", None]
     assert found.notes == ""
 

@@ -55,7 +55,7 @@ def _exporter() -> "subprocess.Popen[bytes]":
 
 def _export(chart: Chart) -> bytes:
     if fetched := next(_fetched(json.loads(chart.description)), ""):
-        raise ValueError(f"loads {fetched}, and hwlab fetches nothing; put its data in it, or show it as an image")
+        raise ValueError(f"loads {fetched}, and hwlab fetches nothing; show it as an image instead")
     if _exporter().poll() is not None:
         _exporter.cache_clear()
     process = _exporter()

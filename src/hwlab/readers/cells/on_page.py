@@ -213,7 +213,9 @@ class CellOnPage:
                 caption, labels = numbered[part]
                 part = replace(part, caption=caption or part.caption, labels=labels)
             elif isinstance(part, tree.Table) and part.caption and not part.labels:
-                parts.append(tree.Centred([tree.Paragraph(part.caption, where=self.where)], where=self.where))
+                parts.append(
+                    tree.Centred([tree.Paragraph([tree.Strong(part.caption)], where=self.where)], where=self.where)
+                )
                 part = replace(part, caption=[])
             parts.append(part)
         return parts
