@@ -49,7 +49,7 @@
   footer: context align(center, text(size: 10pt, counter(page).display())),
   footer-descent: 23pt,
 ((* if document.stamp *))
-  foreground: place(top + center, dy: 18pt, block(width: 453.6pt, text(size: 9pt, fill: alert, par(justify: false, leading: 0.1em)[((( document.stamp | text )))]))),
+  foreground: pdf.artifact(place(top + center, dy: 18pt, block(width: 453.6pt, text(size: 9pt, fill: alert, par(justify: false, leading: 0.1em)[((( document.stamp | text )))])))),
 ((* endif *))
 )
 ((* block preamble *))((* endblock *))

@@ -60,12 +60,13 @@ def test_an_accessible_pdf_conforms(report):
     files |= {"more.md": MORE, "works.bib": BIBLIOGRAPHY, "drawn.svg": drawing("svg"), "drawn.pdf": drawing("pdf")}
     for name, content in files.items():
         report.write(name, content)
-    report.build()
-    with pikepdf.open(report.out / "report.pdf") as pdf:
+    report.build("--quick")  # the stamp of a draft lies over a list that runs on
+    path = report.out / "draft" / "report.pdf"
+    with pikepdf.open(path) as pdf:
         assert pdf.open_metadata()["pdfuaid:part"] == "1"
-    assert all(alt for kind, alt in tags(report.out / "report.pdf") if kind in ("Formula", "Figure"))
+    assert all(alt for kind, alt in tags(path) if kind in ("Formula", "Figure"))
     if shutil.which("verapdf"):
-        verdict = subprocess.run(["verapdf", "--flavour", "ua1", report.out / "report.pdf"], capture_output=True)
+        verdict = subprocess.run(["verapdf", "--flavour", "ua1", path], capture_output=True)
         assert b'isCompliant="true"' in verdict.stdout, verdict.stdout.decode()
 
 
