@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import io
+import os
 import shlex
 import sys
 from collections.abc import Callable
@@ -125,6 +126,7 @@ def _run(args: argparse.Namespace, checkout: Path | None) -> int:
     root, out = _beside(args.dir) if file else _find_report(args.dir, checkout, console)
     names = ("quick", "seed", "jobs", "engine", "part", "repeat", "scheduler", "no_execute")
     shared = {name: getattr(args, name) for name in names}
+    shared["profiles"] = tuple(os.environ.get("QUARTO_PROFILE", "").replace(",", " ").split())
     options = Options(root.resolve(), (args.out or out).resolve(), only, data=tuple(args.data), file=file, **shared)
     threads.prepare_environment(args.jobs)
 

@@ -21,6 +21,12 @@
 #let gap(body) = block(width: 100%, inset: 0.7em, stroke: (paint: alert, thickness: 0.8pt, dash: "dashed"), par(justify: false, text(fill: alert, body)))
 #let code(words) = text(font: mono, size: 0.82em, style: "normal", hyphenate: false, words)
 #let rule() = block(spacing: 1.2em, line(length: 100%, stroke: 0.5pt + gray))
+#let room(height) = block(width: 100%, height: height, spacing: 0pt, breakable: false)
+#let blank(width, thickness) = context box(width: width, height: calc.max(thickness, 0.7 * text.size), baseline: 1pt, {
+  if thickness > 0pt { place(bottom, rect(width: 100%, height: thickness, fill: text.fill)) }
+})
+#let framed-words(words) = box(stroke: 0.4pt, inset: (x: 3pt), outset: (y: 3.5pt), words)
+#let framed(body) = block(width: 100%, stroke: 0.4pt, inset: 0.55em, body)
 #let quotation(body) = pad(x: 1.7em, body)
 #let centred(body) = block(width: 100%, align(center, {
   set par(justify: false)

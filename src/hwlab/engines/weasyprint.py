@@ -11,6 +11,8 @@ from hwlab.maths import Placed, Typesetter
 from hwlab.writers.html_print import Box, PrintWriter
 from hwlab.writers.sources import Sources
 
+_ABOVE_FOOTNOTES = 20  # points
+_SPARE_PER_FILL = 12  # points: the margins around a space no longer collapse once it has a height
 _INSTALL = {
     "darwin": "brew install pango. If it is installed, and Python is not Homebrew's: "
     'export DYLD_FALLBACK_LIBRARY_PATH="$(brew --prefix)/lib"',
@@ -37,13 +39,15 @@ class WeasyPrintEngine:
     def prepare(self, sources: Sources) -> Callable[[], Printed]:
         writer = PrintWriter(sources.document, sources.materials)
         html = writer.page()
-        return lambda: _print(html, writer.files, writer.boxes, sources.materials.maths)
+        return lambda: _print(html, writer.files, writer.boxes, sources.materials.maths, writer.layout.margins.bottom)
 
 
-def _print(html: str, files: dict[str, bytes], boxes: dict[str, Box], maths: Typesetter) -> Printed:
+def _print(html: str, files: dict[str, bytes], boxes: dict[str, Box], maths: Typesetter, foot: float) -> Printed:
     from hwlab.engines.weasyprint_layout import lay_out
 
     pdf, pages, notes = lay_out(html, files)
+    if heights := "".join(_filling(page.anchors, page.height - foot) for page in pages):
+        pdf, pages, notes = lay_out(f"{html}<style>{heights}</style>", files)
     printed = Printed(pdf, {}, {}, [Diagnostic(note, severity="note") for note in notes])
     for number, page in enumerate(pages, 1):
         for name in page.anchors:
@@ -62,6 +66,20 @@ def _print(html: str, files: dict[str, bytes], boxes: dict[str, Box], maths: Typ
     if any(placed for _, _, placed in formulas):
         printed.pdf = _overlaid(pdf, maths.stamp(formulas))
     return printed
+
+
+def _filling(anchors: dict[str, list[float]], floor: float) -> str:
+    """CSS that shares what is left of a page among the spaces that are to fill it."""
+
+    def edges(*prefixes: str) -> list[list[float]]:
+        return [found for name, found in anchors.items() if name.startswith(prefixes)]
+
+    fills, content = [name for name in anchors if name.startswith("fill-")], edges("end-") or edges("stretch-")
+    if not fills or not content:
+        return ""
+    floor = min([floor, *(top - _ABOVE_FOOTNOTES for _, top, _, _ in edges("footnote-"))])
+    spare = floor - max(bottom for *_, bottom in content) - _SPARE_PER_FILL * len(fills)
+    return "".join(f"#{name}{{height:{max(spare, 0) / len(fills):.1f}pt}}" for name in fills)
 
 
 def _placed(box: Box, left: float, top: float, right: float, bottom: float) -> Placed:

@@ -17,6 +17,7 @@ from weasyprint.urls import URLFetcher, URLFetcherResponse
 from hwlab.errors import BuildError, Diagnostic, raise_all
 
 _POINTS_PER_PIXEL = 0.75
+_FOR_THE_ENGINE = ("formula-", "stretch-", "fill-", "end-", "footnote-")  # ids that no link leads to
 _LOSSES = (".notdef", "Failed to load", "Font-face", "Relative URI")  # complaints that mean something is left out
 _ONLY_FOR_TAGS = "has no required alt description"  # which only `accessible` asks of the author
 
@@ -74,9 +75,7 @@ def _render(html: str, fetcher: _Fetcher) -> tuple[bytes, list[Page]]:
     for page in document.pages:
         anchors = {name: [_POINTS_PER_PIXEL * edge for edge in edges] for name, edges in page.anchors.items()}
         pages.append(Page(_POINTS_PER_PIXEL * page.width, _POINTS_PER_PIXEL * page.height, anchors))
-        page.anchors = {
-            name: edges for name, edges in page.anchors.items() if not name.startswith(("formula-", "stretch-"))
-        }
+        page.anchors = {name: edges for name, edges in page.anchors.items() if not name.startswith(_FOR_THE_ENGINE)}
     return document.write_pdf(pdf_tags=True), pages
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from functools import cached_property
 
 from hwlab.config import Author
@@ -20,6 +21,7 @@ class Question:
     number: str
     serials: tuple[str, ...]
     where: Location
+    points: Decimal | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The rows of pages.csv: numbered headings, and the lettered items below them."""
+"""The rows of pages.csv: headings with a number or with points, and the lettered items below them."""
 
 import re
 from collections.abc import Iterator
@@ -29,9 +29,10 @@ def find_questions(blocks: list[Block]) -> tuple[Changes, list[Question]]:
             numbered = [(level, number) for level, number in numbered if level < node.level]
             above = numbered[-1][1] if numbered else ""
             letter = _LETTERED_TITLE.match(plain(node.children))
-            if number := node.number or (above + letter[1] if letter else ""):
+            title = "" if node.points is None else plain(node.children[:-2]).strip()  # less a space and the points
+            if number := node.number or (above + letter[1] if letter else title):
                 numbered.append((node.level, number))
-                questions.append(Question(part, number, _serials_under(node, headings), node.where))
+                questions.append(Question(part, number, _serials_under(node, headings), node.where, node.points))
             lists = _Lists(questions, changes, part, number or above)
     return changes, questions
 
@@ -74,7 +75,7 @@ class _Lists:
             if node.lettered and item is node.items[-1]:
                 serials.append(f"r{len(self._questions)}")
                 self._changes[node] = {"sequel": serials[1]}
-            self._questions.append(Question(self._part, number, tuple(serials), item.where))
+            self._questions.append(Question(self._part, number, tuple(serials), item.where, item.points))
             added += serials
         return added
 

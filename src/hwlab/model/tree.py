@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import Enum
 from functools import cache, cached_property
 from typing import Literal, TypeVar
@@ -20,7 +21,7 @@ TEXT_WIDTH = 453.6  # points, on either paper
 TALLEST_FORMULA = 54  # em: what a page holds, as in maths/prelude.typ
 
 Align = Literal["left", "center", "right"]
-Style = Literal["underline", "strike", "sub", "super", "colour"]
+Style = Literal["underline", "strike", "sub", "super", "colour", "frame", "regular"]
 Tone = Literal["note", "tip", "warning", "caution", "important"]
 
 
@@ -97,6 +98,14 @@ class Math(Node):
 @dataclass(eq=False)
 class LineBreak(Node):
     pass
+
+
+@dataclass(eq=False)
+class Blank(Node):
+    """Room in a line, with a rule to write on unless its thickness is 0."""
+
+    width: float | None  # points; None fills the line
+    thickness: float
 
 
 @dataclass(eq=False)
@@ -209,6 +218,7 @@ class Heading(Phrase):
     level: int
     label: str = ""
     numbering: Literal["none", "section", "appendix"] = "none"  # how it is counted if the report counts its sections
+    points: Decimal | None = None
     number: str = ""  # set by numbering
     serial: str = ""  # set by numbering
 
@@ -225,7 +235,8 @@ class Container(Node):
 
 @dataclass(eq=False)
 class Item(Container):
-    marker: str = ""  # "(a)", in a lettered list
+    marker: str = ""  # "(a)" in a lettered list, or the box of a task
+    points: Decimal | None = None
     serial: str = ""  # if it is a sub-question; set by numbering
 
 
@@ -237,6 +248,10 @@ class List(Node):
 
     @property
     def lettered(self) -> bool:
+        return any(map(str.isalpha, self.items[0].marker))
+
+    @property
+    def has_markers(self) -> bool:
         return bool(self.items[0].marker)
 
     def marker(self, position: int) -> str:
@@ -253,6 +268,11 @@ class Quote(Container):
 
 @dataclass(eq=False)
 class Centred(Container):
+    pass
+
+
+@dataclass(eq=False)
+class Frame(Container):
     pass
 
 
@@ -325,6 +345,13 @@ class Rule(Node):
 @dataclass(eq=False)
 class PageBreak(Node):
     pass
+
+
+@dataclass(eq=False)
+class Space(Node):
+    """Room to answer in."""
+
+    height: float | None  # points; None takes a share of what is left of the page
 
 
 @dataclass(eq=False)
@@ -402,12 +429,14 @@ class Bibliography(Node):
         return self.entries
 
 
+Apart = Display | Space | PageBreak  # blocks that are written among words, where only a footnote keeps them
 Inline = (
     Text
     | Number
     | Code
     | Math
     | LineBreak
+    | Blank
     | Image
     | Emphasis
     | Strong
@@ -417,7 +446,7 @@ Inline = (
     | Reference
     | Citation
     | Footnote
-    | Display
+    | Apart
 )
 Block = (
     Paragraph
@@ -427,6 +456,7 @@ Block = (
     | List
     | Quote
     | Centred
+    | Frame
     | Callout
     | Abstract
     | Proof
@@ -435,6 +465,7 @@ Block = (
     | Listing
     | Rule
     | PageBreak
+    | Space
     | Gap
     | Table
     | Figure
@@ -462,7 +493,7 @@ def plain(nodes: Iterable[Inline]) -> str:
     for node in nodes:
         if isinstance(node, Text | Number | Code | Math):
             pieces.append(node.text)
-        elif isinstance(node, LineBreak):
+        elif isinstance(node, LineBreak | Blank):
             pieces.append(" ")
         elif isinstance(node, Phrase) and not isinstance(node, Footnote):
             pieces.append(plain(node.children))

@@ -18,7 +18,8 @@ _NOT_FOR_PAPER = re.compile(
     r"|border.*|cell(padding|spacing)|[hv]?align|[hv]space|bgcolor|face|size|width|height|scope|xmlns"
 )
 _POINTS = {"": 0.75, "px": 0.75, "pt": 1, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "em": 11, "%": TEXT_WIDTH / 100}
-_POINTS |= {"\\textwidth": TEXT_WIDTH, "\\linewidth": TEXT_WIDTH}
+_POINTS |= {"\\textwidth": TEXT_WIDTH, "\\linewidth": TEXT_WIDTH, "\\columnwidth": TEXT_WIDTH}
+_POINTS |= {"bp": 1, "pc": 12, "ex": 5, "\\baselineskip": 14, "\\textheight": 648}
 
 
 @dataclass(eq=False)
@@ -88,5 +89,5 @@ def read_attributes(text: str) -> Attributes:
 
 def points(length: str) -> float | None:
     """A bare number counts pixels, and a percentage is of the text's width."""
-    found = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(\S*?);?", length.strip())
-    return float(found[1]) * _POINTS[found[2]] or None if found and found[2] in _POINTS else None
+    found = re.fullmatch(r"(\d+\.?\d*|\.\d+|(?=\\))\s*(\S*?);?", length.strip())
+    return float(found[1] or 1) * _POINTS[found[2]] or None if found and found[2] in _POINTS else None

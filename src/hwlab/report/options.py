@@ -18,6 +18,7 @@ class Options:
     part: str = ""
     repeat: int = 1
     scheduler: str = ""
+    profiles: tuple[str, ...] = ()  # Quarto's, which conditions in the prose may ask for
     file: str = ""  # the name of a lone file in `root`, which is then the report
     no_execute: bool = False  # notebooks are printed as they were saved
     checkpoints: Path | None = None  # the private folder of a preview, for the state after slow cells
@@ -34,6 +35,7 @@ class Options:
             shlex.quote(f"report/{self.file}"): self.file,  # as it lies in code.zip
             f"--part {self.part}": self.part,
             "--no-execute": self.no_execute,
+            f"--profile {shlex.quote(','.join(self.profiles))}": self.profiles,
             "--quick": self.quick,
             f"--seed {self.seed}": self.seed is not None,
             "--data FILE": self.data,

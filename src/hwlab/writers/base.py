@@ -29,6 +29,7 @@ ROUND_DELIMITERS = {
     "comment_end_string": "=))",
 }
 UNBROKEN_ALGORITHM = 25  # lines
+_FRAME_INSET = 8  # points, on both sides together
 _RANGE = re.compile(r"(\b[A-Z]?[\d.]{0,8}\d–[A-Z]?\d[\d.]{0,8}\b)")
 _CODE_PITCH, _CODE_INSET, _INDENT = 0.44, 1.4, 2.5  # em: of a character, both sides of a listing, and an inner block
 
@@ -60,6 +61,8 @@ class Writer(ABC):
                 return self.code(node)
             case tree.LineBreak():
                 return self.line_break(node)
+            case tree.Blank():
+                return self.blank(replace(node, width=node.width and min(node.width, self.room - _FRAME_INSET)))
             case tree.Image():
                 return self.image(node)
             case tree.Emphasis():
@@ -78,6 +81,8 @@ class Writer(ABC):
                 return self.footnote(node)
             case tree.Display():
                 return self.display(node)
+            case tree.Space() | tree.PageBreak():  # in a footnote
+                return ""
         assert_never(node)
 
     def _with_ranges(self, node: tree.Text) -> str:
@@ -120,6 +125,8 @@ class Writer(ABC):
                 return self.quote(node)
             case tree.Centred():
                 return self.centred(node)
+            case tree.Frame():
+                return self.frame(node)
             case tree.Callout():
                 return self.callout(node)
             case tree.Abstract():
@@ -136,6 +143,8 @@ class Writer(ABC):
                 return self.rule(node)
             case tree.PageBreak():
                 return self.page_break(node)
+            case tree.Space():
+                return self.space(replace(node, height=node.height and min(node.height, self.layout.height - 1)))
             case tree.Gap():
                 return self.gap(node)
             case tree.Table():
@@ -268,6 +277,9 @@ class Writer(ABC):
     def line_break(self, node: tree.LineBreak) -> str: ...
 
     @abstractmethod
+    def blank(self, node: tree.Blank) -> str: ...
+
+    @abstractmethod
     def image(self, node: tree.Image) -> str: ...
 
     @abstractmethod
@@ -310,6 +322,9 @@ class Writer(ABC):
     def centred(self, node: tree.Centred) -> str: ...
 
     @abstractmethod
+    def frame(self, node: tree.Frame) -> str: ...
+
+    @abstractmethod
     def callout(self, node: tree.Callout) -> str: ...
 
     @abstractmethod
@@ -332,6 +347,9 @@ class Writer(ABC):
 
     @abstractmethod
     def page_break(self, node: tree.PageBreak) -> str: ...
+
+    @abstractmethod
+    def space(self, node: tree.Space) -> str: ...
 
     @abstractmethod
     def gap(self, node: tree.Gap) -> str: ...

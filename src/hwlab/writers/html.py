@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from html import escape
+from itertools import groupby
 
 from markupsafe import Markup
 
@@ -20,6 +21,7 @@ from hwlab.writers.templates import Templates
 from hwlab.writers.views import PictureView, document_view
 
 _OPENING, _CLOSING = re.compile(r"[(\[“‘]+\Z"), re.compile(r"[.,;:!?)\]”’]+")
+_SHORT_RUN = 30  # characters
 _ELEMENTS = {"underline": "u", "strike": "s", "sub": "sub", "super": "sup"}
 
 
@@ -62,7 +64,7 @@ class HtmlWriter(Writer):
         return ["report.css", "blocks.css", "screen.css", "blocks-screen.css", "formulas.css", "browser-print.css"]
 
     def _characters(self) -> set[str]:
-        texts = ["∎↩•◦▪", WRAP_MARK]
+        texts = ["∎↩•◦▪□⊠", WRAP_MARK]
         for node in self.document.nodes:
             if isinstance(node, tree.Text | tree.Number | tree.Code | tree.Listing | tree.Gap):
                 texts.append(node.text)
@@ -115,6 +117,12 @@ class HtmlWriter(Writer):
     def line_break(self, node: tree.LineBreak) -> str:
         return "<br>"
 
+    def blank(self, node: tree.Blank) -> str:
+        rule = f"border-width:{node.thickness:g}pt"
+        if node.width is None:
+            return f'<span class="blank fill" style="{rule}"></span>'
+        return f'<span class="blank" style="width:{node.width / self.layout.fontsize:.2f}em;{rule}"></span>'
+
     def emphasis(self, node: tree.Emphasis) -> str:
         return f"<em>{self.inline(node.children)}</em>"
 
@@ -125,6 +133,8 @@ class HtmlWriter(Writer):
         words = self.inline(node.children)
         if node.style == "colour":
             return f'<span style="color:#{node.colour}">{words}</span>'
+        if node.style in ("frame", "regular"):
+            return f'<span class="{node.style}">{words}</span>'
         return f"<{_ELEMENTS[node.style]}>{words}</{_ELEMENTS[node.style]}>"
 
     def link(self, node: tree.Link) -> str:
@@ -197,12 +207,23 @@ class HtmlWriter(Writer):
         return f'<{tag} id="heading-{node.serial}" class="{kind}" data-title="{title}"{style}>{words}</{tag}>\n'
 
     def paragraph(self, node: tree.Paragraph) -> str:
+        if any(map(_fills, node.children)):
+            lines = [list(run) for broken, run in groupby(node.children, _breaks) if not broken]
+            return "".join(self._filled(line, node.tight or line is not lines[-1]) for line in lines)
         opening = '<p class="tight">' if node.tight else "<p>"
         return f"{opening}{self.inline(node.children)}</p>\n"
 
+    def _filled(self, line: list[Inline], tight: bool) -> str:
+        """Each run of words is one box, and the blanks between them share the rest of the line."""
+        pieces = []
+        for fill, run in ((fill, list(run)) for fill, run in groupby(line, _fills)):
+            kind = "words" if len(tree.plain(run)) > _SHORT_RUN else "unbroken"
+            pieces.append(self.inline(run) if fill else f'<span class="{kind}">{self.inline(run).strip()}</span>')
+        return f'<p class="filled{" tight" if tight else ""}">{"".join(pieces)}</p>\n'
+
     def item_list(self, node: tree.List) -> str:
         items = "".join(map(self._item, node.items))
-        if node.lettered:
+        if node.has_markers:
             return f'<ol class="lettered">{items}</ol>\n'
         if node.start is None:
             return f"<ul>{items}</ul>\n"
@@ -228,6 +249,9 @@ class HtmlWriter(Writer):
 
     def centred(self, node: tree.Centred) -> str:
         return f'<div class="centred">{self.blocks(node.blocks)}</div>\n'
+
+    def frame(self, node: tree.Frame) -> str:
+        return f'<div class="frame">{self.blocks(node.blocks)}</div>\n'
 
     def callout(self, node: tree.Callout) -> str:
         title = f'<p class="name">{self.inline(node.title)}</p>' if node.title else ""
@@ -275,6 +299,10 @@ class HtmlWriter(Writer):
     def page_break(self, node: tree.PageBreak) -> str:
         return '<div class="page-break"></div>\n'
 
+    def space(self, node: tree.Space) -> str:
+        style = "" if node.height is None else f' style="height:{node.height:.2f}pt"'
+        return f'<div class="room"{style}></div>\n'
+
     def gap(self, node: tree.Gap) -> str:
         return f'<p class="gap">{escape(node.text)}</p>\n'
 
@@ -314,6 +342,14 @@ class HtmlWriter(Writer):
 
 def _unseen(kind: str, text: str) -> str:
     return f'<span class="{kind}" aria-hidden="true">{escape(text, quote=False)}</span>'
+
+
+def _breaks(node: Inline) -> bool:
+    return isinstance(node, tree.LineBreak)
+
+
+def _fills(node: Inline) -> bool:
+    return isinstance(node, tree.Blank) and node.width is None
 
 
 def _joined(left: str, formula: str, right: str, marked: bool) -> str:

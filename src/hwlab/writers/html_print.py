@@ -41,6 +41,7 @@ class PrintWriter(HtmlWriter):
         self.files: dict[str, bytes] = {}  # by URL
         self.boxes: dict[str, Box] = {}  # by id
         self._called: set[int] = set()
+        self._marks = 0
 
     def sheets(self) -> list[str]:
         return ["report.css", "blocks.css", "print.css", "blocks-print.css"]
@@ -77,6 +78,24 @@ class PrintWriter(HtmlWriter):
         step = f'<div style="padding-top:{(give.height - give.least) / _STEPS:.2f}pt"></div>'
         return Markup(least + step * _STEPS)
 
+    def stretches(self, nodes: list[tree.Block]) -> str:
+        text = super().stretches(nodes)
+        return text + self._end_mark() if self._marks else text
+
+    def space(self, node: tree.Space) -> str:
+        """The engine gives one that fills the page its height, once it has seen where each page's content ends."""
+        if node.height is not None:
+            return super().space(node)
+        self._marks += 1
+        return f'<div id="fill-{self._marks}"></div>\n'
+
+    def page_break(self, node: tree.PageBreak) -> str:
+        return (self._end_mark() if self._marks else "") + super().page_break(node)
+
+    def _end_mark(self) -> str:
+        self._marks += 1
+        return f'<div id="end-{self._marks}"></div>\n'
+
     def floats(self, node: tree.Block) -> bool:
         return False
 
@@ -84,7 +103,7 @@ class PrintWriter(HtmlWriter):
         if node.number in self._called:  # in a column that each panel of a table repeats
             return f"<sup>{node.number}</sup>"
         self._called.add(node.number)
-        return f'<span class="footnote">{self.inline(node.children)}</span>'
+        return f'<span class="footnote" id="footnote-{node.number}">{self.inline(node.children)}</span>'
 
     def drawing(self, drawing: Drawing, node: tree.Math | tree.Display, first: bool) -> str:
         name = f"formula-{len(self.boxes)}"

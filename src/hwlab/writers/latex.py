@@ -24,6 +24,8 @@ SOURCE_MARK = "%% from "
 _SECTIONS = ("section", "subsection", "subsubsection", "paragraph")
 _PREFIXES = {"table": "tab", "figure": "fig", "display": "eq", "tagged": "eq"}
 _STYLES = {"underline": "uline", "strike": "sout", "sub": "textsubscript", "super": "textsuperscript"}
+_STYLES |= {"frame": "fbox", "regular": "textmd"}
+_LONGEST_FRAMED = 70  # characters, beyond which the words need more than one line
 _DEEPEST_LIST = 4
 
 
@@ -146,6 +148,11 @@ class LatexWriter(Writer):
     def line_break(self, node: tree.LineBreak) -> str:
         return "\\leavevmode\\newline\n"
 
+    def blank(self, node: tree.Blank) -> str:
+        if node.width is None:
+            return rf"\filledblank{{{node.thickness:.2f}bp}}"
+        return rf"\rule[-1pt]{{{node.width:.2f}bp}}{{{node.thickness:.2f}bp}}"
+
     def emphasis(self, node: tree.Emphasis) -> str:
         return rf"\emph{{{self.inline(node.children)}}}"
 
@@ -159,6 +166,8 @@ class LatexWriter(Writer):
         words = self.inline(node.children)
         if node.style == "colour":
             return rf"\textcolor[HTML]{{{node.colour}}}{{{words}}}"
+        if node.style == "frame" and len(tree.plain(node.children)) > _LONGEST_FRAMED:
+            words = rf"\parbox{{\dimexpr\linewidth-2\fboxsep-2\fboxrule}}{{{words}}}"
         return rf"\{_STYLES[node.style]}{{{words}}}"
 
     def link(self, node: tree.Link) -> str:
@@ -219,11 +228,13 @@ class LatexWriter(Writer):
         return re.sub(r"\n\s*\n", "\n", self.inline(node.children).strip()) + "\n\n"
 
     def item_list(self, node: tree.List) -> str:
-        name = "markedlist" if node.lettered or self.depth > _DEEPEST_LIST else "enumerate"
+        name = "markedlist" if node.has_markers or self.depth > _DEEPEST_LIST else "enumerate"
         if name == "enumerate" and node.start is None:
             return _environment("itemize", "".join(map(self._item, node.items)))
         # Each item brings its number, since LaTeX's own would be a letter in an inner list.
-        items = [self._item(item, f"[{{{node.marker(at)}}}]") for at, item in enumerate(node.items)]
+        items = [
+            self._item(item, f"[{{{self._escape(node.marker(at), node.where)}}}]") for at, item in enumerate(node.items)
+        ]
         return _environment(name, "".join(items))
 
     def _item(self, item: tree.Item, marker: str = "") -> str:
@@ -247,6 +258,9 @@ class LatexWriter(Writer):
 
     def centred(self, node: tree.Centred) -> str:
         return f"{{\\centering\n{self.blocks(node.blocks).strip()}\\par}}\n\n"
+
+    def frame(self, node: tree.Frame) -> str:
+        return _environment("framedblocks", self.blocks(node.blocks))
 
     def callout(self, node: tree.Callout) -> str:
         title = f"\\callouttitle{{{node.tone}}}{{{self.inline(node.title)}}}\n" if node.title else ""
@@ -298,6 +312,9 @@ class LatexWriter(Writer):
 
     def page_break(self, node: tree.PageBreak) -> str:
         return "\\clearpage\n\n"
+
+    def space(self, node: tree.Space) -> str:
+        return "\\par\\vspace*{\\fill}\n\n" if node.height is None else f"\\answerroom{{{node.height:.2f}bp}}\n\n"
 
     def gap(self, node: tree.Gap) -> str:
         return f"\\gap{{{self._words(node.text, node.where)}}}\n\n"

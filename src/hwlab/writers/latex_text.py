@@ -37,7 +37,7 @@ _SYMBOLS = (
     "←leftarrow ↑uparrow ↓downarrow ↔leftrightarrow ⇒Rightarrow ⇐Leftarrow ⇔Leftrightarrow ↦mapsto ∓mp ⋅cdot "
     "∘circ ∗ast ⊤top ⊥perp ∥parallel ‖Vert ⟨langle ⟩rangle ⊕oplus ⊗otimes ℓell ℏhbar ϵepsilon ϕphi ϑvartheta "
     "✓checkmark ∎blacksquare □square ★bigstar ⋆star ♠spadesuit ♣clubsuit ♢diamondsuit ♡heartsuit △triangle ∆Delta "
-    "↪hookrightarrow"
+    "↪hookrightarrow ⊠boxtimes"
 )
 MATHS = {
     **{chr(ord("α") + at): name if name == "o" else f"\\{name}" for at, name in enumerate(_GREEK.split())},

@@ -11,6 +11,7 @@ from hwlab.model import tree
 from hwlab.model.fitting import Panel, fit, short_rows
 from hwlab.model.tree import Inline
 
+_LEAST_FILL = 5  # em
 _CAPTION_SIZE = 10  # points
 
 
@@ -60,6 +61,8 @@ class Materials:
                     widths += [0.55 * (len(word) + 1) for word in node.text.split(" ")]
                 case tree.Image():
                     widths.append(node.picture.width / self.layout.fontsize)
+                case tree.Blank():
+                    widths.append(_LEAST_FILL if node.width is None else node.width / self.layout.fontsize)
                 case tree.Footnote():
                     widths.append(0.5)
                 case tree.Phrase():

@@ -94,6 +94,9 @@ class TypstWriter(Writer):
     def line_break(self, node: tree.LineBreak) -> str:
         return "#linebreak();"
 
+    def blank(self, node: tree.Blank) -> str:
+        return f"#blank({'1fr' if node.width is None else f'{node.width:.2f}pt'}, {node.thickness:.2f}pt);"
+
     def emphasis(self, node: tree.Emphasis) -> str:
         return f"#emph[{self.inline(node.children)}];"
 
@@ -102,6 +105,7 @@ class TypstWriter(Writer):
 
     def styled(self, node: tree.Styled) -> str:
         function = f'text(fill: rgb("#{node.colour}"))' if node.style == "colour" else node.style
+        function = {"frame": "framed-words", "regular": 'text(weight: "regular")'}.get(function, function)
         return f"#{function}[{self.inline(node.children)}];"
 
     def link(self, node: tree.Link) -> str:
@@ -150,7 +154,7 @@ class TypstWriter(Writer):
         tight = _flag(
             any(isinstance(block, tree.Paragraph) and block.tight for item in node.items for block in item.blocks)
         )
-        if node.lettered:
+        if node.has_markers:
             markers = "".join(f"{typst_string(item.marker)}," for item in node.items)
             return f"#lettered(({markers}), tight: {tight}, {items});"
         if node.start is None:
@@ -169,6 +173,9 @@ class TypstWriter(Writer):
 
     def centred(self, node: tree.Centred) -> str:
         return self._yielding(node, f"#centred[{self.blocks(node.blocks)}];", "0.84em")
+
+    def frame(self, node: tree.Frame) -> str:
+        return f"#framed[{self.blocks(node.blocks)}];"
 
     def callout(self, node: tree.Callout) -> str:
         title = f"[{self.inline(node.title)}]" if node.title else "none"
@@ -207,6 +214,9 @@ class TypstWriter(Writer):
     def page_break(self, node: tree.PageBreak) -> str:
         """Inside a container, Typst allows only the other kind of break."""
         return "#pagebreak(weak: true);" if self.depth == 1 else "#colbreak();"
+
+    def space(self, node: tree.Space) -> str:
+        return "#v(1fr);" if node.height is None else f"#room({node.height:.2f}pt);"
 
     def gap(self, node: tree.Gap) -> str:
         return f"#gap[{escape(node.text)}];"

@@ -55,6 +55,8 @@ def styled(name: str, attributes: Attributes, nodes: list[Inline]) -> list[Inlin
         nodes = [tree.Strong(nodes, where=where)]
     if italic:
         nodes = [tree.Emphasis(nodes, where=where)]
+    if name == "fbox":
+        nodes = [tree.Styled(nodes, "frame", where=where)]
     for word in words:
         if word in _STYLES:
             nodes = [tree.Styled(nodes, _STYLES[word], where=where)]

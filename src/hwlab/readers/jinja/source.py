@@ -25,6 +25,7 @@ from hwlab.readers.surroundings import Surroundings
 
 Rewrite = Callable[[nodes.Template], nodes.Template]  # equal ones must do the same
 
+TOTAL_POINTS = "total_points"  # a name that all prose has
 _JINJAS_OWN = {"loop", "caller", "varargs", "kwargs", EXPANSION}
 _EXPRESSION = re.compile(r"\{\{-? .*?(?:\}\}|$)")
 _ANY_TAG = re.compile(r"\{([{%#])-?\s.*?(?:[}%#]\}|\Z)", re.DOTALL)
@@ -118,7 +119,7 @@ class Prose:
 
     def check_names(self, known: Collection[str], unmarked: Callable[[], Collection[str]], findings: Findings) -> None:
         """`unmarked` gives the other names of the section's Python file."""
-        unknown = self.names - {*known, *ENVIRONMENT.globals, *_JINJAS_OWN}
+        unknown = self.names - {*known, *ENVIRONMENT.globals, *_JINJAS_OWN, TOTAL_POINTS}
         unknown -= {name.name for name in self._names if name.ctx != "load"}
         if unknown:
             unknown -= {macro.name for macro in self._tree.find_all(nodes.Macro)}

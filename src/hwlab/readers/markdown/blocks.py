@@ -2,16 +2,19 @@
 
 import re
 from dataclasses import replace
+from decimal import Decimal
 from typing import cast
 
 from markdown_it.tree import SyntaxTreeNode
 
 from hwlab.model import tree
+from hwlab.model.points import worded
 from hwlab.model.tree import Block, Inline
 from hwlab.readers.attributes import Attributes
 from hwlab.readers.constructs.algorithms import algorithm_lines
 from hwlab.readers.markdown.divs import led_by
 from hwlab.readers.markdown.reader import Reader
+from hwlab.readers.marks import STAND_IN
 
 _ONLY_A_COMMENT = re.compile(r"\s*<!--(?:(?!-->).)*-->\s*")
 
@@ -26,19 +29,46 @@ def heading(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
     where, words = reader.where, _line(reader, token.children[0], "a heading")
     node = tree.Heading(words, int(token.tag[1]), reader.literal(attributes.take_label()), where=where)
     node.numbering = "none" if attributes.take_class("unnumbered") else "section"
-    return [node] if words or node.label else []
+    node.points = _points(reader, attributes)
+    return [node] if words or node.label or node.points is not None else []
+
+
+def _points(reader: Reader, attributes: Attributes) -> Decimal | None:
+    for typed in map(reader.literal, attributes.take_all("points")):
+        if re.fullmatch(r"\d+(\.\d+)?|\.\d+", typed):
+            return Decimal(typed)
+        if typed != STAND_IN:
+            reader.findings.fault(f"points must be a number, as in {{points=4}}, got {typed!r}", reader.where)
+    return None
+
+
+def points_of_item(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
+    points = _points(reader, token.meta["attributes"])
+    if reader.item is None or reader.item.points is not None:
+        reader.findings.fault("{points=...} stands at the end of a heading, or once in an item of a list", reader.where)
+    elif points is not None and not reader.hiding:
+        reader.item.points = points
+    return [] if points is None else [worded(points)]
 
 
 def items(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
     start = int(token.attrs.get("start", 1)) if token.type == "ordered_list" else None
     where = reader.where
-    return [tree.List([_item(reader, item) for item in token.children], start, where=where)]
+    node = tree.List([_item(reader, item) for item in token.children], start, where=where)
+    if any("checked" in item.meta for item in token.children):
+        for at, (item, task) in enumerate(zip(node.items, token.children, strict=True)):
+            box = {True: "⊠", False: "□"}.get(task.meta.get("checked", ""), "")
+            item.marker = f"{start + at}.\xa0{box}" if start is not None else box or "•"
+    return [node]
 
 
 def _item(reader: Reader, token: SyntaxTreeNode) -> tree.Item:
     reader.at(token)
-    where = reader.where
-    return tree.Item(reader.blocks(token), token.meta.get("marker", ""), where=where)
+    item = tree.Item([], token.meta.get("marker", ""), where=reader.where)
+    outer, reader.item = reader.item, item
+    item.blocks = reader.blocks(token)
+    reader.item = outer
+    return item
 
 
 def quotation(reader: Reader, token: SyntaxTreeNode) -> list[Block]:

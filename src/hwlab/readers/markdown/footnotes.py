@@ -61,7 +61,7 @@ def _block(block: Block, findings: Findings) -> list[Inline]:
             return [block]
         case tree.Heading():
             return [tree.Strong(block.children)]
-        case tree.Quote():
+        case tree.Quote() | tree.Frame():
             return run_in(block.blocks, findings)
         case tree.Proof():
             return [tree.Emphasis([*block.title, Text(".")]), Text(" "), *run_in(block.blocks, findings), Text("\xa0∎")]
@@ -75,7 +75,7 @@ def _block(block: Block, findings: Findings) -> list[Inline]:
         case tree.Table() if not block.caption and not any(block.labels):
             rows = (*block.grid.head, *block.grid.rows)
             return _on_lines([[node for cell in row for node in (Text(" | "), *cell.nodes)][1:] for row in rows])
-        case tree.Rule():
+        case tree.Rule() | tree.Space():
             return []
     kind = "page break" if isinstance(block, tree.PageBreak) else f"numbered {type(block).__name__.lower()}"
     findings.fault(f"a footnote cannot hold a {kind}", block.where)

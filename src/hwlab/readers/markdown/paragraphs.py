@@ -1,4 +1,4 @@
-"""A run of words as blocks: its displays are lifted out, and images that stand alone become figures."""
+"""A run of words as blocks: displays and spaces are lifted out, and images that stand alone become figures."""
 
 import re
 from dataclasses import replace
@@ -21,7 +21,7 @@ def paragraph(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
 def of_words(reader: Reader, nodes: list[Inline], *, tight: bool = False) -> list[Block]:
     blocks: list[Block] = []
     for node in (piece for whole in nodes for piece in _cut_at_displays(whole)):
-        if isinstance(node, tree.Display):
+        if isinstance(node, tree.Apart):
             blocks.append(node)
         elif blocks and isinstance(blocks[-1], tree.Paragraph):
             blocks[-1].children.append(node)
@@ -32,12 +32,12 @@ def of_words(reader: Reader, nodes: list[Inline], *, tight: bool = False) -> lis
 
 def _cut_at_displays(node: Inline) -> list[Inline]:
     """`*a $$x$$ b*` becomes `*a*`, the display, and `*b*`."""
-    if not isinstance(node, _CUT_AT_DISPLAYS) or not tree.find(tree.Display, node.children):
+    if not isinstance(node, _CUT_AT_DISPLAYS) or not any(isinstance(inner, tree.Apart) for inner in tree.walk([node])):
         return [node]
     pieces: list[Inline] = []
     run: list[Inline] | None = None
     for child in (piece for whole in node.children for piece in _cut_at_displays(whole)):
-        if isinstance(child, tree.Display):
+        if isinstance(child, tree.Apart):
             pieces.append(child)
             run = None
         elif run is None:

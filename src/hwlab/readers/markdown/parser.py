@@ -8,7 +8,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
 from hwlab.readers.dialects import Dialect, Extension
-from hwlab.readers.markdown.rules import blocks, formulas, html, labels, lettered, pandoc, tables, tex
+from hwlab.readers.markdown.rules import blocks, formulas, html, labels, lettered, pandoc, room, tables, tex
 
 _Rule = Callable[..., bool]
 _ANY_BLOCK = ["paragraph", "reference", "blockquote", "list"]
@@ -20,6 +20,7 @@ _BLOCK_RULES: list[tuple[Extension, _Rule, str, list[str]]] = [
     ("markdown", formulas.ends_table, "table", ["blockquote"]),
     ("markdown", pandoc.div, "table", _ANY_BLOCK),
     ("html", html.stretch, "table", _ANY_BLOCK),
+    ("markdown", room.frame, "table", _ANY_BLOCK),
     ("tex", tex.environment, "table", _ANY_BLOCK),
     ("grid_tables", tables.in_a_grid, "table", []),
     ("pandoc", tables.in_columns, "table", []),
@@ -33,6 +34,7 @@ _BLOCK_RULES: list[tuple[Extension, _Rule, str, list[str]]] = [
 _INLINE_RULES: list[tuple[Extension, _Rule, str]] = [
     ("markdown", labels.command, "newline"),
     ("markdown", formulas.span, "newline"),
+    ("markdown", room.command, "newline"),
     ("tex", tex.command, "newline"),
     ("html", html.tag, "newline"),
     ("shortcodes", pandoc.shortcode, "newline"),
@@ -40,6 +42,7 @@ _INLINE_RULES: list[tuple[Extension, _Rule, str]] = [
     ("raw", pandoc.raw, "newline"),
     ("markdown", pandoc.bracketed_span, "newline"),
     ("markdown", pandoc.with_attributes, "newline"),
+    ("markdown", pandoc.points, "newline"),
     ("pandoc", pandoc.signs, "newline"),
     ("markdown", labels.at_sign, "link"),
 ]
@@ -55,7 +58,9 @@ class _Parser(MarkdownIt):
 @cache
 def parser(dialect: Dialect, indented_code: bool) -> MarkdownIt:
     options = {"html": False, "typographer": True, "maxNesting": 100, "inline_definitions": True, "store_labels": True}
-    markdown = _Parser("commonmark" if "markdown" in dialect else "zero", {**options, "dialect": dialect})
+    markdown = _Parser(
+        "commonmark" if "markdown" in dialect else "zero", {**options, "tasklists": True, "dialect": dialect}
+    )
     markdown.enable("entity")
     if "markdown" in dialect:
         markdown.enable(["table", "smartquotes"])

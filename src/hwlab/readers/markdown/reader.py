@@ -22,6 +22,7 @@ from hwlab.readers.markdown.parser import parser
 from hwlab.readers.markdown.rules.tables import protect_bars
 from hwlab.readers.surroundings import Surroundings
 
+_BLANK_IN_A_CELL = 72  # points, for one that would fill its line
 Macro = tuple[str, str, Location]  # name, body, where
 Handlers = Mapping[str, Callable[["Reader", SyntaxTreeNode], list[Any]]]
 
@@ -64,6 +65,7 @@ class Reader:
         self.open_footnotes: list[str] = []
         self.unused: dict[str, tuple[str, Location]] = {}  # the note for each definition, unless it is among `used`
         self.used: set[str] = set()
+        self.item: tree.Item | None = None  # the innermost that is being read
         self.anchors: list[tuple[str, Location]] = []
         self.images: dict[tree.Node, tree.Figure | None] = {}  # each, or its gap, with the figure that it is if alone
         self.centred: set[tree.Node] = set()  # words whose paragraph is to be centred
@@ -219,6 +221,11 @@ class Reader:
                     node = tree.Math(read_formula([node.formula.readable], False), node.tentative, where=node.where)
                 except MathsError:
                     node = tree.Code(node.formula.readable, where=node.where)
+            elif isinstance(node, tree.Blank) and node.width is None and node.thickness:
+                node.width = _BLANK_IN_A_CELL
+            elif isinstance(node, tree.Space | tree.PageBreak):
+                self.findings.note(f"{owner} cannot hold vertical space or a page break, so it is left out", node.where)
+                continue
             kept.append(node)
         return kept
 

@@ -26,7 +26,15 @@ def environment(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
     span, row = token.meta["span"], reader.row
     typed, rest = token.content[: span.end], token.content[span.end :]
     blocks = _environment(reader, span.content.rstrip("*"), typed)
-    return blocks + (reader.blocks_of(rest, row + typed.count("\n")) if rest.strip() else [])
+    return blocks + reader.blocks_of(rest, row + typed.count("\n"))
+
+
+def frame(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
+    text, row, where = token.content, reader.row, reader.where
+    (first, last), end, height = token.meta["body"], token.meta["end"], token.meta["height"]
+    blocks = reader.blocks_of(text[first:last].removeprefix("%"), row + text.count("\n", 0, first))
+    blocks += [tree.Space(height, where=where)] if height else []
+    return [tree.Frame(blocks, where=where), *reader.blocks_of(text[end:], row + text.count("\n", 0, end))]
 
 
 def _environment(reader: Reader, name: str, typed: str) -> list[Block]:

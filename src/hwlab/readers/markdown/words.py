@@ -78,6 +78,12 @@ def code(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
     return reader.unless_hidden(attributes, lambda: [reader.placed(tree.Code(reader.literal(token.content)))])
 
 
+def ready_made(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
+    node = token.meta["node"]
+    takes_room = not isinstance(node, tree.Space) or node.height != 0
+    return [reader.placed(replace(node))] if takes_room else []
+
+
 def shortcode(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
     name, _, key = token.content[3:-3].strip().partition(" ")
     if name == "meta" and isinstance(value := reader.metadata.get(key.strip()), str | int | float):

@@ -13,6 +13,7 @@ from hwlab.model.citations import citation_wordings, with_works
 from hwlab.model.document import Document
 from hwlab.model.headings import heading_numbers, lifted
 from hwlab.model.numbering import number
+from hwlab.model.points import point_sums
 from hwlab.model.questions import find_questions
 from hwlab.model.references import reference_wordings
 from hwlab.model.remarks import quiet
@@ -166,6 +167,10 @@ def word_references(document: Document, context: Context) -> Document:
     return document.changed(changes)
 
 
+def sum_points(document: Document, context: Context) -> Document:
+    return document.changed(point_sums(document.blocks, context.findings))
+
+
 def list_questions(document: Document, context: Context) -> Document:
     changes, questions = find_questions(document.blocks)
     return replace(document.changed(changes), questions=questions)
@@ -239,6 +244,7 @@ PASSES: tuple[Callable[[Document, Context], Document], ...] = (
     number_headings,
     number_targets,  # a heading's target needs its number
     word_references,
+    sum_points,  # after the references, which may quote a heading's words
     list_questions,
     word_title_block,
     # The words are final from here on.

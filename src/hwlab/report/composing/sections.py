@@ -14,12 +14,13 @@ from hwlab.fonts import Fonts
 from hwlab.maths import Typesetter
 from hwlab.model import tree
 from hwlab.model.numbering import number
+from hwlab.model.points import total_points
 from hwlab.model.rewriting import Changes, changed
 from hwlab.model.tree import Block
 from hwlab.model.works import Work
 from hwlab.readers.constructs.catalogue import ANY_LABEL
 from hwlab.readers.constructs.pictures import Pictures
-from hwlab.readers.jinja.source import Prose, Reading
+from hwlab.readers.jinja.source import TOTAL_POINTS, Prose, Reading
 from hwlab.readers.marks import STAND_IN
 from hwlab.readers.surroundings import Surroundings
 from hwlab.report.composing.manuscript import ABSTRACT, Manuscript
@@ -54,6 +55,7 @@ class Sections:
         self._keys = keeper.kept("keys of works", self._bibliography, lambda: set(self.library.keys))
         self._reach = digest([sorted(self._keys), list(map(digest, own_fonts.values()))])
         self._pictures = Pictures(self._picture_file, self.fonts, keeper.memo)
+        self._total: int | float | None = None  # of the points, once every section has been read
         self._formulas_key = digest(["formulas", keeper.options.part])
 
     @cached_property
@@ -71,10 +73,20 @@ class Sections:
         states = self.answers.summary.states
         if ABSTRACT in self.manuscript.contents:
             states = {ABSTRACT: list(states.values())[-1], **states}
-        return {
+        trees = {
             name: self._tree(name) if state == "current" else self._left_out(name, state)
             for name, state in states.items()
         }
+        asking = [name for name in trees if states[name] == "current" and self._asks_for_total(name)]
+        if asking:  # these are read again, now that it is known
+            self._total = total_points([block for found in trees.values() for block in found.blocks])
+        return trees | {name: self._tree(name) for name in asking}
+
+    def _asks_for_total(self, name: str) -> bool:
+        return TOTAL_POINTS in self.manuscript.contents[name].names
+
+    def _slot(self, name: str) -> str:
+        return f"tree of {name}" if self._total is None else f"tree of {name}, with the total"
 
     def first_findings(self, name: str) -> Findings:
         """On its syntax and names."""
@@ -91,7 +103,7 @@ class Sections:
         summary, contents = self.answers.summary, self.manuscript.contents[name]
         used = sorted(contents.names & summary.names)
         digests = [summary.stored[step].digest for step in used if step in summary.stored]
-        subject = [contents.digest, self._reach, used, digests]
+        subject = [contents.digest, self._reach, used, digests, self._total]
         stands_alone = all(other in summary.stored or other in summary.plain for other in used)
         if stands_alone and (found := self._recalled(name, subject) or self._read_alone(name, subject, used)):
             return found
@@ -99,7 +111,7 @@ class Sections:
         return self.answers.remembered(digest([name, subject]), lambda: self._read(name, values))
 
     def _recalled(self, name: str, subject: object) -> SectionTree | None:
-        if (kept := self.keeper.recall(f"tree of {name}", subject)) is None:
+        if (kept := self.keeper.recall(self._slot(name), subject)) is None:
             return None
         found: SectionTree = kept.value
         try:
@@ -124,7 +136,7 @@ class Sections:
             found = self._read(name, lambda: values)
         if found.findings.faults:
             return None
-        self.keeper.keep(f"tree of {name}", subject, found, read)
+        self.keeper.keep(self._slot(name), subject, found, read)
         return found
 
     def _stored_values(self, names: list[str]) -> dict[str, Any]:
@@ -140,13 +152,16 @@ class Sections:
         experiments = self.answers.experiments
         return experiments.values(names, experiments.plan)
 
+    def _with_total(self, values: dict[str, Any]) -> dict[str, Any]:
+        return {TOTAL_POINTS: 1 if self._total is None else self._total, **values}
+
     def _read(self, name: str, values: Callable[[], dict[str, Any]]) -> SectionTree:
         findings, listings = self.first_findings(name), dict[str, tuple[str, str]]()
         surroundings, prose = self.surroundings(name, listings), self.manuscript.prose(name)
         if findings.faults:
             reading = prose.outline(surroundings, findings)
         else:
-            reading = prose.read(values(), surroundings, findings)
+            reading = prose.read(self._with_total(values()), surroundings, findings)
         false_claims = [claim.describe() for claim in reading.claims if not claim.holds]
         return SectionTree(reading.blocks, reading.macros, false_claims, findings, listings)
 
@@ -157,7 +172,8 @@ class Sections:
         experiments, prose, readings = self.answers.experiments, self.manuscript.prose(name), []
         for plan in experiments.plans:
             findings = Findings()
-            readings.append(prose.read(experiments.values(prose.names, plan), self.surroundings(name), findings))
+            values = self._with_total(experiments.values(prose.names, plan))
+            readings.append(prose.read(values, self.surroundings(name), findings))
             if findings.faults:
                 raise BuildError.of([*findings.faults, Diagnostic(f"  under seed {plan.seed}")])
         return Repeats(readings, prose.claim_places(), lambda names: experiments.seeded(prose.names_behind(names)))
@@ -188,7 +204,8 @@ class Sections:
                 listings[name] = found
             return found[0]
 
-        return Surroundings(self._pictures, listed, self._keys, bool(self.project.bibliography))
+        profiles = self.keeper.options.profiles
+        return Surroundings(self._pictures, listed, self._keys, bool(self.project.bibliography), profiles)
 
     def _picture_file(self, name: str) -> bytes:
         path = self.project.snapshot.inside(name)

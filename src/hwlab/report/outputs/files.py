@@ -32,8 +32,10 @@ def _pages_of_questions(document: Document, printed: Printed) -> bytes:
             raise BuildError("the template or CSS leaves this heading off the page", question.where)
         first = printed.starts[question.serials[0]]
         last = max(printed.ends.get(serial, printed.starts.get(serial, first)) for serial in question.serials)
-        rows.append((question.part, question.number, first, max(first, last)))
-    return rows_to_csv([("part", "question", "first_page", "last_page"), *rows])
+        points = "" if question.points is None else f"{question.points.normalize():f}"
+        rows.append((question.part, question.number, first, max(first, last), points))
+    count = 5 if any(question.points is not None for question in document.questions) else 4
+    return rows_to_csv([row[:count] for row in [("part", "question", "first_page", "last_page", "points"), *rows]])
 
 
 def make_outputs(

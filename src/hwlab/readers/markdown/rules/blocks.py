@@ -10,9 +10,7 @@ from hwlab.readers.markdown.rules.lines import enclosed, has, parse_indented, pu
 
 DEEPEST = 12  # lists, quotations and block tags inside one another
 _PAGE_BREAK = re.compile(r"\\(newpage|pagebreak|clearpage)(\{\})?\s*")
-_QUARTOS_PAGE_BREAK = re.compile(
-    r"(\{\{<\s*pagebreak\s*>\}\}|`\\(newpage|pagebreak|clearpage)(\{\})?`\{=(la)?tex\})\s*"
-)
+_QUARTOS_PAGE_BREAK = re.compile(r"\{\{<\s*pagebreak\s*>\}\}\s*")
 _UNSPACED_HEADING = re.compile(r"(#{1,6})([^\W_].*?)#*\s*")
 _CONTAINERS = ("list_item", "blockquote", "tag", "div")
 

@@ -45,8 +45,12 @@ def _between_any_dollars(text: str, start: int) -> Span | None:
 
 
 def ends_table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """A display just below a table is not one more row."""
-    return silent and state.parentType == "table" and text_of(state, line).startswith(("$$", "\\begin{"))
+    """A display or a space just below a table is not one more row."""
+    return (
+        silent
+        and state.parentType == "table"
+        and text_of(state, line).startswith(("$$", "\\begin{", "\\vspace", "\\vfill"))
+    )
 
 
 def paragraph(state: StateBlock, line: int, end: int, silent: bool) -> bool:

@@ -18,6 +18,7 @@ _DIV = re.compile(rf":{{3,}}\s*(?:[{{{marks.BRACE}](?P<braced>.*)\}}|(?P<word>[\
 _SCRIPT = re.compile(r"~(?!~)([^\s~]+)~(?!~)|\^(?!\[)([^\s^]+)\^")
 _SHORTCODE = re.compile(rf"[{{{marks.BRACE}]{{2}}<.*?>\}}\}}")
 _RAW = re.compile(r"(?<!`)(`+)([^`]+)\1\{=(\w+)\}")
+_POINTS = re.compile(r"\{\s*(points\s*=[^{}]*)\}")
 _AT_THE_END = re.compile(rf"(?<!\])\s*{BRACED.pattern}\s*\Z")
 _PLAINLY_ATTRIBUTES = re.compile(r"[#.-]|points\b|when-|unless-")  # unlike the end of "The case {n=1}"
 
@@ -104,6 +105,15 @@ def bracketed_span(state: StateInline, silent: bool) -> bool:
     push_element(state, "span", read_attributes(found[1]), start + 1, end)
     state.pos = found.end()
     return True
+
+
+def points(state: StateInline, silent: bool) -> bool:
+    """`{points=2}` in an item of a list."""
+    found = _POINTS.match(state.src, state.pos, state.posMax)
+    if found and not silent:
+        state.push("points", "", 0).meta["attributes"] = read_attributes(found[1])
+    state.pos = found.end() if found else state.pos
+    return found is not None
 
 
 def raw(state: StateInline, silent: bool) -> bool:

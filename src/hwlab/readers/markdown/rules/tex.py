@@ -17,9 +17,8 @@ _STYLING |= {"textsuperscript": "sup", "textsubscript": "sub", "centerline": "ce
 _STYLING |= dict.fromkeys(("text", "textrm", "textsf", "textsc", "textnormal", "mbox", "caption"), "span")
 _SWITCHES = {"bf": "b", "bfseries": "b", "it": "i", "itshape": "i", "em": "i", "tt": "code"}
 _SWITCH = re.compile(rf"\{{\\({'|'.join(_SWITCHES)})\b\s*")
-_WORDS = {"LaTeX": "LaTeX", "TeX": "TeX", "ldots": "…", "dots": "…", "quad": " ", "qquad": " ", "hfill": " ", "S": "§"}
-_WORDS |= dict.fromkeys(("noindent", "indent", "centering", "bigskip", "medskip", "smallskip", "vfill"), "")
-_SPACING = ("vspace", "hspace")
+_WORDS = {"LaTeX": "LaTeX", "TeX": "TeX", "ldots": "…", "dots": "…", "quad": " ", "qquad": " ", "S": "§"}
+_WORDS |= dict.fromkeys(("noindent", "indent", "centering", "bigskip", "medskip", "smallskip"), "")
 _BREAKS = ("newline", "linebreak", "par")
 _LINE_END = re.compile(r"\\\\(?:\[\d+\w*\])?[ \t]*(?=\n|\Z)")
 
@@ -87,8 +86,6 @@ def _tex_command(state: StateInline, command: re.Match[str]) -> int | None:
         return None
     if name in _STYLING:
         push_element(state, _STYLING[name], Attributes(), *first)
-    elif name in _SPACING:
-        state.pending += " "
     elif name == "url":
         state.push("link_open", "a", 1).attrs["href"] = argument
         state.push("link_close", "a", -1)
