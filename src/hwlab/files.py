@@ -60,23 +60,25 @@ class FileDigests:
     """Hashes a large file again only when its signature has changed. `known` may come from an earlier build."""
 
     _LARGE = 1 << 20
+    _MOST = 100_000
     _SETTLED = 2  # seconds; a file system with a coarse clock could hide a second write within this time
 
     def __init__(self, known: dict[str, list[str]] | None = None) -> None:
         self.known = dict(known or {})
 
     def of(self, path: Path) -> str:
-        before, known = signature(path), self.known.get(str(path))
+        name = digest(str(path))  # the path may hold the value of an environment variable
+        before, known = signature(path), self.known.get(name)
         if known and known[0] == before:
             return known[1]
         status, found = path.stat(), _file_digest(path)
         # Windows does not say when a file last changed, only what time a program gave it.
         if status.st_size > self._LARGE and time.time() - status.st_ctime > self._SETTLED and os.name != "nt":
-            self.known[str(path)] = [before, found]
+            self.known[name] = [before, found]
         return found
 
-    def still_true(self) -> dict[str, list[str]]:
-        return {path: known for path, known in self.known.items() if known[0] == signature(path)}
+    def newest(self) -> dict[str, list[str]]:
+        return dict(list(self.known.items())[-self._MOST :])
 
 
 def write_whole(path: Path, data: bytes) -> None:

@@ -63,6 +63,8 @@ def _text(node: ast.AST, computed: list[ast.AST]) -> str:
         case ast.BinOp(left, ast.Div() | ast.Add() as operator, right) if _has_text(right) or _has_text(left):
             between = "/" if isinstance(operator, ast.Div) else ""
             return _text(left, computed) + between + _text(right, computed)
+        case ast.Call() if called_name(node) in ("makedirs", "mkdir"):  # to make a folder is not to read it
+            return HOLE
         case ast.Call(function, parts) if called_name(node) in _JOINERS and len(parts) > 1:
             computed.append(ast.Expr(function))
             return "/".join(_text(part, computed) for part in parts)

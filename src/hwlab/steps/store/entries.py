@@ -80,7 +80,7 @@ class Store:
 
     def remember_checks(self) -> None:
         """So that the next build need not read the large entries and data files again."""
-        if (known := self.digests.still_true()) != self.note("digests"):
+        if (known := self.digests.newest()) != self.note("digests"):
             self.write_note("digests", known)
         checked = {key: self._checked[key] for key in self._checked if self._was_checked(key)}
         if checked != self.note("checked"):

@@ -17,7 +17,7 @@ NAMED_BOUND = 50_000  # files and folders, under a name that the code gives
 FOLDER_BOUND = 3_000  # in a folder that is only suspected as a whole
 
 PROSE = (".md", ".qmd", ".ipynb", ".bib", "report.toml")
-_LOGS = (".log", "nohup.out")
+_LOGS = (".log", "log.txt", "nohup.out")
 _LITTER = frozenset({"__pycache__", "__MACOSX", "node_modules", "Thumbs.db", "desktop.ini"})
 _MARKS = ("pyvenv.cfg", "conda-meta", "v1/entries")  # of environments, and of hwlab's store
 
