@@ -128,6 +128,8 @@ class Snapshot:
     def read(self, path: Path) -> bytes | None:
         """The file's bytes, or None if it is missing. That is remembered too: its arrival is a change."""
         if path not in self.contents:
+            if path.is_dir():
+                return None
             self.contents[path] = self._edited(path, path.read_bytes()) if path.is_file() else None
         for record in self._records:
             record.add(path)
@@ -150,7 +152,7 @@ class Snapshot:
 
     def digests(self, paths: Iterable[Path]) -> dict[Path, str | None]:
         """Of the files as they are on disk."""
-        read = {path: self.read(path) for path in sorted(paths)}
+        read = {path: self.read(path) for path in sorted(paths, key=str)}
         return {path: None if data is None else digest(self.originals.get(path, data)) for path, data in read.items()}
 
     def adopt(self, digests: Mapping[Path, str | None]) -> bool:

@@ -60,8 +60,9 @@ class Keeper:
         self.snapshot, self.store = project.snapshot, Store(options.out)
         self.memo: Memo = self.store.memo if writing else self.store.recall
         memory.builds += 1
-        self.first_read = digest(list(self.snapshot.digests(self.snapshot.contents).values()))
-        source = project.lone.notebook.front.text if project.lone else self.first_read
+        # A lone file has been read by now, with all that it includes.
+        self.first_read = digest(list(self.snapshot.digests(self.snapshot.contents if project.lone else ()).values()))
+        source = project.lone.notebook.front.text if project.lone else self.snapshot.text(project.root / "report.toml")
         settings = [getattr(project, key.name) for key in fields(project) if key.name not in ("snapshot", "lone")]
         places = project.root, self.snapshot.name(project.root), Path.cwd()
         self._common = digest([memory.software, options.flags(), options.data, source, repr([settings, places])])

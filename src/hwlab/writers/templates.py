@@ -5,10 +5,27 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.bccache import Bucket
 
 from hwlab.errors import BuildError, Location
 from hwlab.files import Snapshot, files_in
 from hwlab.resources import BUNDLE
+
+
+class _Compiled(jinja2.BytecodeCache):
+    """For the next build of this process. Jinja compiles a template again if its text has changed."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _Compiled()
 
 
 class Templates:
@@ -19,7 +36,12 @@ class Templates:
         self._used: set[Path] = set()
         loader = jinja2.FunctionLoader(self._load)
         self.environment = jinja2.Environment(
-            loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, **options
+            loader=loader,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            bytecode_cache=_COMPILED,
+            **options,
         )
 
     def find(self, name: str) -> Path | None:
