@@ -12,6 +12,9 @@ BENCHMARKS = {
     "edits": ("edits", "main"),
     "steps": ("steps", "main"),
     "builds": ("builds", "main"),
+    "cells": ("cells", "sizes"),
+    "cold": ("cells", "cold_build"),
+    "resuming": ("cells", "resuming"),
     "quarto": ("quarto", "main"),
     "preview": ("previewing", "main"),
 }

@@ -1,5 +1,7 @@
 """What a run of a file's cells leaves, or says when it fails."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from hwlab.config import read_project
@@ -14,14 +16,24 @@ from hwlab.steps.store import values
 from notebook_files import composed
 
 
-def transcript(report, file, text=None, **options):
+def run_cells(report, file, text=None, **options):
     if text is not None:
         report.write(file, text if isinstance(text, bytes) else text.encode())
     options = Options(report.root, **{"out": report.cache, **options}, file=file)
     keeper = Keeper(read_project(report.root, file), options, Memory(), writing=True)
     with loaded(keeper, Manuscript(keeper)) as experiments:
-        run_sections(experiments, experiments.sections, lambda: None, Console())
-        return values.load(experiments.plan.result(file).entry)
+        tally = run_sections(experiments, experiments.sections, lambda: None, Console())
+        result = experiments.plan.result(file)
+        return SimpleNamespace(
+            transcript=values.load(result.entry),
+            draft=result.about.get("draft", ""),
+            notes="\n".join(map(str, tally.notes)),
+            ran=set(tally.ran),
+        )
+
+
+def transcript(report, file, text):
+    return run_cells(report, file, text).transcript
 
 
 def failure(report, file, text):

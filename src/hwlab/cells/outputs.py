@@ -58,3 +58,5 @@ class Transcript:
     variables: dict[str, list[Kept]] = field(default_factory=dict)
     served: dict[str, Kept] = field(default_factory=dict)  # what the tags of the prose asked for, by a key of the use
     withheld: list[int] = field(default_factory=list)  # the pieces whose outputs are hidden, and hold a secret
+    whole: bool = True  # if not, it has only some `outputs` and `served`
+    failure: tuple[int, str] | None = None  # the piece that stopped the run, and the error

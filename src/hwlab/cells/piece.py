@@ -18,6 +18,7 @@ class Piece:
     may_fail: bool = False
     size: Size = (None, None)
     shown: bool = True  # whether its outputs are on the page
+    cached: bool = False  # whether any build may resume after it
 
     def line_at(self, place: Location) -> str:
         """As it was typed, or "" if it is no line of this piece."""

@@ -1,14 +1,14 @@
 """The work of a build that has some: the answers, the document, the files."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from hwlab.engines.choice import choose_engine
 from hwlab.engines.protocol import Engine
-from hwlab.errors import Diagnostic, once_each
+from hwlab.errors import BuildError, Diagnostic, once_each
 from hwlab.report.composing.compose import Composition, compose
 from hwlab.report.composing.early import check_early
 from hwlab.report.composing.manuscript import Manuscript
@@ -94,11 +94,34 @@ class Making:
                 self.ledger.check_room(provenance.kinds(experiments), provenance.data(experiments))
                 check_early(self.sections(answers_of(experiments)), self.engine.name)
 
-            tally = run_sections(experiments, self.selected, before_work, self.console)
-            made = self._make_files(self.sections(answers_of(experiments)))
+            try:
+                tally = run_sections(experiments, self.selected, before_work, self.console, self._shower(experiments))
+            except BuildError:
+                self._draft_despite_failure(experiments)
+                raise
+            made = self._make_files(self.sections(answers_of(experiments)), tally.notes)
         return replace(made, ran=tally.ran, reused=tally.reused)
 
-    def _make_files(self, sections: Sections) -> Made:
+    def _shower(self, experiments: Experiments) -> Callable[[], None] | None:
+        """None if the prose may need a step to run for it, which would have to wait for the cells."""
+        audience, steps = self.audience, experiments.graph.steps
+        named = set().union(*experiments.mentions.values()) & steps.keys()
+        if audience is None or not all(steps[name].stored for name in named):
+            return None
+
+        def show() -> None:
+            with suppress(BuildError):  # the finished page will tell
+                audience.composed(replace(self.compose(self.sections(answers_of(experiments))), partial=True))
+
+        return show
+
+    def _draft_despite_failure(self, experiments: Experiments) -> None:
+        """If cells have left something."""
+        if any("draft" in result.about for result in experiments.results()):
+            with suppress(BuildError):  # the run's failure is the one to report
+                self.console.say(self._make_files(self.sections(answers_of(experiments))).last_words)
+
+    def _make_files(self, sections: Sections, of_the_run: Sequence[Diagnostic] = ()) -> Made:
         options, answers, audience, console = self.options, sections.answers, self.audience, self.console
         if self.engine.name != (options.engine or self.project.engine or "html") and not self.project.accessible:
             console.say("Pango cannot be loaded, so Typst makes the PDF in place of WeasyPrint.")
@@ -115,7 +138,7 @@ class Making:
             outputs, notes = make_outputs(sections, sources, composition.listed, printed)
         sections.keep_formulas(composition.materials.maths)
         about = answers.ask(provenance.record) | {"engine": self.engine.name, "lacks_fonts": bool(sections.fonts.boxed)}
-        notes = once_each([*composition.notes, *notes, *answers.ask(notes_on)])
+        notes = once_each([*composition.notes, *of_the_run, *notes, *answers.ask(notes_on)])
         pdf = self.ledger.publish(bool(stamp), outputs, answers.ask(provenance.data), about)
         if answers.loaded:
             keep_answers(answers, self.keeper, self.ledger)

@@ -41,6 +41,10 @@ class Slot:
     name: str | None = None
 
 
+def _outputs(slots: list[Slot]) -> list[Output]:
+    return [slot.output for slot in slots if slot.output]
+
+
 def _lines_left_by(printed: bytes) -> int:
     """A quick estimate, which errs on the low side."""
     overwritten = sum(int(count or 1) for count in _CURSOR_UP.findall(printed))
@@ -70,11 +74,13 @@ class Capture:
         self._taken = dict.fromkeys(files, 0)  # bytes
         self._lines = self._bytes = 0
         self._shown = True
+        self._changed: set[int] = set()
         self._clear_at_next = self._in_cell = False
 
     @contextmanager
     def cell(self, *, shown: bool) -> Iterator[None]:
         """Afterwards, `overflowed` says whether it passed a limit."""
+        self._changed.add(len(self.cells))
         self.cells.append([])
         self._empty()
         self._shown, self._in_cell = shown, True
@@ -94,8 +100,10 @@ class Capture:
         self._append(Slot(output, name))
 
     def update(self, output: Output | None, name: str) -> None:
-        for slot in (slot for cell in self.cells for slot in cell if slot.name == name):
-            slot.output = output
+        for at, cell in enumerate(self.cells):
+            for slot in (slot for slot in cell if slot.name == name):
+                slot.output = output
+                self._changed.add(at)
 
     def clear(self, *, wait: bool = False) -> None:
         """With `wait`, only when there is something to take the place."""
@@ -111,7 +119,18 @@ class Capture:
         return not self._clear_at_next and any(slot.output == output for slot in self.cells[-1])
 
     def outputs(self) -> list[list[Output]]:
-        return [[slot.output for slot in cell if slot.output] for cell in self.cells]
+        return list(map(_outputs, self.cells))
+
+    def take_changes(self) -> dict[int, list[Output]]:
+        """The outputs of each cell that has run, or was updated, since the last time."""
+        changed, self._changed = self._changed, set()
+        return {at: _outputs(self.cells[at]) for at in changed}
+
+    def replace(self, cells: list[list[Slot]]) -> None:
+        """With those of a checkpoint. What was printed as it was restored is dropped."""
+        self.cells, self._changed = cells, set(range(len(cells)))
+        for name in self._files:
+            self._taken[name] += self._waiting(name)
 
     def _empty(self) -> None:
         self.cells[-1].clear()

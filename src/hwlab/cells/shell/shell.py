@@ -38,6 +38,7 @@ class _Compiler(CachingCompiler):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
+        self._inside_magic = ""
         self.places: dict[str, Location] = {}  # where the code of each file name starts
         self.start("", Piece("", "", Location()))
 
@@ -58,7 +59,7 @@ class _Compiler(CachingCompiler):  # type: ignore[misc]
 
     def __call__(self, source: Any, filename: str, symbol: str, **options: Any) -> Any:
         if filename.startswith(("<timed", "<magic-timeit")):
-            filename = getattr(self, "_inside_magic", filename)
+            filename = self._inside_magic or filename
         return super().__call__(source, filename, symbol, **options)
 
 
@@ -91,6 +92,13 @@ class Shell(InteractiveShell):  # type: ignore[misc]
                 self.errors += filter(None, [result.error_before_exec, result.error_in_exec])
         getattr(self.history_manager, "outputs", {}).clear()  # IPython's own copy of all that was printed
         return self.errors[0] if self.errors else None
+
+    def pass_over(self, piece: Piece, filename: str) -> None:
+        """In place of running it. Its functions can still be traced to their lines."""
+        self.compile.start(filename, piece)
+        code = without_lead(piece.code)[1]
+        self.compile.cache(self.transform_cell(code), raw_code=code)
+        self.execution_count += not piece.inline
 
     def _evaluate(self, code: str) -> None:
         try:

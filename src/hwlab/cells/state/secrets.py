@@ -19,6 +19,7 @@ class Secrets:
 
     def __init__(self, source: str, notebook: Path) -> None:
         self._words = set(re.findall(r"\w+", source))
+        self._quoted = [text.encode() for _, text in re.findall(r"""(['"])(.+?)\1""", source)]
         self._public = f"{notebook} {sys.executable}"  # such as the home folder, which any stored function names
         self._values: dict[bytes, None] = {}
         self._environment: dict[str, str] = {}
@@ -48,8 +49,8 @@ class Secrets:
         return blanks
 
     def fill_in(self, data: bytearray, blanks: Blanks) -> None:
-        """Raise LookupError if the environment no longer has one of the values."""
-        values = {digest(value): value for value in self._values}
+        """Raise LookupError if one of the values is neither in the environment nor in the cells' code."""
+        values = {digest(value): value for value in (*self._values, *self._quoted)} if blanks else {}
         if not blanks.keys() <= values.keys():
             raise LookupError("an environment variable whose value it held has changed")
         for name, places in blanks.items():

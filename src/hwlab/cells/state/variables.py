@@ -5,13 +5,13 @@ or move, without anything being rerun. Any cell may change any object, so each s
 each cell. To keep that cost in proportion, it is done only for those that the cells named last, and for all at the end.
 """
 
-import io
 import re
 import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from types import ModuleType, NoneType
 from typing import Any
 
@@ -19,6 +19,7 @@ import cloudpickle
 import numpy as np
 
 from hwlab.cells.outputs import Kept
+from hwlab.cells.state.namespace import Buffer, TooLargeError
 from hwlab.cells.state.secrets import Secrets
 from hwlab.cells.state.uses import Use, can_follow, follow
 from hwlab.steps.store.picture import draw, is_figure
@@ -28,33 +29,22 @@ _FOLLOWED = 40  # objects
 _UNCHANGING = (int, float, complex, str, bytes, NoneType, np.number, np.bool_, ModuleType)
 
 
-class _TooLargeError(Exception):
-    pass
-
-
-class _SmallBuffer(io.BytesIO):
-    def write(self, data: Any) -> int:
-        if self.tell() + memoryview(data).nbytes > _SMALL:
-            raise _TooLargeError
-        return super().write(data)
-
-
 class _SmallPickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         artists = sys.modules.get("matplotlib.artist")
         if artists and isinstance(value, artists.Artist):  # it would bring its whole figure along
-            raise _TooLargeError
+            raise TooLargeError
         if hasattr(type(value), "nbytes") and value.nbytes > _SMALL:  # before it is copied
-            raise _TooLargeError
+            raise TooLargeError
         return super().reducer_override(value)
 
 
 def _if_small(value: object) -> bytes | None:
     try:
-        _SmallPickler(buffer := _SmallBuffer()).dump(value)
+        _SmallPickler(buffer := Buffer(_SMALL)).dump(value)
     except Exception:
         return None
-    return buffer.getvalue()
+    return bytes(buffer.data)
 
 
 class Keeper:
@@ -69,8 +59,10 @@ class Keeper:
         self._histories: dict[str, list[Kept]] = {}
         self._served: dict[str, Kept] = {}
 
-    def after_cell(self, code: str, namespace: dict[str, Any]) -> None:
+    def after_cell(self, code: str, namespace: dict[str, Any]) -> dict[str, Kept]:
+        """Return what it has kept for the tags below this cell."""
         self._cell += 1
+        known = len(self._served)
         new = (self._names & namespace.keys()) - self._histories.keys()
         rebound = {name for name, value in self._unchanging.items() if namespace.get(name, value) is not value}
         named = self._names.intersection(re.findall(r"\w+", code)) - self._unchanging.keys()
@@ -88,6 +80,7 @@ class Keeper:
                     self._serve(use, namespace)
                 else:
                     self._for_the_end.append(use)
+        return dict(islice(reversed(self._served.items()), len(self._served) - known))
 
     def _attend_to(self, name: str, value: object) -> None:
         self._followed.pop(name, None)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from jinja2 import nodes
+from jinja2 import Template, nodes
 from markupsafe import Markup
 
 from hwlab.cells.outputs import Marked, Output, Printed, Transcript
@@ -18,7 +18,8 @@ from hwlab.model.numbers import Formatted, signed
 from hwlab.model.tree import Block
 from hwlab.readers import marks
 from hwlab.readers.cells.literals import CELLS, HIDDEN_BRACE, for_jinja, is_written_for_hwlab, only_with_values
-from hwlab.readers.cells.on_page import CellOnPage
+from hwlab.readers.cells.on_page import NOT_RUN, CellOnPage
+from hwlab.readers.cells.unfinished import SKETCH, Sketched
 from hwlab.readers.cells.variables import AskCells, Hops, asked_in
 from hwlab.readers.files.notebook import Notebook
 from hwlab.readers.jinja.inserts import Tex
@@ -39,15 +40,29 @@ class _Cells:
     def variable(self, name: str, line: int, hops: Hops) -> Any:
         return value_of(self._use(name, line, hops), self._transcript)
 
+    def has(self, name: str, line: int, hops: Hops) -> bool:
+        return not self._transcript.served.keys().isdisjoint(self._use(name, line, hops).keys())
+
     def inline(self, index: int) -> str:
         output = self._inline[index][-1]
-        assert isinstance(output, Printed | Marked)
+        if not isinstance(output, Printed | Marked):
+            return marks.STAND_IN
         text = marks.FORBIDDEN.sub("\ufffd", output.text)
         if isinstance(output, Printed):
             return signed(text) if _NUMBER.fullmatch(text) and text[0] == "-" else _as_typed(text)
         if output.language == "latex":
             return Tex(text.strip().strip("$").removeprefix("\\displaystyle"))
         return Markup(" ".join(text.split()))
+
+
+def _of_each_piece(program: Program, transcript: Transcript) -> list[list[Output]]:
+    """Also of those that a run has failed in, or has not come to."""
+    not_run: list[Output] = [NOT_RUN]
+    outputs = transcript.outputs + [not_run] * (len(program.pieces) - len(transcript.outputs))
+    if transcript.failure:
+        at, words = transcript.failure
+        outputs[at] = [*(output for output in outputs[at] if output != NOT_RUN), Printed(words, "error")]
+    return outputs
 
 
 def _as_typed(text: str) -> str:
@@ -88,11 +103,21 @@ class NotebookProse(Prose):
             Piece(code.code, f"`{{python}} {code.code}`", notebook.place(code.line), inline=True) for code in inline
         ]
         self._outputs: dict[int, list[Output]] | None = None
+        self._sketched: Sketched | None = None
         source = Source(notebook.place, notebook.dialect, notebook, self._show_cell)
         super().__init__(notebook.file, text, findings, rewrite=_WithVariables(variables), source=source)
         size = _JUPYTERS_SIZE if jupyter else _QUARTOS_SIZE
         uses = tuple(dict.fromkeys(self._use(*asked) for asked in asked_in(self._tree)))
-        self.program = Program(notebook.path, notebook.file, notebook.folder, self._in_order(), size, variables, uses)
+        self.program = Program(
+            notebook.path,
+            notebook.file,
+            notebook.folder,
+            self._in_order(),
+            size,
+            variables,
+            uses,
+            notebook.has_saved_outputs,
+        )
         self.names = (self.names - {CELLS}) | ({self.program.name} if self.program.pieces else set())
 
     def _use(self, name: str, line: int, hops: Hops) -> Use:
@@ -112,6 +137,7 @@ class NotebookProse(Prose):
                 may_fail=options.error,
                 size=(options.fig_width, options.fig_height),
                 shown=options.include and bool(options.output),
+                cached=options.cache,
             )
         return pieces
 
@@ -134,10 +160,14 @@ class NotebookProse(Prose):
 
     def read(self, values: Mapping[str, Any], surroundings: Surroundings, findings: Findings) -> Reading:
         transcript: Transcript = values.get(self.program.name) or Transcript()
-        outputs = {id(piece): shown for piece, shown in zip(self.program.pieces, transcript.outputs, strict=False)}
+        outputs = dict(zip(map(id, self.program.pieces), _of_each_piece(self.program, transcript), strict=True))
         self._outputs = {at: outputs[id(piece)] for at, piece in self._cells.items()}
         cells = _Cells(transcript, [outputs[id(piece)] for piece in self._inline], self._use)
+        self._sketched = None if transcript.whole else Sketched(self._tree, cells.has)
         try:
-            return super().read({**values, CELLS: cells}, surroundings, findings)
+            return super().read({**values, CELLS: cells, SKETCH: self._sketched}, surroundings, findings)
         finally:
-            self._outputs = None
+            self._outputs = self._sketched = None
+
+    def compile(self) -> Template:
+        return self._sketched.template if self._sketched else super().compile()

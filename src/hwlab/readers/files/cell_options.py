@@ -12,7 +12,7 @@ from hwlab.readers.files.front_matter import Keys
 _INCHES = {"": 1, "in": 1, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72, "px": 1 / 96}
 # These concern other formats or R, or ask for what hwlab does in any case.
 _PASSED_OVER = re.compile(
-    r"code-(fold|summary|overflow|copy|link|tools)|freeze|daemon(-restart)?|debug|keep-(md|ipynb)|ipynb|engine|cache"
+    r"code-(fold|summary|overflow|copy|link|tools)|freeze|daemon(-restart)?|debug|keep-(md|ipynb)|ipynb|engine"
     r"|messages?|df-print|collapse|comment|tidy|(fig-)?(dpi|format|pos|env|responsive|link)|lightbox|panel"
     r"|output-location|plotly-connected|html-table-processing|id|colab(-type)?|outputId|scrolled|tags|vscode"
 )
@@ -32,6 +32,7 @@ _TAGS: dict[str, dict[str, Any]] = {
     "hide-warnings": {"warning": False},
     "show-warnings": {"warning": True},
     "raises-exception": {"error": True},
+    "cache": {"cache": True},
 }
 
 
@@ -45,6 +46,7 @@ class CellOptions:
     results: str = "markup"  # knitr's, for text
     fig_show: str = "asis"  # knitr's, for pictures
     error: bool = False
+    cache: bool = False
     label: str = ""
     fig_cap: tuple[str, ...] = ()
     fig_subcap: tuple[str, ...] = ()
@@ -101,6 +103,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "results": _one_of("markup", "hold", "asis", "hide"),
     "fig-show": _one_of("asis", "hold", "hide"),
     "error": _flag,
+    "cache": lambda value: value != "refresh" and _flag(value),
     "label": str,
     "fig-cap": _texts,
     "fig-subcap": _texts,

@@ -134,6 +134,7 @@ class _Reader:
             options = replace(keys, values={str(key): value for key, value in execute.items() if key != "enabled"})
             self.defaults = with_options(self.defaults, options, place, self.findings, self.noted)
             filters_at = place(keys.line("filters")) if "filters" in keys.text else filters_at
+        self.defaults = replace(self.defaults, cache=False)  # for a whole file it asks for what hwlab does in any case
         check_filters(notebook.metadata, filters_at, self.findings)
         for keys, _ in included:
             front.values = merged(front.values, keys.values)

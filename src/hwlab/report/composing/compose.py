@@ -26,7 +26,7 @@ class Composition:
 
 def compose(sections: Sections, engine: str, replicated: list[Section]) -> Composition:
     """Raise BuildError with every fault of the prose, if it has any."""
-    project, trees = sections.project, sections.trees()
+    project, trees, summary = sections.project, sections.trees(), sections.answers.summary
     findings = Findings()
     findings.notes += project.lone.notes if project.lone else []
     for tree in trees.values():
@@ -41,7 +41,7 @@ def compose(sections: Sections, engine: str, replicated: list[Section]) -> Compo
         authors=[Author(*map(_composed, astuple(author))) for author in project.authors],
         date=_composed(project.date),
         paper=project.paper,
-        stamp=_stamp(sections.keeper.options.trial_reasons(), left_out, false_claims),
+        stamp=_stamp([*sections.keeper.options.trial_reasons(), *summary.drafts], left_out, false_claims),
         floats=project.floats,
         macros=macros,
         wants_contents=project.lone.contents if project.lone else None,
@@ -52,7 +52,9 @@ def compose(sections: Sections, engine: str, replicated: list[Section]) -> Compo
         document = apply(document, context)
     findings.raise_faults()
     listed = sorted({module for tree in trees.values() for _, module in tree.listings.values()})
-    return Composition(document, materials, false_claims, list(dict.fromkeys(findings.notes)), listed)
+    return Composition(
+        document, materials, false_claims, list(dict.fromkeys(findings.notes)), listed, resumed=summary.resumed
+    )
 
 
 def _composed(text: str) -> str:

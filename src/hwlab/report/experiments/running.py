@@ -10,16 +10,24 @@ from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.status import remember
 from hwlab.steps.handover import is_mixed, overtaken
 from hwlab.steps.plan import Plan
+from hwlab.steps.running.resuming import Drafting
 from hwlab.steps.running.runner import Backend, Runner, Tally
+from hwlab.steps.store.entries import Store
 from hwlab.steps.store.lookup import Shelf
 
 _FURTHER_PASSES = 2  # over the steps, for those whose files another run wrote
 
 
 def run_sections(
-    experiments: Experiments, sections: list[Section], before_work: Callable[[], None], console: Console
+    experiments: Experiments,
+    sections: list[Section],
+    before_work: Callable[[], None],
+    console: Console,
+    show: Callable[[], None] | None = None,
 ) -> Tally:
     """Bring these sections up to date. `before_work` is called first, if any step has to run.
+
+    In a preview, `show` is called while cells run, whenever their result has grown.
 
     The tally goes on to count the steps that are not stored, and that `values` runs for the prose.
     """
@@ -29,6 +37,8 @@ def run_sections(
     if work:
         before_work()
     runner = experiments.runner = experiments.new_runner(experiments.plans, console)
+    private = Store(options.checkpoints) if options.checkpoints else None
+    runner.drafting = Drafting(private, options.resume, show if options.resume else None)
     try:
         run_steps(experiments, runner, names, forced, console, work=work)
         remember(experiments, runner)
@@ -50,6 +60,7 @@ def _run_again(experiments: Experiments, plan: Plan, earlier: Tally, names: list
     runner = experiments.runner = experiments.new_runner([plan], console)
     run_steps(experiments, runner, names, (), console)
     runner.tally.reused = max(earlier.reused - len(runner.tally.ran.keys() - earlier.ran.keys()), 0)
+    runner.tally.notes = earlier.notes + runner.tally.notes
     runner.tally.ran = earlier.ran | runner.tally.ran
     return runner
 

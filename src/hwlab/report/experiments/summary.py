@@ -34,6 +34,8 @@ class Summary:
     unmarked: dict[str, Collection[str]]  # by section, the other names of its Python file
     written: set[Path]  # by the steps
     gaps: list[str]  # what scripts left out of their results
+    drafts: list[str]  # why some results make a draft
+    resumed: bool  # whether cells started from a checkpoint of the preview
     count: int  # of results, with a sweep's items
 
 
@@ -59,6 +61,8 @@ def summarise(experiments: Experiments) -> Summary:
         unmarked={section.name: set(experiments.unmarked(section.name)) for section in sections},
         written={experiments.world.path(name) for names in written for name in names},
         gaps=[gap for result in results.values() for gap in paths_in(result.about["inputs"], ["unwanted"])],
+        drafts=[result.about["draft"] for result in results.values() if "draft" in result.about],
+        resumed=any("resumed" in result.about for result in results.values()),
         count=sum(len(result.about.get("items", [result])) for result in results.values()),
     )
 

@@ -18,7 +18,7 @@ from hwlab.steps.code.paths import Clues, opens_unseen, texts_in
 from hwlab.steps.code.reach import Code, Reach, is_ours
 from hwlab.steps.code.syntax import EVERYTHING, Chain, Statement
 from hwlab.steps.code.versions import versions
-from hwlab.steps.script import Script
+from hwlab.steps.script import Passage, Script
 from hwlab.steps.tracing.inputs import Inputs
 
 _EVERYWHERE = frozenset({"numpy", "pandas"})  # values pass through these even where no line names them
@@ -40,7 +40,7 @@ class Fingerprint:
         return Clues(sorted(texts), sorted(names), opens_unseen(statements, self.reach.libraries))
 
 
-def script_statements(script: Script) -> list[Statement]:
+def script_statements(script: Script | Passage) -> list[Statement]:
     return [Statement(node, "") for node in ast.parse(script.source).body]
 
 
@@ -59,7 +59,7 @@ class Fingerprints:
     def of_script(self, path: Path) -> Fingerprint:
         return self.of_all(self._code.script_imports(path))
 
-    def of_cells(self, script: Script) -> Fingerprint:
+    def of_cells(self, script: Script | Passage) -> Fingerprint:
         """A module of the author's that they import counts whole."""
         if script.name not in self._of_cells:
             code, statements = self._code, script_statements(script)

@@ -9,7 +9,7 @@ import random
 import sys
 import time
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -68,8 +68,6 @@ def _give_clues(suspicion: Suspicion, job: Job, given: dict[str, Any], importer:
     """To the files that the step may open out of sight: its code, its settings, and the values that it can reach."""
     modules = {name: sys.modules[name] for name, _ in job.clues.names if name in sys.modules}
     suspicion.homes |= {Path(module.__file__).parent for module in modules.values() if module.__file__}
-    if job.step.script:
-        suspicion.current = job.step.script.path.parent
     suspicion.hear_texts([*job.clues.texts, *strings_in(list(job.plain.values()))])
     suspicion.hear_values([value for name, value in given.items() if name not in job.files])
     suspicion.hear_values([vars(modules[module]).get(name) for module, name in job.clues.names if module in modules])
@@ -102,6 +100,8 @@ def call(job: Job, importer: Importer, watch: Watch | None, stage: Stage | None 
     np.random.seed(step_seed(0, job.seed_name or step.name))
     if watch and watch.suspicion:
         with watching(None):
+            if step.script:
+                watch.suspicion.current = step.script.path.parent
             _give_clues(watch.suspicion, job, given, importer)
     with results.serving(asked), watching(watch):
         try:
@@ -168,8 +168,16 @@ def perform(job: Job, folder: Path, importer: Importer, workplace: Workplace) ->
     if job.relay:
         relay_output(journal)
     watch = workplace.watch(journal)
+
+    def give_later_clues(at: int) -> None:
+        """Not before, so that a checkpoint depends on no file that only the passages below it name."""
+        if watch.suspicion:
+            with watching(None):
+                _give_clues(watch.suspicion, replace(job, clues=job.later_clues[at]), {}, importer)
+
+    stage = Stage(folder, _Progress(folder), job.offers, job.drafting, give_later_clues)
     try:
-        value = call(job, importer, watch, Stage(folder, _Progress(folder)))
+        value = call(job, importer, watch, stage)
         if os.getpid() != process:  # the step forked, and this is its child
             return
         about, implied = _keep(value, job, folder / VALUE, workplace)
@@ -177,7 +185,7 @@ def perform(job: Job, folder: Path, importer: Importer, workplace: Workplace) ->
         _tell_of(error, journal)
     else:
         about["seconds"] = time.perf_counter() - start
-        journal.send("done", about, implied, list(sys.modules)[before:])
+        journal.send("done", about | stage.about, implied, list(sys.modules)[before:])
     flush_open_files(importer)
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from hwlab.errors import Diagnostic, Location
-from hwlab.files import PARTIAL, files_in
+from hwlab.files import PARTIAL, files_in, path_digest
 from hwlab.steps.code.ownership import prefix
 from hwlab.steps.code.paths import Clues
 from hwlab.steps.graph import Step
 from hwlab.steps.running.processes import describe_end
-from hwlab.steps.tracing.inputs import PATH_KINDS, Inputs, World
+from hwlab.steps.script import CHECKPOINT, PAUSED, Offer
+from hwlab.steps.tracing.inputs import PATH_KINDS, Inputs, World, paths_in
 from hwlab.steps.tracing.journal import Journal
 from hwlab.steps.tracing.summary import summarise
 
@@ -35,6 +36,10 @@ class Job:
     made: Path | None = None  # the value of a step that is not stored, if this build has it already
     item: bytes | None = None  # as a payload
     seed_name: str = ""  # what its seeds are made from, if that is more than the step's name
+    offers: dict[int, Offer] = field(default_factory=dict)  # to a script, by passage
+    later_clues: list[Clues] = field(default_factory=list)  # of each passage, given when it starts
+    drafting: bool = False  # whether each slow passage is to leave a checkpoint
+    folder: Path | None = None  # once it has started on this machine
     vectors: bool = False
     blas_threads: int | None = None  # as in report.toml
     threads: int = 1  # its share of the cores
@@ -69,6 +74,8 @@ class Outcome:
     outputs: Inputs = field(default_factory=dict)  # the files that it wrote
     products: Inputs = field(default_factory=dict)  # those that are part of its result
     imported: list[str] = field(default_factory=list)  # modules of libraries
+    notes: list[Diagnostic] = field(default_factory=list)
+    paused: bool = False  # whether it is of a script that will go on; `value` is then its checkpoint, if it has one
 
 
 def read_outcome(job: Job, journal: Journal, messages: list[list[Any]], status: int, world: World) -> Outcome:
@@ -87,6 +94,8 @@ def read_outcome(job: Job, journal: Journal, messages: list[list[Any]], status: 
     outcome = Outcome(inputs=trace.inputs, outputs=trace.outputs, products=trace.products)
     if job.step.script and outcome.inputs.pop("cwd", None) is not None:  # it runs in its own folder
         outcome.inputs["place"] = str(world.state("place"))
+    sent_notes = (message[1:] for message in messages if message[0] == "note")
+    outcome.notes = [Diagnostic(words, Location(**where), "note") for words, where in sent_notes]
     endings = [message for message in messages if message[0] in ("done", "failed")]
     if not endings:
         outcome.faults = [Diagnostic(f"the step {job.label!r} failed: {describe_end(status)}", job.step.where)]
@@ -97,4 +106,15 @@ def read_outcome(job: Job, journal: Journal, messages: list[list[Any]], status: 
         _, outcome.about, further, outcome.imported = endings[0]
         outcome.inputs |= {name: world.state(name) or "" for name in further}
         outcome.value = journal.folder / VALUE if (journal.folder / VALUE).exists() else None
+    return outcome
+
+
+def read_pause(job: Job, journal: Journal, about: dict[str, Any], world: World) -> Outcome:
+    """Of a script that waits for this, and then goes on."""
+    outcome = read_outcome(job, journal, [["done", about, ["drawing", "matplotlibrc"], []]], 0, world)
+    checkpoint = journal.folder / CHECKPOINT
+    outcome.paused = True
+    outcome.value = checkpoint.replace(checkpoint.with_suffix(f".{about['at']}")) if checkpoint.exists() else None
+    outcome.about["left"] = {name: path_digest(world.path(name)) for name in paths_in(outcome.products)}
+    (journal.folder / PAUSED).unlink()
     return outcome

@@ -6,7 +6,7 @@ import multiprocessing
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from hwlab import hashing, threads
+from hwlab.errors import Location
 from hwlab.steps.code.reach import Code
 from hwlab.steps.running import processes
 from hwlab.steps.running.execute import flush_open_files, perform
-from hwlab.steps.running.job import Job, Outcome, read_outcome
+from hwlab.steps.running.job import Job, Outcome, read_outcome, read_pause
 from hwlab.steps.running.workplace import Workplace
 from hwlab.steps.tracing.inputs import World
 from hwlab.steps.tracing.journal import Journal
@@ -36,6 +37,7 @@ class Listener(Protocol):
     def say(self, text: str) -> None: ...
     def started(self, label: str) -> None: ...
     def progress(self, label: str, done: float, total: float) -> None: ...
+    def running(self, label: str, where: Location) -> None: ...
     def printed(self, stream: str, text: str) -> None: ...
     def tick(self) -> None:
         """Called often while steps run."""
@@ -100,14 +102,14 @@ class Local:
         self._waiting.append(job)
 
     def collect(self) -> list[tuple[Job, Outcome]]:
-        """Start what can start, wait a moment, and return what has ended."""
+        """Start what can start, wait a moment, and return what has ended or paused."""
         while self._waiting and self._fits(self._waiting[0]):
             self._start(self._waiting.popleft())
         processes.wait([running.process for running in self._running], _WAKE_EVERY)
         ended = []
         for running in list(self._running):
             status = running.process.status()
-            self._listen(running)
+            ended += [(running.job, paused) for paused in self._listen(running)]
             if status is not None:
                 self._running.remove(running)
                 outcome = read_outcome(running.job, running.journal, running.messages, status, self._world)
@@ -140,6 +142,7 @@ class Local:
         job.threads, job.relay = max(1, threads.jobs() // sharers), self._listener.draws_bars
         self._listener.started(job.label)
         process, folder = self._fork(job) if self._forks else self._spawn(job)
+        job.folder = folder
         self._running.append(_Running(job, process, Journal(folder)))
 
     def _new_folder(self) -> Path:
@@ -186,12 +189,16 @@ class Local:
         self._spare = start()
         return process, folder
 
-    def _listen(self, running: _Running) -> None:
+    def _listen(self, running: _Running) -> Iterator[Outcome]:
         for kind, *details in running.journal.receive():
             if kind == "progress":
                 self._listener.progress(running.job.label, *details)
             elif kind == "print":
                 self._listener.printed(*details)
+            elif kind == "running":
+                self._listener.running(running.job.label, Location(**details[0]))
+            elif kind == "reached":
+                yield read_pause(running.job, running.journal, details[0], self._world)
             elif kind == "pause":
                 self._listener.pause()
             else:

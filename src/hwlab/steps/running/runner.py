@@ -3,19 +3,22 @@
 import pickle
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
 from hwlab.errors import BuildError, Diagnostic, Location
 from hwlab.files import digest, path_digest
+from hwlab.steps.code.fingerprint import Fingerprint
 from hwlab.steps.decorator import step_seed
 from hwlab.steps.handover import leftovers, note_writes
 from hwlab.steps.plan import Plan
+from hwlab.steps.running import drafts
 from hwlab.steps.running.execute import call
 from hwlab.steps.running.job import Job, Outcome
 from hwlab.steps.running.local import Listener
+from hwlab.steps.running.resuming import Drafting, Resumption
 from hwlab.steps.store import codec, values
 from hwlab.steps.store.lookup import Result
 from hwlab.steps.tracing.events import Watch
@@ -39,6 +42,7 @@ class Tally:
     reused: int = 0
     failures: list[BuildError] = field(default_factory=list)
     blocked: list[str] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
 
 
 @dataclass
@@ -70,6 +74,9 @@ class Runner:
         self.made: dict[str, Outcome] = {}  # of the steps that are not stored, by key
         self.settled: list[tuple[Plan, str]] = []
         self.tally = Tally()
+        self.drafting = Drafting()
+        self._resumptions: dict[str, Resumption] = {}
+        self._live: dict[str, drafts.Live] = {}
 
     def run(self, backend: Backend, names: list[str], forced: Collection[str] = (), *, shared: bool = True) -> None:
         """`names` lists each step after its inputs. A failure stops only the steps that need the failed one.
@@ -104,10 +111,11 @@ class Runner:
         if self._graph.steps[name].stored:
             return self._stored_value(plan, name)
         self._backend, self._shared = backend, True
+        earlier = len(self.tally.failures)
         while not self._make(plan, name) and self._running:
             self._collect()
         self._announce(self._graph.steps[name].section)
-        if self.tally.failures:
+        if len(self.tally.failures) > earlier or plan.key(name) not in self.made:
             raise self.tally.failures[-1]
         return self._unstored_value(plan, name, watch)
 
@@ -173,7 +181,7 @@ class Runner:
             return True
         if (key := plan.key(name)) is None or key in self._failed:
             return False
-        if not self._reuse(key, name):
+        if not (self._reuse(key, name) or self._reuse_resumed(plan, name, key)):
             if step.each is not None:
                 if not self._sweep(plan, name, key):
                     return False
@@ -183,6 +191,10 @@ class Runner:
                 return False
         self.settled.append((plan, name))
         return True
+
+    def _reuse_resumed(self, plan: Plan, name: str, key: str) -> bool:
+        may = self.drafting.resume and key not in self._tried and name not in self._forced
+        return may and drafts.reuse_resumed(plan, key)
 
     def _has_its_inputs(self, plan: Plan, name: str) -> bool:
         unstored = (other for other in self._graph.steps[name].upstream if not self._graph.steps[other].stored)
@@ -206,6 +218,13 @@ class Runner:
     def _submit(self, plan: Plan, job: Job) -> None:
         self._tried.add(job.key)
         self._running[job.key] = plan
+        if job.step.script:
+            is_first_try = job.key not in self._resumptions
+            self._resumptions[job.key] = Resumption(plan, job, self.drafting)
+            if is_first_try and job.step.name not in self._forced:
+                self._resumptions[job.key].make_offers()
+            if self.drafting.show:
+                self._live[job.key] = drafts.Live(plan, job, self.drafting.show)
         self._backend.submit(job)
 
     def _sweep(self, plan: Plan, name: str, key: str) -> bool:
@@ -299,10 +318,10 @@ class Runner:
             for plan in self._plans:
                 plan.forget()
 
-    def _inputs(self, job: Job, outcome: Outcome) -> Inputs:
+    def _inputs(self, job: Job, outcome: Outcome, fingerprints: Sequence[Fingerprint] = ()) -> Inputs:
         """What the run took, less what is in its key already, and with all that the steps made for it took."""
         importer, world = self._graph.importer, self._shelf.world
-        fingerprints = [self._graph.fingerprint(part.step.name) for part in job.all_jobs()]
+        fingerprints = fingerprints or [self._graph.fingerprint(part.step.name) for part in job.all_jobs()]
         known = self._graph.code.imported_by(module for found in fingerprints for module in found.modules)
         inputs = {}
         for name, state in outcome.inputs.items():
@@ -322,36 +341,64 @@ class Runner:
         behind = (self.made[part.key].inputs for part in job.unstored.values() if part.key in self.made)
         return merged([world.restated(inputs), *behind])
 
+    def _keep_checkpoint(self, job: Job, outcome: Outcome) -> None:
+        resumption = self._resumptions[job.key]
+        outcome.inputs = self._inputs(job, outcome, resumption.fingerprints[: outcome.about["at"] + 1])
+        resumption.inherit(outcome)
+        note_writes(resumption.plan, job.name, outcome)
+        resumption.keep(outcome)
+
     def _collect(self) -> None:
         for job, outcome in self._backend.collect():
-            plan, name = self._running.pop(job.key), job.step.name
-            outcome.inputs = self._inputs(job, outcome)
-            outcome.faults = outcome.faults or leftovers(plan, job.name, outcome.inputs)
-            note_writes(plan, job.name, outcome)
-            for made in (self.made[part.key] for part in job.unstored.values() if part.key in self.made):
-                outcome.outputs, outcome.products = made.outputs | outcome.outputs, made.products | outcome.products
-            self._shelf.note_reads(outcome.inputs)
-            self._forget_if(outcome.outputs)
-            for file in (plan.files[key] for key in job.all_files() if plan.files[key].has_changed()):
-                kept = f"so the result of {name!r} was not kept; build again"
-                outcome.faults = [Diagnostic(f"the file changed during the build, {kept}", Location(str(file.path)))]
-            if outcome.faults:
-                seed = f"\n  under seed {plan.seed}" if plan.further else ""
-                faults = (replace(fault, message=fault.message + seed) for fault in outcome.faults)
-                self._fail(job.key, BuildError.of(faults))
-                self._listener.finished(job.label, None)
-                continue
-            outcome.about |= {"step": name, "products": outcome.products, **_origin(plan, job.name)}
-            if job.step.stored and outcome.value:
-                self._store(job, outcome, outcome.value)
+            if outcome.paused:
+                self._keep_checkpoint(job, outcome)
             else:
-                self.made[job.key] = outcome
-            seconds = outcome.about["seconds"]
-            self.tally.ran[job.label] = self._by_section[job.step.section][job.label] = seconds
-            self._listener.finished(job.label, seconds)
+                self._finish(self._running.pop(job.key), job, outcome)
+        for key in self._live.keys() & self._running.keys():
+            self._live[key].tick()
 
-    def _store(self, job: Job, outcome: Outcome, payload: Path) -> None:
+    def _finish(self, plan: Plan, job: Job, outcome: Outcome) -> None:
+        name = job.step.name
+        outcome.inputs = self._inputs(job, outcome)
+        if resumption := self._resumptions.get(job.key):
+            resumption.inherit(outcome)
+            self.tally.notes += [*outcome.notes, *resumption.advice()]
+        outcome.faults = outcome.faults or leftovers(plan, job.name, outcome.inputs)
+        note_writes(plan, job.name, outcome)
+        for made in (self.made[part.key] for part in job.unstored.values() if part.key in self.made):
+            outcome.outputs, outcome.products = made.outputs | outcome.outputs, made.products | outcome.products
+        self._shelf.note_reads(outcome.inputs)
+        self._forget_if(outcome.outputs)
+        for file in (plan.files[key] for key in job.all_files() if plan.files[key].has_changed()):
+            kept = f"so the result of {name!r} was not kept; build again"
+            outcome.faults = [Diagnostic(f"the file changed during the build, {kept}", Location(str(file.path)))]
+        if outcome.faults:
+            seed = f"\n  under seed {plan.seed}" if plan.further else ""
+            faults = (replace(fault, message=fault.message + seed) for fault in outcome.faults)
+            advice = job.step.script.advice if job.step.script else []
+            self._fail(job.key, BuildError.of([*faults, *advice]))
+            self._listener.finished(job.label, None)
+            if job.step.script:
+                drafts.stand_unfinished(plan, job, outcome.faults[0])
+            return
+        if outcome.about.get("doubt") and not self.drafting.resume:  # the vouched checkpoint below did not serve
+            self._submit(plan, self._job(plan, name))
+            return
+        outcome.about |= {"step": name, "products": outcome.products, **_origin(plan, job.name)}
+        if job.step.stored and outcome.value:
+            self._store(plan, job, outcome, outcome.value)
+        else:
+            self.made[job.key] = outcome
+        seconds = outcome.about["seconds"]
+        self.tally.ran[job.label] = self._by_section[job.step.section][job.label] = seconds
+        self._listener.finished(job.label, seconds)
+
+    def _store(self, plan: Plan, job: Job, outcome: Outcome, payload: Path) -> None:
         about = outcome.about | {"digest": path_digest(payload), "inputs": outcome.inputs, "outputs": outcome.outputs}
-        self._shelf.put(job.key, about, payload)
+        if doubt := about.pop("doubt", ""):
+            drafts.keep_resumed(plan, job, about | {"draft": doubt}, payload)
+        else:
+            result = self._shelf.put(job.key, about, payload)
+            self.tally.notes += drafts.replace_resumed(plan, job, result) if job.step.script else []
         shutil.rmtree(payload.parent, ignore_errors=True)
         self._forget_if(job.step.name in self._forced)

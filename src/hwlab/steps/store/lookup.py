@@ -50,6 +50,9 @@ class Shelf:
         """It stands for the rest of this build, whatever changes meanwhile."""
         self._settled[key] = result
 
+    def withdraw(self, key: str) -> None:
+        del self._settled[key]
+
     def forget(self) -> None:
         """Call this when a step has written files."""
         self._found.clear()

@@ -76,7 +76,7 @@ def _keeps_books(module: str) -> bool:
 
 def _only_passes_on(module: str) -> bool:
     return module.partition(".")[0] in _GO_BETWEENS or module.startswith(
-        ("hwlab.steps.tracing.tracer", "hwlab.cells.shell")
+        ("hwlab.steps.tracing.tracer", "hwlab.cells.shell.shell")
     )
 
 

@@ -1,0 +1,146 @@
+"""All that a cell leaves for those below it, as far as that can be had, so that it need not run again.
+
+That is the variables, the global generators and a few settings. Other state inside a library comes about by running
+the cheap cells above again.
+"""
+
+import ast
+import importlib
+import os
+import pickle
+import random
+import sys
+from contextlib import suppress
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import IO, Any
+
+import numpy as np
+
+from hwlab.cells.magics import as_python
+from hwlab.cells.state.namespace import Buffer, Pickler, TooLargeError
+from hwlab.cells.state.secrets import Secrets
+from hwlab.steps.code.ownership import is_foreign
+
+LARGEST = 500_000_000  # bytes
+
+
+class CheckpointError(Exception):
+    pass
+
+
+def _imported_by(code: str) -> list[str]:
+    names = []
+    for node in ast.walk(ast.parse(as_python(code) or "")):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            names += [node.module or "", *(f"{node.module}.{alias.name}" for alias in node.names)]
+    return [name for name in names if name in sys.modules]
+
+
+def _library_state() -> dict[str, Any]:
+    state = {"random": random.getstate(), "numpy": np.random.get_state(), "printing": np.get_printoptions()}
+    if matplotlib := sys.modules.get("matplotlib"):
+        state["matplotlib"] = {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"}
+    if torch := sys.modules.get("torch"):
+        state["torch"] = torch.get_rng_state()
+    return state
+
+
+def _set_library_state(state: dict[str, Any]) -> None:
+    random.setstate(state["random"])
+    np.random.set_state(state["numpy"])
+    np.set_printoptions(**state["printing"])
+    if "matplotlib" in state and (matplotlib := sys.modules.get("matplotlib")):
+        matplotlib.rcParams.update(state["matplotlib"])
+    if "torch" in state:
+        sys.modules["torch"].set_rng_state(state["torch"])
+
+
+def _is_data(name: str, value: object) -> bool:
+    return not (name.startswith("__") or isinstance(value, ModuleType | FunctionType | type))
+
+
+class Checkpoints:
+    """Make it before the first cell runs. `hidden` has the names and values that IPython put in the namespace."""
+
+    def __init__(self, namespace: dict[str, Any], hidden: dict[str, Any], folder: Path, secrets: Secrets) -> None:
+        self._namespace, self._hidden, self._folder, self._secrets = namespace, hidden, folder, secrets
+        self._first_modules, self._first_environment = set(sys.modules), dict(os.environ)
+
+    def _variables(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in self._namespace.items()
+            if name not in self._hidden or self._hidden[name] is not value
+        }
+
+    def _authors_modules(self) -> dict[str, dict[str, Any]]:
+        """The variables of those that the cells have imported."""
+        found = {}
+        for name in sorted(sys.modules.keys() - self._first_modules):
+            inside = getattr(sys.modules[name], "__dict__", {})
+            if Path(file := inside.get("__file__") or "").is_absolute() and not is_foreign(file, self._folder):
+                found[name] = {key: value for key, value in inside.items() if _is_data(key, value)}
+        return found
+
+    def save(self, path: Path, code: str, extra: object) -> None:
+        """`code` is that of the cell that has just run, and `restore` gives `extra` back."""
+        variables, modules = self._variables(), self._authors_modules()
+        environment = dict(os.environ.items() - self._first_environment.items())
+        needs = sys.path, [*_imported_by(code), *modules]
+        state = variables, modules, _library_state(), environment, str(Path.cwd()), extra
+        try:
+            parts = [self._sealed(needs), self._sealed(state)]
+        except TooLargeError as error:
+            raise CheckpointError(f"the variables cannot be stored, as {error}") from None
+        except Exception as error:
+            name = next((name for name, value in variables.items() if not self._can_store(value)), "")
+            raise CheckpointError(
+                f"{f'the variable {name}' if name else 'a module'} cannot be stored ({error})"
+            ) from None
+        with path.open("wb") as file:
+            pickle.dump(parts, file, pickle.HIGHEST_PROTOCOL)
+
+    def _sealed(self, value: object) -> tuple[bytearray, Any]:
+        Pickler(buffer := Buffer(LARGEST)).dump(value)
+        return buffer.data, self._secrets.blank_out(buffer.data)
+
+    def _unsealed(self, data: bytearray, blanks: Any) -> Any:
+        self._secrets.look()
+        self._secrets.fill_in(data, blanks)
+        return pickle.loads(data)
+
+    def _can_store(self, value: object) -> bool:
+        if not isinstance(value, FunctionType | type):  # which only use what is at fault
+            try:
+                Pickler(Buffer(LARGEST)).dump(value)
+            except Exception:
+                return False
+        return True
+
+    def restore(self, file: IO[bytes]) -> Any:
+        """If that fails, the variables are as they were."""
+        before = dict(self._namespace)
+        try:
+            first, second = pickle.load(file)
+            path, imports = self._unsealed(*first)
+            sys.path[:] = path
+            for name in imports:
+                with suppress(ImportError):  # a variable that needs it says so below
+                    importlib.import_module(name)
+            variables, modules, libraries, environment, folder, extra = self._unsealed(*second)
+            os.chdir(folder)
+        except Exception as error:
+            self._namespace.clear()
+            self._namespace |= before
+            raise CheckpointError(f"its variables cannot be restored ({error})") from None
+        for name in self._variables():
+            del self._namespace[name]
+        self._namespace |= variables
+        for name in modules.keys() & sys.modules.keys():
+            vars(sys.modules[name]).update(modules[name])
+        _set_library_state(libraries)
+        os.environ |= environment
+        return extra
