@@ -5,6 +5,7 @@ import atexit
 import gc
 import io
 import os
+import re
 import shlex
 import sys
 from collections.abc import Callable
@@ -29,6 +30,12 @@ def _at_least(least: int) -> Callable[[str], int]:
     return convert
 
 
+def _profiles(text: str) -> tuple[str, ...]:
+    if not re.fullmatch(r"[\w., -]*", text):
+        raise argparse.ArgumentTypeError(f"expected names in letters, digits, _ and -, got {text!r}")
+    return tuple(text.replace(",", " ").split())
+
+
 def _parser(checkout: bool) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "python build.py" if checkout else "hwlab", description="Reports that cannot go stale."
@@ -47,6 +54,7 @@ def _parser(checkout: bool) -> argparse.ArgumentParser:
     preview = commands.add_parser(
         "preview", help="show the report in a browser, and follow each save", allow_abbrev=False
     )
+    profile = os.environ.get("QUARTO_PROFILE", "")
     for add in (build.add_argument, preview.add_argument):
         add(
             "dir",
@@ -56,6 +64,14 @@ def _parser(checkout: bool) -> argparse.ArgumentParser:
             help="the folder of report.toml, or a .qmd, .ipynb, .py or .md",
         )
         add("--no-execute", action="store_true", help="run nothing, and print a notebook with its saved outputs")
+        add("--handout", action="store_true", help="leave the solutions out, and write to handout/")
+        add(
+            "--profile",
+            type=_profiles,
+            default=profile,
+            metavar="NAME",
+            help="Quarto's profile; writes to profile-NAME/",
+        )
         add("--quick", action="store_true", help="a draft with the small sizes of [quick]")
         add("--seed", type=_at_least(0), metavar="N", help="a draft with another seed")
         add("--data", action="append", default=[], metavar="[NAME=]PATH", help="a draft with another entry of [files]")
@@ -124,9 +140,11 @@ def _run(args: argparse.Namespace, checkout: Path | None) -> int:
         raise UsageError("--only needs the name of a section; --list shows them")
     file = args.dir.name if args.dir and is_lone(args.dir) else ""
     root, out = _beside(args.dir) if file else _find_report(args.dir, checkout, console)
-    names = ("quick", "seed", "jobs", "engine", "part", "repeat", "scheduler", "no_execute")
+    names = ("quick", "seed", "jobs", "engine", "part", "repeat", "scheduler", "no_execute", "handout")
     shared = {name: getattr(args, name) for name in names}
-    shared["profiles"] = tuple(os.environ.get("QUARTO_PROFILE", "").replace(",", " ").split())
+    shared["profiles"] = args.profile
+    if args.profile:  # Quarto tells the cells so too
+        os.environ["QUARTO_PROFILE"] = ",".join(args.profile)
     options = Options(root.resolve(), (args.out or out).resolve(), only, data=tuple(args.data), file=file, **shared)
     threads.prepare_environment(args.jobs)
 

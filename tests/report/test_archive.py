@@ -103,7 +103,7 @@ def notebook():
     return json.dumps({"cells": cells, "metadata": {"colab": {"authorship_tag": "SECRET"}}, "nbformat": 4})
 
 
-@pytest.mark.parametrize("flags", [[]])
+@pytest.mark.parametrize("flags", [[], ["--no-execute"]])
 def test_a_notebook_keeps_only_what_its_page_needs(tmp_path, flags):
     (tmp_path / "hw.ipynb").write_text(notebook())
     (tmp_path / "d.txt").write_text("data")

@@ -11,7 +11,6 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 
 from hwlab.cells.program import Program
-from hwlab.config import read_project
 from hwlab.errors import BuildError, Diagnostic, explain, wants_traceback
 from hwlab.preview.events import Ended, News, Notes, Page, Pdf, Progress, Running, Work
 from hwlab.preview.page import write_page
@@ -75,7 +74,7 @@ class Jobs(Console):
     def _making(self) -> Making:
         """One that writes nothing, and so needs no turn in the output folder."""
         options, memory = self._options, self._memory
-        project = read_project(options.root, options.file)
+        project = options.project()
         keeper = Keeper(project, options, memory, writing=False)
         return Making(keeper, Ledger(options, project.snapshot, memory.hwlab), self)
 

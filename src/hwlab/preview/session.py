@@ -25,5 +25,5 @@ def preview(options: Options, console: Console, *, port: int, browser: bool) -> 
 
 
 def _submitted(options: Options, name: str) -> bytes:
-    path = options.out / options.named(name)
+    path = options.folder / options.named(name)
     return path.read_bytes() if path.is_file() and not options.trial_reasons() else b""

@@ -4,6 +4,8 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from hwlab.config import Project, read_project
+
 
 @dataclass(frozen=True)
 class Options:
@@ -20,9 +22,26 @@ class Options:
     scheduler: str = ""
     profiles: tuple[str, ...] = ()  # Quarto's, which conditions in the prose may ask for
     file: str = ""  # the name of a lone file in `root`, which is then the report
+    handout: bool = False  # the solutions are left out
     no_execute: bool = False  # notebooks are printed as they were saved
     checkpoints: Path | None = None  # the private folder of a preview, for the state after slow cells
     resume: bool = False  # whether cells may start from there, which gives a draft
+
+    def project(self) -> Project:
+        return read_project(self.root, self.file, handout=self.handout)
+
+    @property
+    def edition(self) -> list[str]:
+        """Each has a folder and records of its own, and shares the stored results with the others."""
+        return [f"profile-{'-'.join(self.profiles)}"] * bool(self.profiles) + ["handout"] * self.handout
+
+    @property
+    def folder(self) -> Path:
+        return self.out.joinpath(*self.edition)
+
+    def note(self, name: str) -> str:
+        """The name of this edition's record in the store."""
+        return "-".join([name, *self.edition])
 
     def trial_reasons(self) -> list[str]:
         """Why the output is a draft whatever the results are."""
@@ -34,6 +53,7 @@ class Options:
         flags = {
             shlex.quote(f"report/{self.file}"): self.file,  # as it lies in code.zip
             f"--part {self.part}": self.part,
+            "--handout": self.handout,
             "--no-execute": self.no_execute,
             f"--profile {shlex.quote(','.join(self.profiles))}": self.profiles,
             "--quick": self.quick,

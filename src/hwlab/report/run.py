@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from hwlab.config import Project, read_project
+from hwlab.config import Project
 from hwlab.errors import Findings
 from hwlab.report.console import Console, duration
 from hwlab.report.memory import Keeper, Memory
@@ -44,7 +44,7 @@ def _inspected(options: Options) -> Iterator["Experiments"]:
     from hwlab.report.composing.manuscript import Manuscript
     from hwlab.report.making import loaded
 
-    keeper = Keeper(read_project(options.root, options.file), options, Memory(), writing=False)
+    keeper = Keeper(options.project(), options, Memory(), writing=False)
     manuscript, findings = Manuscript(keeper), Findings()
     with loaded(keeper, manuscript) as experiments:
         for name in manuscript.contents:
@@ -76,10 +76,10 @@ def list_sections(options: Options, console: Console) -> int:
 def build(options: Options, console: Console, audience: "Audience | None" = None, memory: Memory | None = None) -> int:
     """Return the exit status. `memory` is that of a process which builds again and again."""
     start, memory = time.monotonic(), memory or Memory()
-    read_project(options.root, options.file)  # a wrong folder is reported before anything is made in it
+    options.project()  # a wrong folder is reported before anything is made in it
 
     def begin() -> tuple[Keeper, Ledger]:
-        project = read_project(options.root, options.file)  # as it is now, after any wait
+        project = options.project()  # as it is now, after any wait
         return Keeper(project, options, memory, writing=True), Ledger(options, project.snapshot, memory.hwlab)
 
     with _turn(options.out, console):
@@ -87,7 +87,7 @@ def build(options: Options, console: Console, audience: "Audience | None" = None
         record = None if audience else ledger.up_to_date()  # an audience wants the page and the notes
         if record and not _has_better_engine(keeper.project, options, record["engine"]):
             console.say(f"Nothing changed: all {len(record['steps'])} results are reused.")
-            console.say(f"Up to date: {keeper.snapshot.name(options.out / record['pdf'])}")
+            console.say(f"Up to date: {keeper.snapshot.name(options.folder / record['pdf'])}")
             return 0
 
         from hwlab.report.making import Making

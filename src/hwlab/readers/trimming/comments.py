@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
+from hwlab.model import tree
+from hwlab.model.document import Document
 from hwlab.readers.trimming.formats import CODE_SPAN, RAW, fences_in
 
 _JINJAS = r"(?P<jinja>\{#-?\s(?s:.*?)#\})"
@@ -20,6 +23,12 @@ _PROBE = 12  # letters
 def letters_of(text: str) -> str:
     """What is compared of a comment and the page."""
     return re.sub(r"[^\w<!{#]", "", text)
+
+
+def letters_on(document: Document) -> Callable[[], str]:
+    """They are worked out only if there is a comment."""
+    with_text = (tree.Text, tree.Code, tree.Listing, tree.Gap)
+    return cache(lambda: letters_of("".join(node.text for node in document.nodes if isinstance(node, with_text))))
 
 
 class Comments:

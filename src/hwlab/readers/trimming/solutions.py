@@ -185,7 +185,7 @@ class Stripper:
             raise BuildError(f'space is a length in quotes, such as "2in" or "5cm", got {space!r}', where)
         if not self._for_paper:
             return ANSWER
-        return rf"\vspace*{{{space}}}" if space else ""
+        return rf"\vspace{{{space}}}" if space else ""
 
 
 def _tokens(text: str) -> Iterator[tuple[int, int, Fence | re.Match[str]]]:

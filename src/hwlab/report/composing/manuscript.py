@@ -101,7 +101,7 @@ class Manuscript:
             return _prose(project.where("abstract").below(bool(below)), project.abstract, findings, dialect)
         section = self.sections[name]
         if section.has_cells:
-            return _notebook(section, project, findings, execute=not self._keeper.options.no_execute)
+            return _notebook(section, project, findings, self._keeper.options)
         text = "\n".join(project.lone.notebook.lines) if project.lone else snapshot.text(section.prose)
         return _prose(Location(snapshot.name(section.prose), 1), text, findings, dialect, lone)
 
@@ -111,7 +111,8 @@ def _prose(start: Location, text: str, findings: Findings, dialect: Dialect, lon
     return Prose(start.file, text, findings, start.line, source=source)
 
 
-def _notebook(section: Section, project: Project, findings: Findings, *, execute: bool) -> Prose:
+def _notebook(section: Section, project: Project, findings: Findings, options: Options) -> Prose:
+    from hwlab.readers.cells.handout import HandoutProse
     from hwlab.readers.cells.saved import SavedProse
     from hwlab.readers.cells.template import NotebookProse
 
@@ -119,5 +120,6 @@ def _notebook(section: Section, project: Project, findings: Findings, *, execute
     if not project.lone and (unused := unused_keys(notebook.front, ())):
         where = notebook.place(notebook.front.line(unused[0]))
         findings.note(f"report.toml speaks for a section, so these are unused: {', '.join(unused)}", where)
-    kind = NotebookProse if execute and notebook.executes else SavedProse
+    running = HandoutProse if options.handout else NotebookProse
+    kind = running if notebook.executes and not options.no_execute else SavedProse
     return kind(notebook, findings, lone=bool(project.lone))

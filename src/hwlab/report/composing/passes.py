@@ -134,7 +134,7 @@ def add_collaboration(document: Document, context: Context) -> Document:
 
 
 def add_colophon(document: Document, context: Context) -> Document:
-    if context.project.lone:
+    if context.project.lone or context.sections.keeper.options.handout:
         return document
     values = context.sections.answers.ask(colophon_values, context.engine)
     return replace(document, closing=context.sections.packaged("colophon.md", values, context.findings))

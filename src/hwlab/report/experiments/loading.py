@@ -85,7 +85,7 @@ class Experiments:
         self.store, self._stack, self.writing = Store(options.out), stack, writing
         self.files = {name: DataFile(path, self.store.digests) for name, path in chosen_files(project, options).items()}
         self.memo: Memo = self.store.memo if writing else self.store.recall
-        self.history = "trial-steps" if options.trial_reasons() else "steps"
+        self.history = options.note("trial-steps" if options.trial_reasons() else "steps")
         self.runner: Runner | None = None
 
         if writing:
@@ -171,7 +171,8 @@ class Experiments:
         names = []
         for section in sections:
             named = self.mentions[section.name]
-            names += [*self.graph.of_section(section.name), *(name for name in self.graph.steps if name in named)]
+            own = [] if self.options.handout else self.graph.of_section(section.name)  # they may be the answers
+            names += [*own, *(name for name in self.graph.steps if name in named)]
         return self.graph.closure(names)
 
     @cached_property

@@ -17,7 +17,7 @@ def _unused(experiments: Experiments) -> list[str]:
 
 def notes_on(experiments: Experiments) -> list[Diagnostic]:
     project, findings = experiments.project, Findings()
-    for name in [] if experiments.options.part else _unused(experiments):
+    for name in [] if experiments.options.part or experiments.options.handout else _unused(experiments):
         hint = "; a key of the report's own goes above the first [table]" if hasattr(project, name) else ""
         findings.note(f"no step and no prose uses {name!r}{hint}", project.where(name))
     if not project.lone and (unlisted := unlisted_data(experiments)):

@@ -57,5 +57,5 @@ def _close(experiments: Experiments, *, failed: bool) -> None:
     read = map(str, {*experiments.snapshot.contents, *experiments.snapshot.listed})
     if (sources := {"paths": sorted({*paths_in(watched(experiments)), *read})}) != experiments.store.note("sources"):
         experiments.store.write_note("sources", sources)
-    if failed and experiments.runner and not experiments.options.trial_reasons():
+    if failed and experiments.runner and not (experiments.options.trial_reasons() or experiments.options.edition):
         experiments.store.write_note("unpublished", record(experiments))

@@ -10,6 +10,7 @@ from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.provenance import exhibits
 from hwlab.report.outputs.archive.needs import code_needs
 from hwlab.report.outputs.archive.packing import make_archive
+from hwlab.report.outputs.handout import check_handout, students_notebooks
 from hwlab.report.outputs.spreadsheet import rows_to_csv, to_csv
 from hwlab.steps.store.picture import Picture
 from hwlab.writers.sources import Sources
@@ -44,15 +45,18 @@ def make_outputs(
     """Return each file by its path in the output folder, and notes for the author."""
     options, answers = sections.keeper.options, sections.answers
     html, latex, typst = sources.html, sources.latex, sources.typst
-    results, needs = answers.ask(_tables_and_figures), answers.ask(code_needs, listed)
-    archive, notes = make_archive(sections, sources.document, needs)
+    if options.handout:
+        check_handout(sections)
+        results, notes = students_notebooks(sections, sources.document), list[Diagnostic]()
+    else:
+        archive, notes = make_archive(sections, sources.document, answers.ask(code_needs, listed))
+        results = answers.ask(_tables_and_figures) | {options.named("code.zip"): archive}
     printed = printing()
     of_this_part = {
         "report.pdf": printed.pdf,
         "report.html": html,
         "latex/report.tex": latex.text.encode(),
         "typst/report.typ": typst.text.encode(),
-        "code.zip": archive,
         "pages.csv": _pages_of_questions(sources.document, printed),
     }
     return {

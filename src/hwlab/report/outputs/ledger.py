@@ -60,6 +60,7 @@ class Ledger:
         self._options, self._snapshot, self._store = options, snapshot, Store(options.out)
         self._world = World(snapshot.root, options.out, digests=self._store.digests)
         self._world.environment = {**self._world.environment, "MPLBACKEND": "agg"}
+        self._submissions, self._drafts = options.note("submissions"), options.note("drafts")
         self._published: Path | None = None
         self._own = hwlab or own_digest()
 
@@ -94,13 +95,13 @@ class Ledger:
     def up_to_date(self) -> dict[str, Any] | None:
         """The last submission's record, if building it again would change nothing."""
         options = self._options
-        record: dict[str, Any] | None = self._store.note("submissions").get(options.part)
+        record: dict[str, Any] | None = self._store.note(self._submissions).get(options.part)
         if options.only or options.trial_reasons() or not record or record["identity"] != self._identity:
             return None
         intact = (
             not record.get("lacks_fonts")  # one may have been installed since
             and self.matches_sources(record)
-            and all(path_digest(options.out / name) == known for name, known in record["outputs"].items())
+            and all(path_digest(options.folder / name) == known for name, known in record["outputs"].items())
             and all(self._store.about(key) is not None for key in record["keys"])
         )
         self._store.remember_checks()
@@ -108,8 +109,8 @@ class Ledger:
 
     def warnings(self) -> list[str]:
         """Of the submitted PDFs that no longer match the sources."""
-        records = self._store.note("submissions").values()
-        pdfs = (self._options.out / record["pdf"] for record in records if not self.matches_sources(record))
+        records = self._store.note(self._submissions).values()
+        pdfs = (self._options.folder / record["pdf"] for record in records if not self.matches_sources(record))
         return [
             f"warning: a source of {self._snapshot.name(pdf)} changed during the build; build again"
             if pdf == self._published
@@ -121,8 +122,8 @@ class Ledger:
     def _folder(self, draft: bool) -> OutputFolder:
         options = self._options
         source = self._snapshot.root / (options.file or "report.toml")
-        records = self._store.note("drafts" if draft else "submissions")
-        return OutputFolder(options.out / "draft" if draft else options.out, self._snapshot, source, records)
+        records = self._store.note(self._drafts if draft else self._submissions)
+        return OutputFolder(options.folder / "draft" if draft else options.folder, self._snapshot, source, records)
 
     def _sources(self) -> list[Path]:
         return [path for path, data in self._snapshot.contents.items() if data is not None]
@@ -150,7 +151,7 @@ class Ledger:
         self, draft: bool, outputs: dict[str, bytes], data: dict[Path, str | None], about: dict[str, Any]
     ) -> Path:
         """Write the outputs, the PDF last, and delete those that the build before made and this one does not."""
-        options, note = self._options, "drafts" if draft else "submissions"
+        options, note = self._options, self._drafts if draft else self._submissions
         folder, pdf = self._folder(draft), options.named("report.pdf")
         opened = map(self._world.path, paths_in(about["watched"], ["contents", "module"]))
         in_order = {name: outputs[name] for name in sorted(outputs, key=pdf.__eq__)}
@@ -165,11 +166,12 @@ class Ledger:
         records = self._store.note(note)
         records.pop(options.part, None)  # the newest comes last
         self._store.write_note(note, records | {options.part: record})
-        if not draft and self._store.note("unpublished"):
+        if not (draft or options.edition) and self._store.note("unpublished"):
             self._store.write_note("unpublished", {})
         self._published = folder.path / pdf
         return self._published
 
     def tidy(self) -> None:
-        records = [*self._store.note("submissions").values(), self._store.note("unpublished")]
+        notes = [self._store.note(path.name) for path in self._store.folder.glob("submissions*")]
+        records = [*(record for note in notes for record in note.values()), self._store.note("unpublished")]
         self._store.tidy({key for record in records for key in record.get("keys", ())})

@@ -2,14 +2,13 @@
 
 import re
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from hwlab.model import tree
 from hwlab.model.document import Document
 from hwlab.readers.files.ipynb import SourceCell
 from hwlab.readers.files.notebook import read_notebook
-from hwlab.readers.trimming.comments import Comments, letters_of
+from hwlab.readers.trimming.comments import Comments, letters_on
 from hwlab.readers.trimming.formats import is_removed, to_cells, to_text
 from hwlab.report.composing.sections import Sections
 
@@ -20,18 +19,14 @@ class Trimmer:
     def __init__(self, sections: Sections, document: Document) -> None:
         self._sections, self._document = sections, document
         self._project, self._snapshot = sections.project, sections.project.snapshot
-        self._page = cache(self._letters_of_page)
-
-    def _letters_of_page(self) -> str:
-        with_text = (tree.Text, tree.Code, tree.Listing, tree.Gap)
-        return letters_of("".join(node.text for node in self._document.nodes if isinstance(node, with_text)))
+        self._page = letters_on(document)
 
     def bibliography(self) -> dict[Path, bytes]:
         citations = (node for node in self._document.nodes if isinstance(node, tree.Citation))
         excerpts = self._sections.excerpts({cited.key for node in citations for cited in node.works})
         return {path: excerpts[self._snapshot.name(path)].encode() for path in self._project.bibliography}
 
-    def cells(self, path: Path) -> list[SourceCell]:
+    def _cells(self, path: Path) -> list[SourceCell]:
         """Without comments, and with the cells that the page leaves out emptied."""
         comments = Comments(self._page, tags_in_code=path.suffix.lower() == ".md")
         cells = to_cells(self._snapshot.text(path), path.suffix.lower(), self._snapshot.name(path))
@@ -41,7 +36,7 @@ class Trimmer:
         ]
 
     def source(self, path: Path) -> bytes:
-        cells, suffix = self.cells(path), path.suffix.lower()
+        cells, suffix = self._cells(path), path.suffix.lower()
         if suffix == ".ipynb":
             cells = self._with_shown_outputs(path, cells)
         if self._project.lone and not re.search("date-format", self._project.lone.notebook.front.text):
@@ -55,7 +50,7 @@ class Trimmer:
     def _with_shown_outputs(self, path: Path, cells: list[SourceCell]) -> list[SourceCell]:
         """Only a notebook that is printed as it was saved keeps any."""
         notebook = read_notebook(self._snapshot, path)
-        as_saved = "--no-execute" in self._sections.keeper.options.flags() or not notebook.executes
+        as_saved = self._sections.keeper.options.no_execute or not notebook.executes
         options = (cell.options for cell in notebook.cells)
         kept = []
         for cell in cells:
