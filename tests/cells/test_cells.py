@@ -35,8 +35,8 @@ def test_options_by_cell_and_for_all(report):
     ]
     found = composed(report, "a.qmd", QUIET + "".join(map(fenced, cells)) + fenced("x <- 1", "r"))
     assert found.sketch == (
-        "Listing(never)Listing(UserWarning: kept)Listing(ZeroDivisionError: division by zero)"
-        "Paragraph(Strong(strong) {{ as is }})Listing(x <- 1)"
+        "Listing(never)Listing(UserWarning: kept)Callout(ErrorListing(ZeroDivisionError: division by zero))"
+        "Paragraph(Strong(strong) {{ as is }})"
     )
     assert re.findall(r"a.qmd:\d+: (.{25})", found.notes) == ["the cell option code-line", "only Python runs, so this"]
 
@@ -62,10 +62,10 @@ def test_frames_are_tables_and_other_objects_show_themselves(report):
     ]
     found = composed(report, "a.qmd", QUIET + "".join(map(fenced, cells)))
     small, large = found.find(tree.Table)
-    assert sketch([small]) == "Table( ¦ a ¦ b / 0 ¦ −1.5 ¦ *$x$* <i> / Small)"
+    assert sketch([small]) == "Table( ¦ a ¦ b / 0 ¦ −1.5 ¦ *Math(x)* <i> / Small)"
     assert (len(large.grid.rows), len(large.grid.rows[0])) == (11, 22)
     assert found.sketch.endswith("Paragraph(100 rows × 30 columns)Display(x^2)Paragraph(Strong(a_b_c))Gap()")
-    assert "needs a browser" in found.notes
+    assert "cannot be printed" in found.notes
 
 
 def test_an_exception_names_the_cell_and_the_line(report):
