@@ -80,13 +80,13 @@ CHARTS = {
 def test_charts_are_drawn_by_their_exporters(report, _chromium):
     pytest.importorskip("vl_convert")
     pytest.importorskip("kaleido")
-    remote = showing({"application/vnd.vegalite.v5+json": BARS | {"data": {"url": "cars.json"}}})
+    remote = showing({"application/vnd.vegalite.v5+json": BARS | {"mark": {"type": "image", "url": "car.png"}}})
     found = composed(
         report, "a.ipynb", ipynb(AS_SAVED, *(showing({kind: chart}) for kind, chart in CHARTS.items()), remote)
     )
     pictures = [Image.open(io.BytesIO(node.picture.formats["png"])).convert("RGB") for node in found.find(tree.Image)]
     assert [(0, 0, 255) in {colour for _, colour in each.getcolors(1 << 20)} for each in pictures] == [True, True]
-    assert "cell 4, line 1: this cell's chart loads cars.json, and hwlab fetches nothing" in found.notes
+    assert "cell 4, line 1: this cell's chart loads car.png, and hwlab fetches nothing" in found.notes
 
 
 def test_without_the_exporters_a_chart_keeps_its_number(report, monkeypatch, capsys):

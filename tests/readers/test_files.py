@@ -74,6 +74,22 @@ def test_a_quarto_project_and_other_formats_for_paper_hide_too(report):
     assert shown(read(report, "a.qmd", fenced("#| hide\n1")).cells[0]) == ""
 
 
+def test_a_projects_profiles_hide_too(report):
+    report.write("_quarto.yml", "profile: {group: [student, key]}")
+    report.write("_quarto-student.yml", "echo: false")
+    report.write("_quarto-key.yml", "output: false")
+    text = '::: {.content-hidden when-profile="student"}\nThe answer\n:::\n\n' + fenced("#| eval: false\nsolve()")
+    assert composed(report, "a.qmd", text + "End").sketch == "Paragraph(End)"
+    assert shown(read_notebook(Snapshot(report.root), report.root / "a.qmd", ["key"]).cells[0]) == "c"
+
+
+def test_what_only_looks_like_options_stays(report):
+    cells = "---\nName: Ann\n\n---", code("# | a | b |\n1"), code("#| echo=FALSE\n2")
+    notebook = read(report, "a.ipynb", ipynb(*cells))
+    assert "Name: Ann" in notebook.lines
+    assert [(cell.code, shown(cell)) for cell in notebook.cells] == [("# | a | b |\n1", "cow"), ("2", "ow")]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "fault"),
     [

@@ -6,6 +6,7 @@ A .qmd keeps its line numbers. The others' cells are laid end to end, and `Noteb
 import re
 import textwrap
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ FENCE = re.compile(r"(?P<margin>[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?)(?P<sign>`{3
 _RUNNABLE = re.compile(r"\{(?P<language>[A-Za-z]\w*)(?P<options>[ ,].*)?\}\s*")
 _OPTION_LINE = re.compile(r"(?:#|//|%%|--) ?\| ?(.*)")
 _HEADER_OPTION = re.compile(r"""([\w.-]+)\s*=\s*("[^"]*"|'[^']*'|[^\s,]+)|#?([\w-]+)""")
+_HOLDS_OPTIONS = re.compile(r"(?m)^\s*([\w.-]+ *:|(echo|include|output|eval|warning)\b)")
 _NBDEV = {"hide": "include: false", "hide_input": "echo: false", "hide_output": "output: false"}
 _NBDEV_DIRECTIVE = re.compile(r"(hide(?:_input|_output)?|export[is]?|default_exp|code-fold)( [\w.]+)?\s*")
 _RAW_MARKUP = re.compile(r"(text/)?(x-)?(latex|tex|pdf|html|markdown)", re.IGNORECASE)
@@ -60,6 +62,7 @@ class Notebook:
     cells: list[Cell] = field(default_factory=list)
     findings: Findings = field(default_factory=Findings)
     metadata: dict[str, Any] = field(default_factory=dict)  # the front matter, over that of a Quarto project
+    profiles: Sequence[str] = ()  # Quarto's: those that were asked for, and its project's defaults
     executes: bool = True  # or else its saved outputs are shown
     starts: list[int] = field(default_factory=list)  # the first line of each cell, of any kind, unless this is a .qmd
     origins: list[Location] = field(default_factory=list)  # where each of those lines is in the file
@@ -83,8 +86,8 @@ class Notebook:
         return self.origins[cell - 1].below(max(line - self.starts[cell - 1], 0))
 
 
-def read_notebook(snapshot: Snapshot, path: Path) -> Notebook:
-    notebook = Notebook(path, snapshot.name(path), path.parent.relative_to(snapshot.root).as_posix())
+def read_notebook(snapshot: Snapshot, path: Path, profiles: Sequence[str] = ()) -> Notebook:
+    notebook = Notebook(path, snapshot.name(path), path.parent.relative_to(snapshot.root).as_posix(), profiles=profiles)
     reader, text = _Reader(notebook, snapshot), snapshot.text(path)
     if path.suffix.lower() == ".qmd":
         reader.read_qmd(text)
@@ -123,7 +126,8 @@ class _Reader:
         """Those of a Quarto project, over them the file's own, and over those the files that it names."""
         notebook, snapshot = self.notebook, self.snapshot
         included = included_settings(snapshot, notebook.path.parent, front)
-        layers = [*project_settings(snapshot, notebook.path.parent), (front, self.place), *included]
+        project, notebook.profiles = project_settings(snapshot, notebook.path.parent, notebook.profiles)
+        layers = [*project, (front, self.place), *included]
         filters_at = Location(notebook.file)
         for keys, place in layers:
             notebook.metadata = merged(notebook.metadata, keys.values)
@@ -144,7 +148,7 @@ class _Reader:
         front, text = split_front_matter(_RESERVED.sub("\ufffd", text), self.place)
         self._take_settings(front)
         lines = text.split("\n")
-        at = 0
+        at, in_comment = 0, False
         while at < len(lines):
             fence = FENCE.fullmatch(lines[at])
             end = fence_end(lines, at, fence["sign"]) if fence else at
@@ -155,21 +159,26 @@ class _Reader:
                 body = _without_margin(lines[at + 1 : end], fence["margin"])
                 options = self._options(self.defaults, Keys(_header_options(header["options"] or ""), "", at + 1))
                 name = f"cell {len(self.notebook.cells) + 1}"
-                above = re.sub(r"`[^`\n]*`", "", "\n".join(self.notebook.lines))
                 self._add_cell(name, header["language"].lower(), body, options, fence["margin"])
-                if self.notebook.cells[-1].runs and above.rfind("<!--") > above.rfind("-->"):
+                if self.notebook.cells[-1].runs and in_comment:
                     advice = "this cell stands in a comment, but runs; to stop it, add #| eval: false"
                     self.findings.note(advice, self.place(at + 1))
             else:
                 self.notebook.lines += lines[at : end + 1]
+                if signs := re.findall("<!--|-->", re.sub("`[^`]*`", "", lines[at])):
+                    in_comment = signs[-1] == "<!--"
             at = end + 1
 
     def _add_cell(self, name: str, language: str, body: list[str], options: CellOptions, margin: str = "") -> None:
         start = self.next_line
         first = next((at for at, line in enumerate(body) if line.strip() and not _OPTION_LINE.match(line)), len(body))
-        if typed := "\n".join(map(_option, body[:first])).rstrip():
-            keys = read_keys(typed, self.place, start + 1) if ":" in typed or language == "python" else Keys()
-            options = self._options(options, keys)
+        typed = "\n".join(map(_option, body[:first])).rstrip()
+        if re.match(r"\s*[\w.-]+ *=", typed):
+            options = self._options(options, Keys(_header_options(typed), typed, start + 1))
+        elif _HOLDS_OPTIONS.search(typed):
+            options = self._options(options, read_keys(typed, self.place, start + 1))
+        elif typed:  # a comment, such as a table drawn with bars
+            first = 0
         if options.warning is None:  # as in Quarto, a cell that asks for its output does not ask for its warnings
             options = replace(options, warning=bool(self.defaults.output))
         code = textwrap.dedent("\n".join(body[first:])).rstrip()
@@ -195,10 +204,7 @@ class _Reader:
         self._take_settings(front)
         for number, cell in enumerate(cells, 1):
             self._add_any_cell(number, cell)
-        if any(
-            cell.language != "python" for cell in cells
-        ):  # its kernel is not ours, so what was saved is all there is
-            self.notebook.executes = False
+        self.notebook.executes &= all(cell.language == "python" for cell in cells)  # hwlab has no other kernel
 
     def _start(self, cell: SourceCell) -> None:
         notebook = self.notebook
@@ -223,7 +229,9 @@ class _Reader:
 
 
 def _has_front_matter(cell: SourceCell, position: int) -> bool:
-    may_have = cell.kind == "raw" or (cell.kind == "markdown" and position == 0)
+    """Jupyter prints `Name: Ann` between two rules as it is, and none of Quarto's keys has a capital."""
+    has_a_key = re.search(r"(?m)^[a-z][\w-]*:", cell.text)
+    may_have = cell.kind == "raw" or (cell.kind == "markdown" and position == 0 and bool(has_a_key))
     return may_have and has_front_matter(cell.text)
 
 

@@ -1,5 +1,6 @@
 """The files beside a document from which Quarto takes settings. They are read for what they say is hidden."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -32,20 +33,32 @@ def included_settings(snapshot: Snapshot, folder: Path, keys: Keys) -> list[Laye
     return [_layer(snapshot, folder / str(name)) for name in names]
 
 
-def project_settings(snapshot: Snapshot, folder: Path) -> list[Layer]:
-    """Those of the nearest _quarto.yml, and of each _metadata.yml on the way down from it. A later one counts more."""
-    paths: list[Path] = []
+def project_settings(snapshot: Snapshot, folder: Path, asked: Sequence[str]) -> tuple[list[Layer], Sequence[str]]:
+    """Of the nearest _quarto.yml, its profiles, and each _metadata.yml on the way down; and the profiles that hold."""
+    of_folders: list[Path] = []
     for above in (folder, *folder.parents):
-        paths = _present(snapshot, above, "_metadata") + paths
+        of_folders = _present(snapshot, above, "_metadata") + of_folders
         if project := _present(snapshot, above, "_quarto"):
             break
     else:
-        return []
+        return [], asked
+    profiles = _profiles(_layer(snapshot, project[0])[0].values.get("profile"), asked)
+    of_profiles = [path for name in reversed(profiles) for path in _present(snapshot, above, f"_quarto-{name}")]
     layers = []
-    for path in project + paths:
+    for path in (*project, *of_profiles, *of_folders):  # a later one counts for more
         keys, place = _layer(snapshot, path)
         layers += [(keys, place), *included_settings(snapshot, path.parent, keys)]
-    return layers
+    return layers, profiles
+
+
+def _profiles(setting: Any, asked: Sequence[str]) -> list[str]:
+    """Of each group one must hold, and so the first does if no other."""
+    setting = setting if isinstance(setting, dict) else {}
+    profiles = list(asked or _listed(setting.get("default")))
+    groups = _listed(setting.get("group"))
+    for group in groups if all(isinstance(group, list) for group in groups) else [groups]:
+        profiles += [] if set(group) & set(profiles) else group[:1]
+    return profiles
 
 
 def check_filters(metadata: dict[str, Any], where: Location, findings: Findings) -> None:

@@ -22,6 +22,7 @@ _FOR_OTHER_FORMATS = re.compile(
     r"|format-links|other-links|link-external-.*|\w+-hover|sidebar|aliases|resources|cache|freeze"
 )
 _READ_WITH_THE_CELLS = ("filters", "ipynb-filter", "ipynb-filters", "metadata-file", "metadata-files")
+_QUARTOS_ENGINES = ("jupyter", "knitr", "julia", "markdown")
 _NOT_FOR_ONE_FILE = ("format", "sections", "parts", "appendices")
 _SYNONYMS = {"authors": "author", "papersize": "paper"}
 _TEXTS = ("title", "subtitle", "abstract", "date", "acknowledgements")
@@ -60,7 +61,7 @@ def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
         key = _SYNONYMS.get(typed, typed.replace("-", "_"))
         if key == "toc" and isinstance(value, bool):
             lone.contents = value
-        elif value is None or (key, value) == ("engine", "jupyter"):
+        elif value is None or (key == "engine" and value in _QUARTOS_ENGINES):
             pass
         elif (key, value) == ("date", "last-modified"):
             lone.settings[key] = date.fromtimestamp(path.stat().st_mtime).isoformat()
@@ -84,7 +85,7 @@ def _is_ours(key: str, value: Any) -> bool:
         return bool(re.search("a4|letter", str(value).lower()))
     if key == "references":
         return isinstance(value, list) and not any(isinstance(item, dict) and "id" in item for item in value)
-    return (key, value) != ("engine", "knitr")
+    return True
 
 
 def _converted(key: str, value: Any) -> Any:

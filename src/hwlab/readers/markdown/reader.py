@@ -70,7 +70,8 @@ class Reader:
         self.images: dict[tree.Node, tree.Figure | None] = {}  # each, or its gap, with the figure that it is if alone
         self.centred: set[tree.Node] = set()  # words whose paragraph is to be centred
         self.metadata = source.notebook.metadata if source.notebook else {}
-        self._conditions = conditions.Conditions(surroundings.profiles, self.metadata)
+        profiles = [*surroundings.profiles, *(source.notebook.profiles if source.notebook else ())]
+        self._conditions = conditions.Conditions(profiles, self.metadata)
         self._attributes: dict[Attributes, Location] = {}
         self._noted: set[str] = set()
         self._pinned = 0  # the line of the cell whose output is being read
