@@ -13,6 +13,7 @@ from typing import Any
 
 from hwlab.errors import BuildError, Findings, Location
 from hwlab.files import Snapshot
+from hwlab.readers import marks
 from hwlab.readers.dialects import JUPYTER, MARKDOWN, QUARTO, Dialect
 from hwlab.readers.files.cell_options import CellOptions, options_in_metadata, with_options
 from hwlab.readers.files.front_matter import Keys, has_front_matter, merged, read_keys, split_front_matter
@@ -33,7 +34,7 @@ _HOLDS_OPTIONS = re.compile(r"(?m)^\s*([\w.-]+ *:|(echo|include|output|eval|warn
 _NBDEV = {"hide": "include: false", "hide_input": "echo: false", "hide_output": "output: false"}
 _NBDEV_DIRECTIVE = re.compile(r"(hide(?:_input|_output)?|export[is]?|default_exp|code-fold)( [\w.]+)?\s*")
 _RAW_MARKUP = re.compile(r"(text/)?(x-)?(latex|tex|pdf|html|markdown)", re.IGNORECASE)
-_RESERVED = re.compile("[\ue008\ue009]")
+_RESERVED = re.compile(f"[\ue008\ue009]|{marks.FORBIDDEN.pattern}")
 
 
 @dataclass(frozen=True)

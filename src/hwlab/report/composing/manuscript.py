@@ -116,7 +116,10 @@ def _notebook(section: Section, project: Project, findings: Findings, options: O
     from hwlab.readers.cells.saved import SavedProse
     from hwlab.readers.cells.template import NotebookProse
 
-    notebook = project.lone.notebook if project.lone else read_notebook(project.snapshot, section.prose)
+    if project.lone and not options.profiles:
+        notebook = project.lone.notebook
+    else:
+        notebook = read_notebook(project.snapshot, section.prose, options.profiles)
     if not project.lone and (unused := unused_keys(notebook.front, ())):
         where = notebook.place(notebook.front.line(unused[0]))
         findings.note(f"report.toml speaks for a section, so these are unused: {', '.join(unused)}", where)
