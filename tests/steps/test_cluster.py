@@ -15,6 +15,7 @@ from conftest import ROOT
 from hwlab.errors import BuildError
 from hwlab.report.console import Console
 from hwlab.report.experiments.running import run_sections
+from programs import NATIVE
 from steps_only import Steps
 
 pytest.importorskip("distributed")
@@ -146,14 +147,22 @@ def listed():
 @step
 def variable():
     return os.getenv("RATE")
+@step
+def unseen():
+    import native
+    return native.load(HERE / "data.txt")
+@step
+def program():
+    return os.popen(f"cat {HERE}/data.txt").read()
 """
 
 
 def test_a_step_that_needs_what_was_not_sent_runs_here(cluster, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("RATE", "4")
     steps = Steps(tmp_path / "r").make(UNLISTED).write("top.txt", "1").write("../src/helper.py", "X = '2'")
-    steps.write("data.txt", "3").write("runs/a", "").build(scheduler=cluster.address)
+    steps.write("native.py", NATIVE).write("data.txt", "3").write("runs/a", "").build(scheduler=cluster.address)
     assert [steps[name] for name in ("read", "listed", "variable")] == ["3", ["a"], "4"]
+    assert steps["unseen"] == steps["program"] == "3"
     assert steps["shipped"] in [("12", process.pid) for process in cluster.processes]
     assert "read runs here, since it reads data.txt, which is not under [files]" in capsys.readouterr().out
     assert steps.edit("demo.py", "HERE = ", "# a comment\nHERE = ").build() == set()

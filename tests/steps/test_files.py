@@ -105,6 +105,46 @@ def test_a_file_that_only_a_draft_left_is_refused(steps):
     assert steps.build() == {"reader"} and steps["reader"] == [""]
 
 
+def test_what_a_draft_has_cached_is_refused_unless_it_was_only_fetched(steps):
+    code = """
+    import shutil
+    @step
+    def fetched(n):
+        if not os.path.exists("data.txt"):
+            shutil.copy("../far.txt", "data.txt")
+        return Path("data.txt").read_text()
+    @step
+    def cached(n):
+        if not os.path.exists("features.npy"):
+            np.save("features.npy", n)
+        return int(np.load("features.npy"))
+    """
+    steps.make(code, SIZES).write("../far.txt", "1").values(quick=True)
+    with pytest.raises(
+        BuildError, match=r"^demo.py:\d+: the step 'cached' reads features.npy, which 'cached' left[^\n]*$"
+    ):
+        steps.build()
+    (steps.root / "features.npy").unlink()
+    assert steps.build() == {"cached"} and steps["cached"] == 1000
+
+
+def test_items_that_write_side_by_side_each_renew_their_files_once(steps, capsys):
+    code = """
+    import native, time
+    @step(each="width")
+    def items(width, n):
+        for epoch in range(3):
+            native.save(f"{width}.bin", n + epoch)
+            time.sleep(width / 50)
+    """
+    steps.make(code, SIZES.replace("[quick]", "width = [1, 2, 3]\n[quick]")).build(jobs=2)
+    assert rebuild(steps) == set()
+    steps.values(quick=True, jobs=2)
+    capsys.readouterr()
+    assert len(steps.build(jobs=2)) == 3 and capsys.readouterr().out.count(" ran ") == 1
+    assert [text(steps, f"{width}.bin") for width in (1, 2, 3)] == ["1002"] * 3 and rebuild(steps) == set()
+
+
 @needs_shell
 def test_logs_scratch_files_and_shared_names_rerun_nothing(steps):
     code = """

@@ -13,7 +13,9 @@ from hwlab.steps.tracing.writers import LOG, Writer, step_of
 
 def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
     """Of a run that has ended, even in failure."""
-    world = plan.shelf.world
+    world, step = plan.shelf.world, step_of(label)
+    may_differ = bool(plan.graph.inputs_behind([step]) & {"seed", *plan.settings}) and not outcome.fetches
+    trial = may_differ and (plan.draft or plan.further)
     for path in _files(plan, outcome.inputs):
         if (writer := world.writers.of(path)) and not writer.certain:  # and if it writes the file again, it is sure
             world.writers.remove(path)
@@ -22,32 +24,25 @@ def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
         if name.endswith(".py") and certain:  # the build took it for the author's code
             plan.graph.importer.snapshot.contents.pop(world.path(name.partition(" ")[2]), None)
         left = state if name in outcome.products else LOG
-        world.writers.add(Writer(name.partition(" ")[2], label, left, plan.draft or plan.further, certain))
+        world.writers.add(Writer(name.partition(" ")[2], label, left, plan.family(step), trial, certain))
     if outcome.outputs:
         world.writers.save(plan.shelf.store)
 
 
-def leftovers(plan: Plan, label: str, inputs: Inputs) -> list[Diagnostic]:
-    """The files that a submission's run has read, but that only a draft of an earlier step writes."""
+def leftovers(plan: Plan, label: str, outcome: Outcome) -> list[Diagnostic]:
+    """The files that a submission's run has read, but that only a draft of this step or an earlier one has computed."""
     world, faults = plan.shelf.world, []
-    for name in () if plan.draft or plan.further else paths_in(inputs, ["contents"]):
-        writer = world.writers.of(path := world.path(name))
-        if not (writer and writer.trial and writer.state == inputs[f"contents {name}"] != "missing"):
+    for name in () if plan.draft or plan.further else sorted(outcome.inputs.keys() - outcome.outputs.keys()):
+        kind, _, file = name.partition(" ")
+        writer = world.writers.of(world.path(file)) if kind == "contents" else None
+        if not (writer and writer.trial and writer.step in plan.graph.steps):
             continue
-        if writer.step in plan.graph.steps and world.writers.runs_before(writer, label):
-            result = plan.result(writer.step)
-            if result and not _knows_of(plan, result.about, path):
-                when = "in a draft or under another seed"
-                message = f"the step {label!r} reads {name}, which {writer.step!r} left {when}"
-                faults.append(Diagnostic(message, plan.graph.steps[step_of(label)].where, hint="delete that file"))
+        result = plan.result(writer.step) if world.writers.runs_before(writer, label) else None
+        is_left_over = writer.step == step_of(label) or (result and name not in result.about["outputs"])
+        if is_left_over and writer.state == outcome.inputs[name] != "missing":
+            message = f"the step {label!r} reads {file}, which {writer.step!r} left in a draft or under another seed"
+            faults.append(Diagnostic(message, plan.graph.steps[step_of(label)].where, hint="delete that file"))
     return faults
-
-
-def _knows_of(plan: Plan, about: dict[str, Any], path: Path) -> bool:
-    """Whether a run wrote this file, or saw that it need not."""
-    places = paths_in(about["inputs"], ["contents", "exists", "size", "listing"])
-    found = (plan.shelf.world.path(name) for name in places if about["inputs"].get(f"exists {name}") != "missing")
-    return path in _files(plan, about["outputs"]) or any(map(path.is_relative_to, found))
 
 
 def _files(plan: Plan, states: Inputs) -> dict[Path, str]:

@@ -81,6 +81,10 @@ class Plan:
             parts.pop(f"result {swept}", None)
         return digest([parts, digest(payload), self._code_of(classes)])
 
+    def family(self, name: str) -> str:
+        """What the keys of a sweep's items have in common."""
+        return self.item_key(name, b"", ())
+
     def result(self, name: str) -> Result | None:
         key = self.key(name) if self.graph.steps[name].stored else None
         return self.shelf.find(key) if key else None

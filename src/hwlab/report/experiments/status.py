@@ -38,7 +38,8 @@ def remember(experiments: Experiments, runner: Runner) -> None:
     history = dict(before)
     for name in (name for plan, name in runner.settled if plan is experiments.plan):
         if result := experiments.plan.result(name):
-            kept = {key: result.about[key] for key in ("seconds", "inputs", "outputs", "products", "label", "root")}
+            keys = ("seconds", "inputs", "outputs", "products", "label", "family", "root")
+            kept = {key: result.about.get(key) for key in keys}
             history[name] = kept | {"parts": experiments.plan.parts(name)}
     if history != before and experiments.writing:
         experiments.store.write_note(experiments.history, history)

@@ -88,9 +88,8 @@ class Cluster:
             except TimeoutError:  # its worker died holding the result, and the step is running again
                 continue
             except Exception as error:
-                reply = Reply(
-                    Outcome([Diagnostic(f"the step {job.label!r} failed on the cluster: {error}", job.step.where)])
-                )
+                fault = Diagnostic(f"the step {job.label!r} failed on the cluster: {error}", job.step.where)
+                reply = Reply(Outcome(faults=[fault]))
             del self._running[future]
             if need := self._needs_this_machine(job, reply):
                 self._home.listener.say(f"  {job.label} runs here, since it {need}")

@@ -13,9 +13,9 @@ from hwlab.steps.code.paths import Clues
 from hwlab.steps.graph import Step
 from hwlab.steps.running.processes import describe_end
 from hwlab.steps.script import CHECKPOINT, PAUSED, Offer
-from hwlab.steps.tracing.inputs import PATH_KINDS, Inputs, World, paths_in
+from hwlab.steps.tracing.inputs import PATH_KINDS, World, paths_in
 from hwlab.steps.tracing.journal import Journal
-from hwlab.steps.tracing.summary import summarise
+from hwlab.steps.tracing.summary import Trace, summarise
 
 VALUE = "value"  # the file in a job's folder that gets the payload or, from a step that is not stored, a pickle
 
@@ -65,14 +65,11 @@ class Job:
 
 
 @dataclass
-class Outcome:
+class Outcome(Trace):
     faults: list[Diagnostic] = field(default_factory=list)  # why it failed
     lacks_module: bool = False  # whether that was for want of a module
     value: Path | None = None  # None also if a step that is not stored gave what pickle cannot take
     about: dict[str, Any] = field(default_factory=dict)
-    inputs: Inputs = field(default_factory=dict)
-    outputs: Inputs = field(default_factory=dict)  # the files that it wrote
-    products: Inputs = field(default_factory=dict)  # those that are part of its result
     imported: list[str] = field(default_factory=list)  # modules of libraries
     notes: list[Diagnostic] = field(default_factory=list)
     paused: bool = False  # whether it is of a script that will go on; `value` is then its checkpoint, if it has one
@@ -90,8 +87,7 @@ def read_outcome(job: Job, journal: Journal, messages: list[list[Any]], status: 
         return subject in listed or any(not any(part[0] == "." for part in Path(rest).parts) for rest in inside)
 
     events = (event for event in journal.events() if not is_listed(event.kind, event.subject))
-    trace = summarise(world, events, job.name)
-    outcome = Outcome(inputs=trace.inputs, outputs=trace.outputs, products=trace.products)
+    outcome = Outcome(**vars(summarise(world, events, job.name)))
     if job.step.script and outcome.inputs.pop("cwd", None) is not None:  # it runs in its own folder
         outcome.inputs["place"] = str(world.state("place"))
     sent_notes = (message[1:] for message in messages if message[0] == "note")

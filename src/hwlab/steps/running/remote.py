@@ -111,7 +111,7 @@ def run_on_worker(job: Job, shipment: Shipment, *parcels: Parcel) -> Reply:
 
     worker = get_worker()
     if refused := refusals(f"{worker.name}", environment(shipment.libraries), shipment.environment):
-        return Reply(Outcome(list(map(Diagnostic, refused))))  # it joined after the first check
+        return Reply(Outcome(faults=list(map(Diagnostic, refused))))  # it joined after the first check
     with tempfile.TemporaryDirectory(dir=worker.local_directory, ignore_cleanup_errors=True) as place:
         mirror, folder = _Mirror(Path(place, "mirror").resolve()), Path(place, "scratch", "job").resolve()
         workplace, job = mirror.workplace(shipment.workplace, folder.parent), mirror.job(job)

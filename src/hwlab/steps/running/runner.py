@@ -23,6 +23,7 @@ from hwlab.steps.store import codec, values
 from hwlab.steps.store.lookup import Result
 from hwlab.steps.tracing.events import Watch
 from hwlab.steps.tracing.inputs import Inputs, merged
+from hwlab.steps.tracing.writers import step_of
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 _PLOTTERS = ("library matplotlib", "library seaborn")
@@ -53,7 +54,7 @@ class _Sweep:
 
 
 def _origin(plan: Plan, label: str) -> dict[str, Any]:
-    return {"label": label, "further_seed": plan.seed if plan.further else None}
+    return {"label": label, "family": plan.family(step_of(label)), "further_seed": plan.seed if plan.further else None}
 
 
 class Runner:
@@ -363,7 +364,7 @@ class Runner:
         if resumption := self._resumptions.get(job.key):
             resumption.inherit(outcome)
             self.tally.notes += [*outcome.notes, *resumption.advice()]
-        outcome.faults = outcome.faults or leftovers(plan, job.name, outcome.inputs)
+        outcome.faults = outcome.faults or leftovers(plan, job.name, outcome)
         note_writes(plan, job.name, outcome)
         for made in (self.made[part.key] for part in job.unstored.values() if part.key in self.made):
             outcome.outputs, outcome.products = made.outputs | outcome.outputs, made.products | outcome.products

@@ -11,6 +11,7 @@ from typing import Any
 from hwlab.files import digest
 from hwlab.steps.store.entries import Store
 from hwlab.steps.tracing.inputs import Inputs, World
+from hwlab.steps.tracing.writers import step_of
 
 _VARIANTS = 16
 
@@ -68,12 +69,14 @@ class Shelf:
         return self.world.changed(products | self.conditions(about), root, about.get("label", ""))
 
     def _must_hold(self, about: dict[str, Any], product: str) -> bool:
-        """Not if another step writes the same file, and not under a further seed: the report's has the last word."""
+        """Not if another step or item writes the same file, and not under a further seed: the report's own counts."""
         if self._strict:
             return True
         path, label = self.world.path(product.partition(" ")[2]), about["label"]
         writer = self.world.writers.of(path)
         is_anothers = writer and label not in (writer.label, writer.step) and self.world.is_as_left(path)
+        if writer and writer.step == step_of(label):
+            is_anothers = is_anothers and writer.family == about.get("family")
         return not is_anothers and about.get("further_seed") in (None, self._seed)
 
     def note_reads(self, inputs: Inputs) -> None:

@@ -61,6 +61,8 @@ def _opened(watch: Watch, frame: FrameType, given: object, mode: object, flags: 
         return
     if flags & _WRITING and path.endswith(".py"):
         _expect_new_code(watch)
+    if caller.module in ("shutil", "zipfile", "tarfile") and not flags & _WRITING:
+        caller.tell("fetched", "")
     if flags & (os.O_TRUNC | os.O_EXCL):
         caller.tell_path("wrote", path)
         return
@@ -107,6 +109,11 @@ def _moved(watch: Watch, frame: FrameType, source: object, target: object, *_: o
     for kind, given in (("read", source), ("wrote", target)):
         if (path := _text(watch, given)) and (caller := Caller(watch, frame)).counts:
             caller.tell_path(kind, path, signature)
+
+
+def _copied(watch: Watch, frame: FrameType, source: object, target: object, *_: object) -> None:
+    Caller(watch, frame).tell("fetched", "")
+    _moved(watch, frame, source, target)
 
 
 def _linked(watch: Watch, frame: FrameType, source: object, target: object, *_: object) -> None:
@@ -253,12 +260,13 @@ HANDLERS: dict[str, Handler] = {
     "os.scandir": _listed,
     "os.mkdir": _made_folder,
     "os.rename": _moved,
-    "_winapi.CopyFile2": _moved,  # `shutil.copy2` on Windows, which opens neither file
+    "_winapi.CopyFile2": _copied,  # `shutil.copy2` on Windows, which opens neither file
     "os.link": _moved,
     "os.symlink": _linked,
     "os.remove": _removed,
     "shutil.rmtree": _removed,
     "os.chdir": _changed_folder,
+    "socket.getaddrinfo": lambda watch, frame, *_: Caller(watch, frame).tell("fetched", ""),
     "sqlite3.connect": _handed_over,
     "ctypes.dlopen": _loaded_library,
     "os.system": _started,

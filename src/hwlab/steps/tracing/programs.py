@@ -20,6 +20,7 @@ _PLAIN_TOOLS = frozenset(
 _SHELLS = frozenset({"sh", "bash", "dash", "zsh"})
 _SCRIPTS = (".sh", ".bash", ".bat", ".cmd", ".ps1", ".py", ".R", ".r", ".jl", ".m", ".js", ".pl", ".rb", ".sql", ".mk")
 _VARIABLE = re.compile(r"""(?:\$(?:env:|\{)?|%(?=\w+%)|(?:getenv|environ|environ\.get|ENV)[(\[{]["'])([A-Za-z_]\w*)""")
+_FETCHES = re.compile(r"\b(cp|curl|gdown|git|gunzip|kaggle|rsync|scp|tar|unzip|wget)\b")
 _EXPANSION = re.compile(r"\$\{[^}]*\}|\$\w+|%\w+%")
 _APPENDED = re.compile(r"""(?:>>|tee\s+-a)\s*["']?([^\s"';&|]+)""")
 
@@ -67,6 +68,8 @@ class Program:
     def _read(self, text: str, home: Path, suspicion: Suspicion) -> None:
         """A command, or a script that lies in `home`."""
         self._tell_of_variables(text)
+        if _FETCHES.search(text):
+            self._tell("fetched", "", "")
         for name in _APPENDED.findall(text):
             if suspicion.concerns(path := os.path.normpath(self._folder / os.path.expandvars(name))):
                 self._tell("appended", path, "")

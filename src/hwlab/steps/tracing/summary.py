@@ -25,6 +25,7 @@ class Trace:
     inputs: Inputs = field(default_factory=dict)
     outputs: Inputs = field(default_factory=dict)  # each file that it wrote or removed, as "contents NAME"
     products: Inputs = field(default_factory=dict)  # those that are part of its result: no logs, caches or scratch
+    fetches: bool = False  # whether it downloads, copies or unpacks files
 
 
 def summarise(world: World, events: Iterable[Event], label: str = "") -> Trace:
@@ -60,6 +61,8 @@ class _Summary:
             self._world.hide(subject)
         if kind in ("wrote", "removed"):
             self._replaced.add(subject)
+        elif kind == "fetched":
+            self._trace.fetches = True
         elif kind == "made":
             self._made.add(subject)
         elif kind == "appended":

@@ -18,7 +18,8 @@ class Writer(NamedTuple):
     file: str  # as inputs name it
     label: str  # of a step or an item
     state: str = LOG  # as it was left
-    trial: bool = False  # whether that was in a draft, or under a further seed
+    family: str = ""  # the same for the items of a sweep that ran with the same code, settings and seed
+    trial: bool = False  # whether it was computed in a draft, or under a further seed
     certain: bool = True  # and else the author may have saved the file during the run
 
     @property
