@@ -110,7 +110,7 @@ def test_latex_names_the_characters_that_it_lacks(report):
 
 @needs_tex
 def test_every_character_that_latex_accepts_compiles(report):
-    known = [*latex_text.MATHS, *sorted(latex_text._NATIVE - {"\xad"}), "ǎ", "ṣ"]
+    known = [*"αωΩ≤∑→ℝ−✓", *latex_text.MATHS, *sorted(latex_text._NATIVE - {"\xad"}), "ǎ", "ṣ"]
     report.make("{{ characters }}", f"@step\ndef characters():\n    return {' '.join(known)!r}").build(
         "--engine", "latex"
     )

@@ -201,7 +201,7 @@ def test_faults_are_named_at_their_line(tex, message, line):
 def test_commands_are_checked_without_the_syntax():
     SETTER.check_commands(inline(r"x^^\norm \left("))
     with pytest.raises(MathsError, match=r"\\nothing"):
-        Typesetter({"a": r"\a\nothing"}, FONTS).check_commands(inline(r"\a"))
+        Typesetter({"a": r"\nothing\a"}, FONTS).check_commands(inline(r"\a"))
 
 
 # Macros

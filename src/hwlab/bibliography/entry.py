@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from hwlab.bibliography.syntax import Block, Field
-from hwlab.bibliography.tex import Macro, read_tex
+from hwlab.bibliography.tex import read_tex
 from hwlab.errors import BuildError, Location
 from hwlab.model.tree import Inline, plain
 
@@ -23,7 +23,7 @@ class Value:
 
 class Entry:
     def __init__(
-        self, block: Block, fields: Sequence[Field], expand: Callable[[Field], str], macros: Mapping[str, Macro]
+        self, block: Block, fields: Sequence[Field], expand: Callable[[Field], str], macros: Mapping[str, str]
     ) -> None:
         """`expand` gives a field's TeX, and `macros` are those of the @preambles."""
         self.block = block

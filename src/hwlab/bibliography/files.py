@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from hwlab.bibliography.entry import Entry
 from hwlab.bibliography.syntax import Block, Field, find_blocks, read_fields
-from hwlab.bibliography.tex import Macro, read_macros
+from hwlab.bibliography.tex import as_preamble, read_macros
 from hwlab.bibliography.wording import word_entry
 from hwlab.errors import BuildError, Location, suggestion
 from hwlab.model.works import Work
@@ -22,7 +22,7 @@ class BibFiles:
         self._blocks = [block for name, text in texts.items() for block in find_blocks(text, name)]
         self._entries: defaultdict[str, list[Block]] = defaultdict(list)
         self._strings: defaultdict[str, list[Block]] = defaultdict(list)
-        self._macros: dict[str, Macro] = {}
+        self._macros: dict[str, str] = {}
         self._position = {block: position for position, block in enumerate(self._blocks)}
         for block in self._blocks:
             if block.kind == "string":
@@ -51,10 +51,7 @@ class BibFiles:
         texts = dict.fromkeys(self._names, "")
         for block in self._blocks:
             if block.kind == "preamble":
-                for name, macro in read_macros(block.text).items():
-                    texts[block.file] += (
-                        f"@preamble{{{{\\newcommand{{\\{name}}}[{macro.arguments}]{{{macro.body}}}}}}}\n\n"
-                    )
+                texts[block.file] += "".join(as_preamble(*macro) + "\n" for macro in read_macros(block.text).items())
             elif block in used:
                 fields = "".join(f"  {name} = {_braced(tex)},\n" for name, tex in sorted(used[block].items()))
                 texts[block.file] += f"@{block.kind}{{{block.key},\n{fields}}}\n\n"

@@ -8,16 +8,17 @@ import html
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from typing import Any
 
 from pylatexenc import latexwalker, macrospec  # type: ignore[import-untyped]
 from pylatexenc.latex2text import get_default_latex_context_db  # type: ignore[import-untyped]
 
-from hwlab.bibliography.syntax import group_end
 from hwlab.errors import BuildError, Location
-from hwlab.maths import MathsError, read_formula
-from hwlab.maths.parse.tokens import TOKEN, join
+from hwlab.maths import DEFINITION, MathsError, read_formula
+from hwlab.maths.parse.definitions import read_definition
+from hwlab.maths.parse.macros import Stream, read_macro
+from hwlab.maths.parse.tokens import join, tokenize
 from hwlab.model.tree import Code, Emphasis, Inline, Link, Math, Strong, Text, find, plain
 
 # In a list of names, characters for private use stand in for the separators that braces protect.
@@ -27,11 +28,6 @@ UNPROTECT = {stand_in: separator for separator, stand_in in _PROTECT.items()}
 _SCHEME = r"(?:https?|ftp)://"
 _ADDRESS = re.compile(rf"{_SCHEME}(?:[^\s{{}}\\$]|\\[_%&#])*[\w/]")
 _DOLLAR = re.compile(r"(?<!\\)\$")
-_DEFINITION = re.compile(
-    r"\\(?:(?:new|renew|provide)command\*?|def)\s*\{?\\(?P<name>[A-Za-z]+)\}?\s*"
-    r"(?:\[(?P<count>\d)\]|(?P<parameters>(?:#\d)*))\s*(?=\{)"
-)
-_MOST_EXPANSIONS = 200
 
 _LIGATURES = {"--": "–", "---": "—", "``": "“", "''": "”", "`": "‘", "'": "’", "!`": "¡", "?`": "¿", "~": "\xa0"}
 _ACCENTS = {
@@ -71,27 +67,30 @@ _TAGS = {
 _ELEMENT = re.compile(rf"<({'|'.join(_TAGS)})(?: [^<>]*)?>(.*?)</\1>", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Macro:
-    arguments: int
-    body: str
-
-
-def read_macros(preamble: str) -> dict[str, Macro]:
+def read_macros(preamble: str) -> dict[str, str]:
+    """What is not understood is passed over, and named if a cited entry uses it."""
     macros = {}
-    for found in _DEFINITION.finditer(preamble):
-        end = group_end(preamble, found.end())
-        if end and found["name"] not in {"url", "href", *_SYMBOLS}:  # stand-ins for what is built in here
-            count = int(found["count"]) if found["count"] else found["parameters"].count("#")
-            macros[found["name"]] = Macro(count, " ".join(preamble[found.end() + 1 : end - 1].split()))
+    for found in DEFINITION.finditer(preamble):
+        with suppress(MathsError):
+            command, body = read_definition(Stream(tokenize(preamble[found.start() :]), {}))
+            if command[1:] not in {"url", "href", *_SYMBOLS}:  # stand-ins for what is built in here
+                macros[command[1:]] = body
     return macros
 
 
-def read_tex(tex: str, where: Location, macros: Mapping[str, Macro], *, protect: bool = False) -> list[Inline]:
+def as_preamble(name: str, body: str) -> str:
+    macro = read_macro(body)
+    default = "" if macro.default is None else f"[{macro.default}]"
+    return f"@preamble{{{{\\newcommand{{\\{name}}}[{macro.count}]{default}{{{macro.body}}}}}}}"
+
+
+def read_tex(tex: str, where: Location, macros: Mapping[str, str], *, protect: bool = False) -> list[Inline]:
     """`protect` is for names: separators within braces become stand-ins, which `UNPROTECT` changes back."""
     try:
-        source = _expanded(_well_formed(_html_as_tex(" ".join(tex.split()))), macros, where)
+        source = _well_formed(_expanded(_html_as_tex(" ".join(tex.split())), macros))
         parsed, _, _ = _walker(source).get_latex_nodes()
+    except MathsError as error:
+        raise BuildError(str(error), where) from None
     except latexwalker.LatexWalkerError as error:
         hint = "look for a { or $ that is never closed, or a command without its argument"
         raise BuildError(f"the TeX {tex[:60]!r} is not well formed", where, hint) from error
@@ -153,21 +152,10 @@ def _well_formed(tex: str) -> str:
     return re.sub(r"(?<!\\)%", r"\\%", tex)
 
 
-def _expanded(tex: str, macros: Mapping[str, Macro], where: Location) -> str:
+def _expanded(tex: str, macros: Mapping[str, str]) -> str:
     """With the macros of the @preambles replaced, in maths too."""
-    for _ in range(_MOST_EXPANSIONS):
-        call = next((found for found in re.finditer(r"\\([A-Za-z]+) ?|\\.", tex) if found[1] in macros), None)
-        if call is None:
-            return tex
-        macro, end = macros[call[1]], call.end()
-        pieces = re.split(r"#(\d)", _well_formed(macro.body))
-        arguments = {}
-        for number in range(1, macro.arguments + 1):
-            argument, start, length = _walker(tex).get_latex_expression(end, strict_braces=True)
-            arguments[str(number)], end = _source(argument), start + length
-        pieces[1::2] = [arguments.get(number, "") for number in pieces[1::2]]
-        tex = join(TOKEN.findall(tex[: call.start()]) + TOKEN.findall("".join(pieces)) + TOKEN.findall(tex[end:]))
-    raise BuildError("a command here is defined by itself; correct the @preamble", where)
+    stream = Stream(tokenize(tex), macros, ours={})
+    return join(list(iter(lambda: stream.take(spaces=True), "")))
 
 
 def _source(node: Any) -> str:

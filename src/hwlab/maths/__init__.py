@@ -10,7 +10,7 @@ typesetter.py   does all of this for one build, with a cache
 from hwlab.maths.formula import Formula, Line, Value, read_formula
 from hwlab.maths.output.drawing import FONT_FILE, PRELUDE, Drawing
 from hwlab.maths.output.stamping import Placed
-from hwlab.maths.output.to_latex import latex_macros, latex_support
+from hwlab.maths.output.to_latex import command_for, latex_macros, latex_support
 from hwlab.maths.output.to_typst import typst_string
 from hwlab.maths.parse.definitions import DEFINITION, read_definitions
 from hwlab.maths.parse.tokens import MathsError
@@ -28,6 +28,7 @@ __all__ = [
     "Placed",
     "Typesetter",
     "Value",
+    "command_for",
     "latex_macros",
     "latex_support",
     "read_definitions",

@@ -1,15 +1,13 @@
 """Checks, converts and draws the formulas of one build, and keeps the results for the next."""
 
-import base64
 import hashlib
-import json
+import pickle
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import uharfbuzz
 
@@ -20,7 +18,7 @@ from hwlab.maths.output.drawing import FONT_FILE, Drawing
 from hwlab.maths.output.speech import spoken
 from hwlab.maths.output.to_typst import LONG_PIECE, Writer, said
 from hwlab.maths.parse import checking
-from hwlab.maths.parse.tokens import COMMAND, MathsError
+from hwlab.maths.parse.tokens import COMMAND, MathsError, UnknownError
 from hwlab.system_fonts import described, font_with, what_to_install
 
 _LONG = 12.0  # em: a longer inline formula may break across lines
@@ -28,7 +26,7 @@ _MANY_ROWS = 12  # more of them may break across pages, even if they share one n
 _MOST_STRIPS = 25  # of a display; each repeats the whole formula's source
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Conversion:
     reading: str
     speech: str
@@ -39,17 +37,16 @@ class _Conversion:
     unwrapped: str = ""  # the lines of a display that is nothing but `aligned` or its like
     unwrapped_rows: int = 0
     foreign: str = ""  # the characters that come from the system's fonts, and so are kept for no later build
+    drawings: list[Drawing] = field(default_factory=list)  # once it has been drawn
 
 
 class Typesetter:
     def __init__(self, macros: Mapping[str, str], font_files: Sequence[Path], cache: bytes = b"") -> None:
         self._macros = macros
         self._fonts = list(dict.fromkeys([FONT_FILE, *font_files]))
-        self._kept = self._load(cache)
-        self._characters: dict[Path, set[int]] = {}
+        self._kept, self._catalogue = self._load(cache)
         self._keys: dict[Formula, str] = {}
         self._conversions: dict[str, _Conversion] = {}
-        self._drawings: dict[str, list[Drawing]] = {}
 
     def check(self, formula: Formula) -> None:
         """Raise MathsError unless the formula can be set as it was meant."""
@@ -57,7 +54,11 @@ class Typesetter:
 
     def check_commands(self, formula: Formula) -> None:
         """Raise MathsError only for unknown or refused commands and environments."""
-        checking.check_commands(formula.tex, self._macros)
+        try:
+            checking.parse(formula, self._macros)
+        except MathsError as error:
+            if isinstance(error, UnknownError):
+                raise
 
     def reading(self, formula: Formula) -> str:
         """The characters that the formula shows, as plain text."""
@@ -107,32 +108,23 @@ class Typesetter:
 
     def draw(self, formulas: Iterable[Formula]) -> None:
         """Draw all those that are not in the cache, at once."""
-        wanted: dict[str, tuple[Formula, list[str]]] = {}
-        for formula in formulas:
-            key = self._key(formula)
-            converted = self._converted(formula)
-            if key in self._drawings or key in wanted:
-                continue
-            if key in self._kept["drawings"]:
-                self._drawings[key] = [self._revived(*entry) for entry in self._kept["drawings"][key]]
-            else:
-                wanted[key] = (formula, _sources(converted))
-        sources = list(dict.fromkeys(source for _, group in wanted.values() for source in group))
+        undrawn = (formula for formula in formulas if not self._converted(formula).drawings)
+        wanted = {formula: _sources(self._converted(formula)) for formula in undrawn}
+        sources = list(dict.fromkeys(source for group in wanted.values() for source in group))
         drawn = dict(zip(sources, drawing.draw(sources, self._all_fonts()), strict=True)) if sources else {}
-        for key, (formula, group) in wanted.items():
+        for formula, group in wanted.items():
+            converted = self._converted(formula)
             made = [drawn[source] for source in group]
             if formula.display:
-                self._drawings[key] = _with_lines(made, len(formula.lines), self._converted(formula))
+                converted.drawings = _with_lines(made, len(formula.lines), converted)
             else:
                 whole, *pieces = made
-                self._drawings[key] = pieces if pieces and whole.width > _LONG else [whole]
+                converted.drawings = pieces if pieces and whole.width > _LONG else [whole]
 
     def drawings(self, formula: Formula) -> list[Drawing]:
         """One drawing or, for a long formula, several, between which a line or a page may break."""
-        key = self._key(formula)
-        if key not in self._drawings:
-            self.draw([formula])
-        return self._drawings[key]
+        self.draw([formula])
+        return self._converted(formula).drawings
 
     def stamp(self, pages: Sequence[stamping.Page]) -> bytes:
         """A PDF of clear pages, each given by its width, its height and its formulas, which are real text on it."""
@@ -140,41 +132,23 @@ class Typesetter:
         fonts = self._all_fonts()
         borrowed = b"".join(font.read_bytes() for font in fonts[len(self._fonts) :])
         key = hashlib.sha256(source.encode() + borrowed).hexdigest()
-        if key not in self._kept["catalogue"]:
-            (pdf,) = drawing.compile_typst(source, fonts, "pdf")
-            self._kept["catalogue"] = {key: base64.b64encode(pdf).decode()}
-        return stamping.stamp(pages, base64.b64decode(self._kept["catalogue"][key]))
+        if key not in self._catalogue:
+            self._catalogue = {key: drawing.compile_typst(source, fonts, "pdf")[0]}
+        return stamping.stamp(pages, self._catalogue[key])
 
     def dump(self) -> bytes:
         """The cache for the next build: what this one used. Call it after `stamp`."""
-        drawings = {key: self._kept["drawings"][key] for key in self._conversions if key in self._kept["drawings"]}
-        shapes = {name: self._kept["shapes"][name] for group in drawings.values() for d in group for name in d[5]}
         lasting = {key: converted for key, converted in self._conversions.items() if not converted.foreign}
-        for key, group in self._drawings.items():
-            if key not in lasting:
-                continue
-            drawings[key] = [[d.width, d.height, d.depth, d.baselines, d.svg, list(d.shapes), d.source] for d in group]
-            for drawn in group:
-                shapes.update(drawn.shapes)
-        conversions = {key: list(vars(converted).values()) for key, converted in lasting.items()}
-        kept = {
-            "conversions": conversions,
-            "drawings": drawings,
-            "shapes": shapes,
-            "catalogue": self._kept["catalogue"],
-        }
-        body = json.dumps(kept, sort_keys=True).encode()
+        body = pickle.dumps((lasting, self._catalogue))
         return self._seal(body) + body
 
     def _seal(self, body: bytes) -> bytes:
         """Changes if the cache is damaged, or if anything that made it has changed."""
         return hashlib.sha256(self._fingerprint + body).hexdigest().encode() + b"\n"
 
-    def _load(self, cache: bytes) -> dict[str, dict[str, Any]]:
+    def _load(self, cache: bytes) -> tuple[dict[str, _Conversion], dict[str, bytes]]:
         seal, end, body = cache.partition(b"\n")
-        if body and seal + end == self._seal(body):
-            return dict(json.loads(body))
-        return {"conversions": {}, "drawings": {}, "shapes": {}, "catalogue": {}}
+        return pickle.loads(body) if body and seal + end == self._seal(body) else ({}, {})
 
     @cached_property
     def _fingerprint(self) -> bytes:
@@ -185,12 +159,6 @@ class Typesetter:
         for path in (*sorted(path for path in package.rglob("*.*") if path.suffix != ".pyc"), *self._fonts):
             digest.update(path.read_bytes())
         return digest.digest()
-
-    def _revived(
-        self, width: float, height: float, depth: float, baselines: list[float], svg: str, names: list[str], source: str
-    ) -> Drawing:
-        shapes = {name: self._kept["shapes"][name] for name in names}
-        return Drawing(width, height, depth, tuple(baselines), svg, shapes, source)
 
     def _key(self, formula: Formula) -> str:
         if formula not in self._keys:
@@ -209,8 +177,7 @@ class Typesetter:
     def _converted(self, formula: Formula) -> _Conversion:
         key = self._key(formula)
         if key not in self._conversions:
-            kept = self._kept["conversions"].get(key)
-            self._conversions[key] = _Conversion(*kept) if kept else self._convert(formula)
+            self._conversions[key] = self._kept.get(key) or self._convert(formula)
         return self._conversions[key]
 
     def _convert(self, formula: Formula) -> _Conversion:
@@ -237,7 +204,7 @@ class Typesetter:
             if " " <= char <= "~" or char in "\t\r\n":
                 continue
             is_character = unicodedata.category(char) not in ("Cc", "Co", "Cs", "Zl", "Zp")
-            if is_character and any(ord(char) in self._characters_of(font) for font in self._fonts):
+            if is_character and ord(char) in self._characters:
                 continue
             line = formula.tex.count("\n", 0, max(formula.tex.find(char), 0))
             if not is_character:
@@ -249,10 +216,9 @@ class Typesetter:
             foreign += char
         return foreign
 
-    def _characters_of(self, font: Path) -> set[int]:
-        if font not in self._characters:
-            self._characters[font] = set(uharfbuzz.Face(font.read_bytes()).unicodes)
-        return self._characters[font]
+    @cached_property
+    def _characters(self) -> set[int]:
+        return {code for font in self._fonts for code in uharfbuzz.Face(font.read_bytes()).unicodes}
 
 
 def _lines_inside(table: atoms.Table) -> atoms.Table | None:

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from hwlab.maths import command_for
+
 _SPECIAL = {
     **{char: "\\" + char for char in "#$%&_{}"},
     "\\": r"\textbackslash{}",
@@ -26,31 +28,14 @@ _SPECIAL = {
     "\u200b": r"\hspace{0pt}",
 }
 _NOT_PLAIN = re.compile(r"[^a-zA-Z0-9 \n.,:;()=+-]")
-_GREEK = (
-    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau upsilon "
-    "varphi chi psi omega"
-)
-_CAPITALS = "A B Gamma Delta E Z H Theta I K Lambda M N Xi O Pi P - Sigma T Upsilon Phi X Psi Omega"
-_SYMBOLS = (
-    "≤leq ≥geq ≠neq ≈approx ≡equiv ∼sim ≃simeq ∝propto ≪ll ≫gg ∞infty ∑sum ∏prod ∫int √surd ∂partial ∇nabla ∈in "
-    "∉notin ⊂subset ⊆subseteq ⊃supset ⊇supseteq ∪cup ∩cap ∅emptyset ∀forall ∃exists ∧wedge ∨vee →rightarrow "
-    "←leftarrow ↑uparrow ↓downarrow ↔leftrightarrow ⇒Rightarrow ⇐Leftarrow ⇔Leftrightarrow ↦mapsto ∓mp ⋅cdot "
-    "∘circ ∗ast ⊤top ⊥perp ∥parallel ‖Vert ⟨langle ⟩rangle ⊕oplus ⊗otimes ℓell ℏhbar ϵepsilon ϕphi ϑvartheta "
-    "✓checkmark ∎blacksquare □square ★bigstar ⋆star ♠spadesuit ♣clubsuit ♢diamondsuit ♡heartsuit △triangle ∆Delta "
-    "↪hookrightarrow ⊠boxtimes"
-)
+# Beside the signs that formulas know.
 MATHS = {
-    **{chr(ord("α") + at): name if name == "o" else f"\\{name}" for at, name in enumerate(_GREEK.split())},
-    **{
-        chr(ord("Α") + at): f"\\{name}" if len(name) > 1 else rf"\mathrm{{{name}}}"
-        for at, name in enumerate(_CAPITALS.split())
-        if name != "-"
-    },
-    **{entry[0]: f"\\{entry[1:]}" for entry in _SYMBOLS.split()},
-    **{char: rf"\mathbb{{{letter}}}" for char, letter in zip("ℝℕℤℚℂ", "RNZQC", strict=True)},
+    **{char: rf"\mathrm{{{letter}}}" for char, letter in zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True)},
     **{char: f"{{}}^{{{sign}}}" for char, sign in zip("⁰⁴⁵⁶⁷⁸⁹⁺⁻ⁿ", "0456789+-n", strict=True)},
     **{char: f"{{}}_{{{sign}}}" for char, sign in zip("₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₙ", "0123456789ijkn", strict=True)},
-    "−": "-",
+    "ο": "o",
+    "∎": r"\blacksquare",
+    "□": r"\square",
     "′": "{}'",
 }
 # What LaTeX's UTF-8 support knows in the T1 encoding.
@@ -69,8 +54,8 @@ def _character(char: str) -> str | None:
         return _SPECIAL[char]
     if char in _NATIVE or " " <= char <= "~" or char == "\n":
         return char
-    if char in MATHS:
-        return rf"\ensuremath{{{MATHS[char]}}}"
+    if sign := MATHS.get(char) or (not char.isascii() and command_for(char)):
+        return rf"\ensuremath{{{sign}}}"
     letter, *accents = list(unicodedata.normalize("NFD", char))
     if accents and letter.isascii() and all(accent in _ACCENTS for accent in accents):
         for accent in accents:

@@ -2,15 +2,16 @@
 
 import hashlib
 import re
-import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from fontTools.misc.transform import Transform
+
 from hwlab.maths.parse.tokens import MathsError
 from hwlab.resources import BUNDLE
+from hwlab.sandbox import font_folder, typst_compiler
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -29,7 +30,6 @@ _DRAWING = f"""
 #let texpage(body) = page(texink(box(texbaseline(0pt)) + body))
 """
 _NUMBER = r"-?[0-9.]+(?:e-?[0-9]+)?"
-_Matrix = tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,9 @@ def compile_typst(source: str, fonts: Sequence[Path], kind: Literal["svg", "pdf"
     """The prelude and this source, as one PDF or as an SVG for each page."""
     import typst
 
-    # Typst takes folders of fonts, and the folders of these files hold others.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        for index, font in enumerate(fonts):
-            shutil.copyfile(font, Path(folder, f"{index:03}{font.suffix}"))
-        book = typst.Fonts(include_system_fonts=False, include_embedded_fonts=False, font_paths=[folder])
+    with typst_compiler(PRELUDE + source, font_folder(fonts)) as compiler:
         try:
-            compiler = typst.Compiler(root=folder, font_paths=book)
-            made = compiler.compile((PRELUDE + source).encode(), format=kind, pdf_tags=False)
+            made = compiler.compile(format=kind, pdf_tags=False)
         except typst.TypstError as error:
             raise MathsError(f"Typst cannot set the formulas: {error.message}") from error
     return made if isinstance(made, list) else [made or b""]
@@ -73,7 +68,7 @@ class _Tracer:
 
     def __init__(self, outlines: dict[str, tuple[str, str]]) -> None:
         self._outlines = outlines  # for each of Typst's glyphs, our name for it and its path
-        self._ink: list[tuple[Element, _Matrix]] = []
+        self._ink: list[tuple[Element, Transform]] = []
         self._baselines: list[float] = []
 
     def trace(self, page: bytes, source: str) -> Drawing:
@@ -82,31 +77,31 @@ class _Tracer:
         root = ElementTree.fromstring(page)
         for symbol in root.iterfind(".//{*}symbol"):
             if symbol.attrib["id"] not in self._outlines:
-                path = "".join(_path(part.attrib["d"], (1, 0, 0, -1, 0, 0)) for part in symbol.iterfind("{*}path"))
+                path = "".join(_path(part.attrib["d"], Transform(yy=-1)) for part in symbol.iterfind("{*}path"))
                 self._outlines[symbol.attrib["id"]] = ("g" + hashlib.sha256(path.encode()).hexdigest()[:8], path)
-        self._walk(root, (1, 0, 0, 1, 0, 0))
+        self._walk(root, Transform())
         width, total = map(float, root.attrib["viewBox"].split()[2:])
         height, *rows = self._baselines
         shapes: dict[str, str] = {}
-        svg = "".join(self._element(element, (*at[:5], at[5] - height), shapes) for element, at in self._ink)
+        svg = "".join(self._element(element, at._replace(dy=at.dy - height), shapes) for element, at in self._ink)
         baselines = tuple(round(y / _EM, 4) for y in rows or [height])
         width, height, depth = (round(length / _EM, 4) for length in (width, height, total - height))
         return Drawing(width, height, depth, baselines, svg, shapes, source)
 
-    def _walk(self, parent: "Element", outer: _Matrix) -> None:
+    def _walk(self, parent: "Element", outer: Transform) -> None:
         for element in parent:
             tag = element.tag.rpartition("}")[2]
             at = _transformed(outer, element.get("transform", ""))
             if tag == "g":
                 self._walk(element, at)
             elif element.get("stroke") == _BASELINE:
-                self._baselines.append(at[5])
+                self._baselines.append(at.dy)
             elif tag in ("use", "path"):
                 self._ink.append((element, at))
             elif tag != "defs":
                 raise MathsError(f"a formula holds something that cannot be drawn as outlines ({tag})")
 
-    def _element(self, element: "Element", at: _Matrix, shapes: dict[str, str]) -> str:
+    def _element(self, element: "Element", at: Transform, shapes: dict[str, str]) -> str:
         fill, stroke = element.get("fill", _INK), element.get("stroke")
         paint = "" if fill == _INK else f' fill="{fill}"'
         if stroke:
@@ -119,51 +114,23 @@ class _Tracer:
         if not path:
             return ""
         shapes[name] = path
-        x, y = _point(at, float(element.get("x", 0)), float(element.get("y", 0)))
+        x, y = map(round, at.transformPoint((float(element.get("x", 0)), float(element.get("y", 0)))))
         return f'<use href="#{name}" x="{x}" y="{y}"{paint}/>'
 
 
-def _transformed(outer: _Matrix, transform: str) -> _Matrix:
+def _transformed(outer: Transform, transform: str) -> Transform:
     for name, arguments in re.findall(r"(\w+)\(([^)]*)\)", transform):
         numbers = [float(number) for number in re.findall(_NUMBER, arguments)]
-        if name == "translate":
-            numbers = [1, 0, 0, 1, *numbers, 0][:6]
-        elif name == "scale":
-            numbers = [numbers[0], 0, 0, numbers[-1], 0, 0]
-        a, b, c, d, e, f = outer
-        g, h, i, j, k, l = numbers
-        outer = (a * g + c * h, b * g + d * h, a * i + c * j, b * i + d * j, a * k + c * l + e, b * k + d * l + f)
+        outer = outer.transform(numbers) if name == "matrix" else getattr(outer, name)(*numbers)
     return outer
 
 
-def _point(at: _Matrix, x: float, y: float) -> tuple[int, int]:
-    return round(at[0] * x + at[2] * y + at[4]), round(at[1] * x + at[3] * y + at[5])
-
-
-def _path(data: str, at: _Matrix) -> str:
+def _path(data: str, at: Transform) -> str:
     """The same path in absolute whole numbers, with the transform applied."""
-    steps: list[str] = []
-    x = y = 0.0
-    start = (x, y)
-    for command, arguments in re.findall(r"([a-df-zA-Z])([^a-df-zA-Z]*)", data):
-        numbers = [float(number) for number in re.findall(_NUMBER, arguments)]
-        left, top = (x, y) if command.islower() else (0.0, 0.0)
-        command = command.upper()
-        if command == "Z":
-            points = []
-            x, y = start
-        elif command == "H":
-            command, points = "L", [(left + numbers[0], y)]
-        elif command == "V":
-            command, points = "L", [(x, top + numbers[0])]
-        elif command in "MLQC":
-            points = [(left + dx, top + dy) for dx, dy in zip(numbers[::2], numbers[1::2], strict=True)]
-        else:
-            raise MathsError(f"a formula's outline holds an unknown step ({command})")
-        x, y = points[-1] if points else (x, y)
-        if command == "M":
-            start = (x, y)
-            if steps and steps[-1][0] == "M":
-                steps.pop()
-        steps.append(command + " ".join("{} {}".format(*_point(at, *point)) for point in points))
-    return "".join(steps).replace(" -", "-")
+    from fontTools.pens.svgPathPen import SVGPathPen
+    from fontTools.pens.transformPen import TransformPen
+    from fontTools.svgLib.path.parser import parse_path
+
+    pen = SVGPathPen(None, ntos=lambda number: str(round(number)))
+    parse_path(data, TransformPen(pen, at))
+    return str(pen.getCommands()).replace(" -", "-")

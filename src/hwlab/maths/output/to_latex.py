@@ -14,7 +14,7 @@ from hwlab.maths.parse.tokens import COMMAND, MARK, MathsError, Token, join
 from hwlab.maths.signs.alphabets import latex_stand_in
 from hwlab.maths.signs.rare_signs import rare_sign
 from hwlab.maths.signs.symbols import SYMBOLS, typed
-from hwlab.maths.signs.vocabulary import BORROWED, REFUSED, refuse
+from hwlab.maths.signs.vocabulary import BORROWED, REFUSED, refusal
 
 Pieces = list[tuple[str, bool]]  # each is TeX or, if marked, plain text that is still to be escaped
 Escape = Callable[[str], str]
@@ -74,7 +74,7 @@ def _as_tex(token: Token, macros: Mapping[str, str]) -> str:
         return "\\" + token.text
     if token.text[0] == "\\":
         return "\\" + _renamed(token.text[1:], macros) + token.gap
-    return _command_for(token.text)
+    return command_for(token.text)
 
 
 def _renamed(name: str, macros: Mapping[str, str]) -> str:
@@ -85,7 +85,7 @@ def _is_latin(char: str) -> bool:
     return unicodedata.name(char, "").startswith("LATIN")
 
 
-def _command_for(char: str) -> str:
+def command_for(char: str) -> str:
     """For a sign or a styled letter that was typed as a character; "" for a character of text."""
     if char.isascii():
         return char
@@ -98,14 +98,14 @@ def _command_for(char: str) -> str:
         return _COMMAND_FOR[sign]
     plain, name = unicodedata.normalize("NFKC", char), unicodedata.name(char, "")
     alphabet = next((alphabet for alphabet in _ALPHABET_FOR if alphabet in name), None)
-    if alphabet and plain != char and len(plain) == 1 and plain.isalnum() and _command_for(plain):
+    if alphabet and plain != char and len(plain) == 1 and plain.isalnum() and command_for(plain):
         command = latex_stand_in(_ALPHABET_FOR[alphabet], plain) or _ALPHABET_FOR[alphabet]
-        letter = f"{{{command}{{{_command_for(plain)}}}}}"
+        letter = f"{{{command}{{{command_for(plain)}}}}}"
         is_bold = "BOLD" in name and not (alphabet == "BOLD" and plain.isascii())
         return rf"{{\boldsymbol{letter}}}" if is_bold else letter
     unstruck = unicodedata.normalize("NFD", char).removesuffix("\u0338")
-    if len(unstruck) == 1 and unstruck != char and _command_for(unstruck):
-        return rf"\mathrel{{\not{_command_for(unstruck)}}}"
+    if len(unstruck) == 1 and unstruck != char and command_for(unstruck):
+        return rf"\mathrel{{\not{command_for(unstruck)}}}"
     return ""
 
 
@@ -198,7 +198,7 @@ def _support() -> dict[str, str]:
 def _check(tex: str) -> None:
     for found in COMMAND.finditer(tex):
         if found[0] in REFUSED:
-            refuse(found[0], tex.count("\n", 0, found.start()))
+            raise refusal(found[0], tex.count("\n", 0, found.start()))
     # Both are other ways to spell a command.
     if "^^" in tex:
         raise MathsError("^ lacks an argument", tex.count("\n", 0, tex.index("^^")))

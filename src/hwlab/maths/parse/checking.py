@@ -1,17 +1,15 @@
 """Parses a formula with all the commands, and says what is wrong with one that cannot stand where it does."""
 
 import difflib
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 
 from hwlab.maths import atoms
 from hwlab.maths.formula import Formula
 from hwlab.maths.parse.commands import COMMANDS
-from hwlab.maths.parse.environments import ENVIRONMENTS, complaint_about
 from hwlab.maths.parse.parser import ENDS, INFIXES, LIMITS, Parser, StrayCommandError
 from hwlab.maths.parse.text_mode import FACES, TEXT_SIZES
-from hwlab.maths.parse.tokens import COMMAND, MathsError, Token
+from hwlab.maths.parse.tokens import MathsError, Token, UnknownError
 from hwlab.maths.signs.rare_signs import rare_sign
 from hwlab.maths.signs.symbols import (
     DELIMITERS,
@@ -20,9 +18,8 @@ from hwlab.maths.signs.symbols import (
     TEXT_SYMBOLS,
     UPRIGHT_GREEK,
 )
-from hwlab.maths.signs.vocabulary import BORROWED, BUILT_IN, LATEX_ONLY, ROW_ENDS, SPACES, SPELT_OUT, refuse
+from hwlab.maths.signs.vocabulary import BORROWED, BUILT_IN, LATEX_ONLY, REFUSED, ROW_ENDS, SPACES, SPELT_OUT, refusal
 
-_ENVIRONMENT_NAME = re.compile(r"\s*\{([a-zA-Z*]+)\}")
 _TABLES = (
     COMMANDS,
     SYMBOLS,
@@ -67,44 +64,18 @@ def parse_for_latex(formula: Formula, macros: Mapping[str, str]) -> list[list[To
     return parser.rows
 
 
-def check_commands(tex: str, macros: Mapping[str, str]) -> None:
-    """Find unknown commands and environments, also in the macros that are used, without parsing."""
-    seen: set[str] = set()
-    for written in COMMAND.finditer(tex):
-        pending = [written]
-        try:
-            while pending:
-                found = pending.pop()
-                if found[0][1:] not in macros:
-                    _check_command(found, macros)
-                elif found[0] not in seen:
-                    seen.add(found[0])
-                    pending += COMMAND.finditer(macros[found[0][1:]])
-        except MathsError as error:
-            raise MathsError(error.message, tex.count("\n", 0, written.start())) from None
-
-
-def _check_command(found: re.Match[str], macros: Mapping[str, str]) -> None:
-    command = found[0]
-    if command == r"\begin":
-        name = _ENVIRONMENT_NAME.match(found.string, found.end())
-        if name and name[1] not in ENVIRONMENTS:
-            raise MathsError(complaint_about(name[1]))
-    elif command not in KNOWN and not rare_sign(command) and not command[1].isspace():
-        raise _unknown(command, macros)
-
-
 def is_standard(command: str) -> bool:
     return command in KNOWN and command[1:] not in BORROWED | SPELT_OUT
 
 
-def _unknown(command: str, macros: Mapping[str, str], line: int = 0) -> MathsError:
-    refuse(command, line)
+def _unknown(command: str, macros: Mapping[str, str], line: int) -> UnknownError:
+    if command in REFUSED:
+        return refusal(command, line)
     if command in LATEX_ONLY:
-        return MathsError(f"{command} works only with the LaTeX engine: {LATEX_ONLY[command]}", line)
+        return UnknownError(f"{command} works only with the LaTeX engine: {LATEX_ONLY[command]}", line)
     if command in (r"\label", r"\tag"):
-        return MathsError(f"{command} must stand in the formula itself, not in a macro", line)
+        return UnknownError(f"{command} must stand in the formula itself, not in a macro", line)
     names = sorted({name[1:] for name in KNOWN} | set(macros))
     close = difflib.get_close_matches(command[1:], names, n=1, cutoff=0.75)
     advice = f" (did you mean \\{close[0]}?)" if close else ""
-    return MathsError(f"unknown TeX command {command}{advice}", line)
+    return UnknownError(f"unknown TeX command {command}{advice}", line)

@@ -119,14 +119,6 @@ def _frac(parser: Parser, command: str) -> Atom:
     return Atom(Row([Style(atoms.DISPLAY if command == r"\dfrac" else atoms.TEXT), atom]))
 
 
-def _continued_fraction(parser: Parser, command: str) -> Atom:
-    parser.stream.option(command)
-    strut = parser.parsed(tokenize(r"\strut")).items
-    above = Row([Style(atoms.TEXT), *strut, *parser.argument(command).items])
-    below = Row([Style(atoms.TEXT), *parser.argument(command).items])
-    return Atom(Row([Style(atoms.DISPLAY), fraction(above, below), Space(-0.1)]))
-
-
 def _general_fraction(parser: Parser, command: str) -> Atom:
     stream = parser.stream
     left, right, thickness, style = (stream.name(command) or "." for _ in range(4))
@@ -420,7 +412,6 @@ COMMANDS: dict[str, Command] = {
     r"\begin": _begin,
     r"\boldsymbol": _bold,
     r"\boxed": _boxed,
-    r"\cfrac": _continued_fraction,
     r"\color": _colour,
     r"\colorbox": _shaded,
     r"\dots": _dots,

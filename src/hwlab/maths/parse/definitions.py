@@ -17,19 +17,23 @@ def read_definitions(text: str) -> dict[str, str]:
     stream = Stream(tokenize(_COMMENT.sub(lambda found: found[1] or "", text)), {})
     macros: dict[str, str] = {}
     while stream.peek_unexpanded():
-        command = stream.take_unexpanded()
-        if not DEFINITION.fullmatch(command):
-            raise stream.error(
-                f"expected a definition such as \\newcommand, got {command}; leave a blank line before it"
-            )
-        starred = stream.accept("*")
-        name = _source(stream.argument(command)).strip()
-        if not WORD.fullmatch(name) and not re.fullmatch(r"\\[0-9]", name):
-            raise stream.error(f"{command} takes a name of letters, such as \\norm, got {name!r}")
-        body = _body(stream, command, starred)
+        command = stream.peek_unexpanded()
+        name, body = read_definition(stream)
         if command != r"\providecommand" or not (name[1:] in macros or is_standard(name)):
             macros[name[1:]] = body
     return macros
+
+
+def read_definition(stream: Stream) -> tuple[str, str]:
+    """The command that it defines, and its body."""
+    command = stream.take_unexpanded()
+    if not DEFINITION.fullmatch(command):
+        raise stream.error(f"expected a definition such as \\newcommand, got {command}; leave a blank line before it")
+    starred = stream.accept("*")
+    name = _source(stream.argument(command)).strip()
+    if not WORD.fullmatch(name) and not re.fullmatch(r"\\[0-9]", name):
+        raise stream.error(f"{command} takes a name of letters, such as \\norm, got {name!r}")
+    return name, _body(stream, command, starred)
 
 
 def _source(tokens: list[Token]) -> str:

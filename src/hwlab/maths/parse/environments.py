@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from hwlab.maths.atoms import DISPLAY, SCRIPT, TEXT, Atom, Fenced, Row, Style, Table
 from hwlab.maths.parse.macros import Stream, to_em
-from hwlab.maths.parse.tokens import Token, enclose, respell, tokenize
+from hwlab.maths.parse.tokens import Token, UnknownError, enclose, respell, tokenize
 from hwlab.maths.signs.vocabulary import ROW_ENDS
 
 _COLUMNS = r"l, c, r, |, @{...}, *{n}{...} and >{\displaystyle}"
@@ -70,12 +70,6 @@ INNER_FORMS = {"align": "aligned", "alignat": "alignedat", "gather": "gathered",
 ENVIRONMENTS |= {name + star: ENVIRONMENTS[inner] for name, inner in INNER_FORMS.items() for star in ("", "*")}
 
 
-def complaint_about(name: str) -> str:
-    if name.rstrip("*") in (*DISPLAYS, "equation"):
-        return f"the environment {name!r} must be the whole formula; inside one, use aligned or gathered"
-    return f"unknown TeX environment {name!r}"
-
-
 @dataclass
 class _Preamble:
     """The columns of an array. What stands in @{...} is a column of its own, with the same TeX in each row."""
@@ -113,7 +107,9 @@ class Tables:
         name = stream.name(r"\begin")
         opening = stream.taken[start:]
         if name not in ENVIRONMENTS:
-            raise stream.error(complaint_about(name))
+            if name.rstrip("*") in (*DISPLAYS, "equation"):
+                raise stream.error(f"the environment {name!r} must be the whole formula; inside one, use aligned")
+            raise UnknownError(f"unknown TeX environment {name!r}", stream.line)
         layout = ENVIRONMENTS[name]
         opened = stream.line
         anchor = "c"

@@ -39,7 +39,8 @@ def to_em(length: str) -> float | None:
 class Stream:
     """Tokens to be read. `peek` and `take` expand macros; arguments are read as they were written."""
 
-    def __init__(self, tokens: list[Token], macros: Mapping[str, str]) -> None:
+    def __init__(self, tokens: list[Token], macros: Mapping[str, str], ours: Mapping[str, str] = BUILT_IN) -> None:
+        self._ours = ours
         self._pending = tokens[::-1]
         self.taken: list[Token] = []  # so far; a macro gives way to its expansion
         self._macros = macros
@@ -107,8 +108,8 @@ class Stream:
                 self._pending.pop()
             elif token.text[0] == "\\" and not token.built_in and token.text[1:] in self._macros:
                 self._expand(self._macros[token.text[1:]], built_in=False)
-            elif token.text in BUILT_IN:
-                self._expand(BUILT_IN[token.text], built_in=True)
+            elif token.text in self._ours:
+                self._expand(self._ours[token.text], built_in=True)
             else:
                 return token.text
         return ""

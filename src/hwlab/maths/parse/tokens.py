@@ -21,6 +21,10 @@ class MathsError(ValueError):
         self.line = line
 
 
+class UnknownError(MathsError):
+    """A command or an environment that no value could make right."""
+
+
 @dataclass(eq=False, slots=True)
 class Token:
     """LaTeX is given the author's own tokens. Where it would take them otherwise, the parser amends them."""

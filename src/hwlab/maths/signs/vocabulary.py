@@ -3,7 +3,7 @@
 import tomllib
 from pathlib import Path
 
-from hwlab.maths.parse.tokens import MathsError
+from hwlab.maths.parse.tokens import UnknownError
 from hwlab.maths.signs.symbols import GREEK, UPRIGHT_GREEK, sign_table
 
 _DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
@@ -61,7 +61,5 @@ _TEXT_COMMANDS = """
 TEXT_COMMANDS = {"\\" + name for name in _TEXT_COMMANDS.split()}
 
 
-def refuse(command: str, line: int = 0) -> None:
-    """Raise if no engine may be given this command."""
-    if command in REFUSED:
-        raise MathsError(f"{command} does not work in a formula: {REFUSED[command]}", line)
+def refusal(command: str, line: int) -> UnknownError:
+    return UnknownError(f"{command} does not work in a formula: {REFUSED[command]}", line)
