@@ -56,6 +56,7 @@ def homeworks(least=1, most=6):
     """Lists of cells."""
     prose = [
         f"## {PUBLIC}",
+        f"End solution {PUBLIC}: {{% solution %}}{SECRET}{{% endsolution %}}",
         f"{PUBLIC} is [{SECRET} [1]]{{.solution}} and `.solution` {PUBLIC}.",
         f"::: {{.callout-note}}\n{PUBLIC}\n\n::: {{.solution}}\n{SECRET}[^n]\n:::\n\n{PUBLIC}\n:::\n\n[^n]: {SECRET}",
     ]

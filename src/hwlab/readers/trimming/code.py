@@ -8,9 +8,9 @@ from contextlib import suppress
 from hwlab.errors import BuildError, Location
 
 # In capitals anywhere on a line, as nbgrader has it; in any case if the line holds nothing else.
-_WORDS = r"(BEGIN|END)[ _](SOLUTION|HIDDEN TESTS|MARK SCHEME)\b( NO PROMPT)?"
-MARKER = re.compile(rf"\b{_WORDS}")
-_MARKER_ALONE = re.compile(rf"(?i)\W*{_WORDS}\W*")
+WORDS = r"(BEGIN|END)[ _](SOLUTION|HIDDEN TESTS|MARK SCHEME)\b( NO PROMPT)?"
+MARKER = re.compile(rf"\b{WORDS}")
+_MARKER_ALONE = re.compile(rf"(?i)\W*{WORDS}\W*")
 STUB = ("# YOUR CODE HERE", "raise NotImplementedError()")  # `...` would let a loop that has lost its end run for ever
 
 _LINE_MARKER = re.compile(r"(?i)#[ \t]*(?:SOLUTION( NO PROMPT)?|(?-i:(SEED)))[ \t]*$")

@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 from hwlab.errors import BuildError, Location
 from hwlab.readers.attributes import Attributes, read_attributes
 from hwlab.readers.files.ipynb import SourceCell
-from hwlab.readers.trimming.code import STUB, code_without_solutions, marker_in, marks_a_solution, unclosed, unopened
+from hwlab.readers.trimming.code import (
+    STUB,
+    WORDS,
+    code_without_solutions,
+    marker_in,
+    marks_a_solution,
+    unclosed,
+    unopened,
+)
 from hwlab.readers.trimming.formats import CODE_SPAN, RAW, Fence, fences_in
 
 ANSWER = "*Your answer here.*"
@@ -20,8 +28,8 @@ _TOKEN = re.compile(
     rf"|^(?P<margin>{_LIST_MARGIN})(?P<colons>:{{3,}})[ \t]*(?P<div>\{{(?:{_QUOTED}|[^}}\"'])*\}}.*|.*)"
     rf"|\{{%-?\s*(?P<end>end)?solution\b(?P<tag>(?:{_QUOTED}|[^\"'])*?)%\}}"
     r"|\\(?P<tex>begin|end)\{solution\}(?:\[(?P<height>[^\]\n]*)\])?"
-    r"|^(?P<marker>[^`\n]*(?i:(?:BEGIN|END)[ _](?:SOLUTION|HIDDEN TESTS|MARK SCHEME))[^`\n]*)$"
-    rf"|{CODE_SPAN}"
+    rf"|^(?P<marker>[^`\n]*\b{WORDS}[^`\n]*|(?i:[^\w\n`]*{WORDS}[^\w\n`]*))$"
+    r"|(?<![`\\])(?P<ticks>`+)[^`\n]+(?P=ticks)"  # on one line, so that a stray backtick hides no edge
 )
 _SPAN = re.compile(rf"{CODE_SPAN}|!?\[{_BRACKETED}\](?:\([^)\n]*\))?\{{(?P<attributes>[^{{}}\n]*)\}}")
 _LEFT_OVER = re.compile(
@@ -42,7 +50,7 @@ _NOT_FOR_STUDENTS = re.compile(r"(?i)\s*(##?\s*hidden test|##\s*ignore)\s*#*[ \t
 
 
 def is_solution(attributes: Attributes) -> bool:
-    return "solution" in attributes.classes or attributes.label.startswith("sol-")
+    return "solution" in map(str.lower, attributes.classes) or attributes.label.startswith("sol-")
 
 
 @dataclass
@@ -148,7 +156,7 @@ class Stripper:
             is_outermost = not self._open
             self._edge(edge == "BEGIN", f"BEGIN {kind}", where, "")
             return re.split(r"\S", typed)[0] + ANSWER if asks and is_outermost else ""
-        return self._words(typed, where) if self._open or found["marker"] else typed
+        return self._gone(typed) if self._open else typed
 
     def _edge(self, opens: bool, kind: str, where: Location, space: str) -> str:
         """Return what stands in the solution's place."""
@@ -191,13 +199,8 @@ class Stripper:
 def _tokens(text: str) -> Iterator[tuple[int, int, Fence | re.Match[str]]]:
     at = 0
     for fence in [*fences_in(text), None]:
-        for found in _TOKEN.finditer(text, at, fence.start if fence else len(text)):
-            is_plain_code = found["ticks"] and not re.search(r"(?m)^\W*:::", found[0])
-            if found["ticks"] and not is_plain_code:  # a stray backtick must not hide the edge of a block
-                inner = _TOKEN.finditer(text.replace("`", " "), found.start(), found.end())
-                yield from ((edge.start(), edge.end(), edge) for edge in inner if edge["colons"])
-            elif not is_plain_code:
-                yield found.start(), found.end(), found
+        found = _TOKEN.finditer(text, at, fence.start if fence else len(text))
+        yield from ((token.start(), token.end(), token) for token in found if not token["ticks"])
         if fence:
             yield fence.start, fence.end, fence
             at = fence.end

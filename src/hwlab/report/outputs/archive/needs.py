@@ -14,17 +14,8 @@ from hwlab.steps.code.reach import is_ours
 from hwlab.steps.tracing.inputs import paths_in
 
 _LARGEST_DATA = 100 << 20
-_TAKEN = {
-    "report",
-    "templates",
-    "build",
-    "build.py",
-    "pyproject.toml",
-    "requirements.txt",
-    "LICENSE",
-    "README.md",
-    "..",
-}
+_TAKEN_FOLDERS = ("..", "report", "templates", "src/hwlab", "build")
+_TAKEN = (*_TAKEN_FOLDERS, "build.py", "pyproject.toml", "requirements.txt", "LICENSE", "README.md")
 
 
 @dataclass(frozen=True)
@@ -45,8 +36,8 @@ def place_of(path: Path, root: Path) -> str | None:
     if path.is_relative_to(root):
         return Path("report", path.relative_to(root)).as_posix()
     beside = Path(os.path.relpath(path, root.parent)) if path.anchor == root.anchor else Path("..")
-    free = beside.parts and beside.parts[0] not in _TAKEN and beside.parts[:2] not in (("src",), ("src", "hwlab"))
-    return beside.as_posix() if free else None
+    clashes = (beside.is_relative_to(name) or Path(name).is_relative_to(beside) for name in _TAKEN)
+    return None if any(clashes) else beside.as_posix()
 
 
 def _may_go(code: Path, project: Project) -> bool:
