@@ -86,13 +86,14 @@ class Fonts:
         return [char for char in visible if _is_unprintable(char) or (self._is_foreign(char) and not self.borrow(char))]
 
     def without_idle_steering(self, text: str) -> str:
-        """It serves only in a word or an emoji that is set in a further font. Elsewhere an engine would seek one."""
+        """A joiner serves within a word, or within an emoji from one font. Across two, Typst would lose a part."""
 
-        def kept(word: re.Match[str]) -> str:
-            is_packaged = all(char in _STEERING or self._first_with(char) in (*SPARES, MONO) for char in word[0])
-            return word[0].translate(dict.fromkeys(map(ord, _STEERING))) if is_packaged else word[0]
+        def kept(found: re.Match[str]) -> str:
+            around = text[found.start() - 1 : found.start()] + text[found.end() : found.end() + 1]
+            joinable = [char for char in around if self._is_foreign(char) or unicodedata.category(char) == "Lo"]
+            return found[0] if len(joinable) == 2 and found[0] in "\u200c\u200d" else ""
 
-        return re.sub("[^\0-\x7f]+", kept, text)
+        return re.sub(f"[{_STEERING}]", kept, text)
 
     def complaint(self, char: str) -> str:
         if _is_unprintable(char):
@@ -129,8 +130,7 @@ class Fonts:
         wanted = sorted(char for char in set(characters) if not char.isascii())
         subsets = {}
         for font in dict.fromkeys(filter(None, map(self.borrow, wanted))):
-            # An emoji may be joined from signs that the text fonts have too.
-            own = (char for char in wanted if font.is_coloured or char in _STEERING or self.borrow(char) is font)
+            own = (char for char in wanted if char in _STEERING or self.borrow(char) is font)
             data = _subset(font.face, "".join(own) + ("" if font.is_coloured else " \xa0"), is_shaped=True)
             subsets[_further("system", data)] = data
         return subsets

@@ -12,6 +12,7 @@ from PIL import Image
 
 from conftest import needs_tex, run_hwlab
 from hwlab import system_fonts
+from hwlab.fonts import Fonts
 from hwlab.steps.store.picture import draw
 
 CHINESE_FONT = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
@@ -67,6 +68,11 @@ def test_in_strict_prose_a_character_without_a_font_is_a_fault(report):
     faults = report.make(f"Fine.\n\n{NO_CHARACTER}\n\n$\\text{{🎉}}$").faults()
     assert "demo.md:3: no font has" in faults and "install" in faults
     assert "demo.md:5: the emoji 🎉 cannot stand in a formula" in faults
+
+
+def test_a_joiner_stays_only_where_one_font_can_honour_it():
+    text = "👩\u200d🎨 🤷\u200d♂\ufe0f می\u200cروم a\u200db"
+    assert Fonts({}).without_idle_steering(text) == "👩\u200d🎨 🤷♂ می\u200cروم ab"
 
 
 def test_a_figure_borrows_a_font():
