@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hwlab.engines.protocol import Printed
-from hwlab.errors import CONFIGURATION, BuildError, Diagnostic, Findings, Location, raise_all
+from hwlab.errors import BuildError, Diagnostic, Findings, Location, raise_all
 from hwlab.writers.latex import SOURCE_MARK
 from hwlab.writers.sources import Sources
 
@@ -40,15 +40,9 @@ class TexEngine:
         _command()
 
     def prepare(self, sources: Sources) -> Callable[[], Printed]:
-        lenient = {node.where for node in sources.document.nodes if node.lenient}
-        if not (sources.materials.snapshot.root / CONFIGURATION.file).exists() and lenient:
-            lenient.add(CONFIGURATION)  # the title block of a lone file
-        complaints = sources.latex.complaints
-        raise_all(replace(found, hint="the other engines can") for found in complaints if found.where not in lenient)
-        # The author of a notebook cannot choose what a library prints.
-        hint = "such characters are printed as their numbers, and the other engines can set them"
-        notes = [replace(found, severity="note", hint=hint) for found in complaints[:1]]
-        return lambda: _compile(sources, notes)
+        complaints = [replace(found, hint="the other engines can") for found in sources.latex.complaints]
+        raise_all(found for found in complaints if found.severity == "error")
+        return lambda: _compile(sources, complaints[:1])
 
 
 def _compile(sources: Sources, notes: list[Diagnostic]) -> Printed:

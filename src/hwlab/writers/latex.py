@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import partial
+from functools import cached_property, partial
 from urllib.parse import quote
 
 from hwlab import maths
@@ -13,6 +13,7 @@ from hwlab.model.document import Document
 from hwlab.model.fitting import Panel
 from hwlab.model.numbers import number_as_tex, split_exponent
 from hwlab.model.tree import Block
+from hwlab.system_fonts import described
 from hwlab.writers import latex_text
 from hwlab.writers.base import ROUND_DELIMITERS, UNBROKEN_ALGORITHM, Writer, without_links
 from hwlab.writers.highlighting import WRAP
@@ -34,7 +35,7 @@ class LatexWriter(Writer):
         super().__init__(document, materials)
         self.templates = Templates(materials.snapshot, "latex", keep_trailing_newline=True, **ROUND_DELIMITERS)
         self.templates.environment.filters |= {"prose": self.inline, "text": partial(self._escape, where=CONFIGURATION)}
-        self._beyond: dict[Location, str] = {}  # by place, a character that pdfLaTeX lacks
+        self._beyond: dict[Location, Diagnostic] = {}  # by place, of a character that pdfLaTeX lacks
         self._bold = 0  # how many Strong nodes the present words lie in
         self._held_notes: dict[int, str] | None = None  # footnotes that must wait for the end of the block
 
@@ -55,17 +56,26 @@ class LatexWriter(Writer):
         return re.sub(r"(?m)^[^%\n]*\\begin\{document\}", lambda found: support + found[0], source, count=1)
 
     def complaints(self) -> list[Diagnostic]:
-        return [
-            Diagnostic(f"pdfLaTeX cannot set {char!r} (U+{ord(char):04X}, {unicodedata.name(char, 'unnamed')})", where)
-            for where, char in self._beyond.items()
-        ]
+        return list(self._beyond.values())
+
+    @cached_property
+    def _lenient(self) -> set[Location]:
+        """The author of a notebook cannot choose what a library prints. A lone one gives the title block too."""
+        places = {node.where for node in self.document.nodes if node.lenient}
+        is_lone = places and not (self.materials.snapshot.root / CONFIGURATION.file).exists()
+        return places | {CONFIGURATION} if is_lone else places
 
     def _escape(self, text: str, where: Location) -> str:
         beyond: set[str] = set()
         escaped = latex_text.escape(text, beyond)
-        if beyond:
-            self._beyond.setdefault(where, min(beyond, key=text.find))
-        return escaped
+        if not beyond:
+            return escaped
+        message = f"pdfLaTeX cannot set {described(min(beyond, key=text.find))}"
+        if where not in self._lenient:
+            self._beyond.setdefault(where, Diagnostic(message, where))
+            return escaped
+        self._beyond.setdefault(where, Diagnostic(f"{message}, so □ is printed for it and its like", where, "note"))
+        return latex_text.escape(text.translate(dict.fromkeys(map(ord, beyond), "□")), beyond)
 
     def blocks(self, nodes: Iterable[Block]) -> str:
         """Each block says where it came from: the file's own name, since its folders differ between checkouts."""
