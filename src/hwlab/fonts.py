@@ -13,7 +13,7 @@ import uharfbuzz
 from hwlab.errors import BuildError, Location
 from hwlab.files import digest
 from hwlab.maths import FONT_FILE
-from hwlab.system_fonts import SystemFont, described, font_with, what_to_install
+from hwlab.system_fonts import SystemFont, font_with, is_printable
 
 _ALWAYS = {*map(chr, range(32, 127)), *"\xa0‐–—‘’“”−×·…"}  # for what templates and CSS add to the text
 _INVISIBLE = "\n\t\r\xad\u200b"
@@ -83,7 +83,9 @@ class Fonts:
     def lacking(self, text: str) -> list[str]:
         """The characters that no font has."""
         visible = (char for char in dict.fromkeys(unicodedata.normalize("NFC", text)) if char not in _INVISIBLE)
-        return [char for char in visible if _is_unprintable(char) or (self._is_foreign(char) and not self.borrow(char))]
+        return [
+            char for char in visible if not is_printable(char) or (self._is_foreign(char) and not self.borrow(char))
+        ]
 
     def without_idle_steering(self, text: str) -> str:
         """A joiner serves within a word, or within an emoji from one font. Across two, Typst would lose a part."""
@@ -94,11 +96,6 @@ class Fonts:
             return found[0] if len(joinable) == 2 and found[0] in "\u200c\u200d" else ""
 
         return re.sub(f"[{_STEERING}]", kept, text)
-
-    def complaint(self, char: str) -> str:
-        if _is_unprintable(char):
-            return f"no font has {described(char)}, which is no printable character"
-        return f"no font has {described(char)}; {what_to_install(char)}"
 
     def width(self, text: str) -> float:
         """In em."""
@@ -140,10 +137,6 @@ def _further(kind: str, data: bytes) -> Face:
     """It is a family by itself, since WeasyPrint would take two fonts of one family for the same."""
     name = f"{kind}-{digest(data)[:16]}"
     return Face(f"hwlab {name}", name)
-
-
-def _is_unprintable(char: str) -> bool:
-    return unicodedata.category(char) in ("Cc", "Co")
 
 
 def _subset(face: uharfbuzz.Face, text: str, is_shaped: bool) -> bytes:

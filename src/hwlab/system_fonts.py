@@ -20,9 +20,6 @@ class SystemFont:
     is_regular: bool
     is_coloured: bool
 
-    def has(self, char: str) -> bool:
-        return ord(char) in self.face.unicodes
-
 
 @cache
 def _installed() -> list[SystemFont]:
@@ -44,16 +41,23 @@ def _installed() -> list[SystemFont]:
 @cache
 def font_with(char: str, coloured: bool = True) -> SystemFont | None:
     """`coloured` allows the fonts of emoji, which have pictures in place of outlines."""
-    if unicodedata.category(char) in ("Cc", "Co", "Cs"):  # what a font has there is not what was meant
-        return None
-    return next((font for font in _installed() if (coloured or not font.is_coloured) and font.has(char)), None)
+    allowed = (font for font in _installed() if coloured or not font.is_coloured)
+    return next((font for font in allowed if ord(char) in font.face.unicodes), None)
 
 
 def described(char: str) -> str:
     return f"{char!r} (U+{ord(char):04X}, {unicodedata.name(char, 'unnamed')})"
 
 
-def what_to_install(char: str) -> str:
+def is_printable(char: str) -> bool:
+    """What a font has in the place of any other is not what was meant."""
+    return unicodedata.category(char) not in ("Cc", "Co", "Cs")
+
+
+def complaint(char: str) -> str:
+    """That no font has it, and what to install."""
+    if not is_printable(char):
+        return f"no font has {described(char)}, which is no printable character"
     script = unicodedata.name(char, "").partition(" ")[0]
     if script in _EAST_ASIAN:
         font, package = "Noto Sans CJK", "fonts-noto-cjk"
@@ -61,4 +65,5 @@ def what_to_install(char: str) -> str:
         font, package = "Noto Color Emoji or Noto Sans Symbols", "fonts-noto-color-emoji fonts-noto-core"
     else:
         font, package = "the Noto font of its script", "fonts-noto-core"
-    return f"install {font} (Debian or Ubuntu: sudo apt install {package}), or name a font file under `fonts`"
+    advice = f"install {font} (Debian or Ubuntu: sudo apt install {package}), or name a font file under `fonts`"
+    return f"no font has {described(char)}; {advice}"

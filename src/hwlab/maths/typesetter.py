@@ -19,7 +19,7 @@ from hwlab.maths.output.speech import spoken
 from hwlab.maths.output.to_typst import LONG_PIECE, Writer, said
 from hwlab.maths.parse import checking
 from hwlab.maths.parse.tokens import COMMAND, MathsError, UnknownError
-from hwlab.system_fonts import described, font_with, what_to_install
+from hwlab.system_fonts import complaint, font_with, is_printable
 
 _LONG = 12.0  # em: a longer inline formula may break across lines
 _MANY_ROWS = 12  # more of them may break across pages, even if they share one number
@@ -201,16 +201,11 @@ class Typesetter:
     def _foreign(self, shown: str, formula: Formula) -> str:
         foreign = ""
         for char in dict.fromkeys(shown):
-            if " " <= char <= "~" or char in "\t\r\n":
-                continue
-            is_character = unicodedata.category(char) not in ("Cc", "Co", "Cs", "Zl", "Zp")
-            if is_character and ord(char) in self._characters:
+            if char in "\t\r\n" or (is_printable(char) and ord(char) in self._characters):
                 continue
             line = formula.tex.count("\n", 0, max(formula.tex.find(char), 0))
-            if not is_character:
-                raise MathsError(f"{described(char)} is no printable character", line)
-            if not font_with(char):
-                raise MathsError(f"no font has {described(char)}; {what_to_install(char)}", line)
+            if not (is_printable(char) and font_with(char)):
+                raise MathsError(complaint(char), line)
             if not font_with(char, coloured=False):
                 raise MathsError(f"the emoji {char} cannot stand in a formula: put it in the prose", line)
             foreign += char

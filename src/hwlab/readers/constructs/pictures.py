@@ -11,6 +11,7 @@ from hwlab.files import Memo, Snapshot, digest
 from hwlab.fonts import Fonts
 from hwlab.model.tree import TEXT_WIDTH, Picture
 from hwlab.sandbox import font_folder, typst_compiler
+from hwlab.system_fonts import complaint
 
 _UPRIGHT, _ORIENTATION = 1, 0x0112  # in EXIF
 _ALONE_ON_A_PAGE = '#set page(width: auto, height: auto, margin: 0pt, fill: none)\n#set text(font: "STIXGeneral")\n'
@@ -75,7 +76,7 @@ class Pictures:
             raise ValueError(f"{name} is not a whole SVG image ({error})") from None
         words = "".join(text for element in elements if element.tag.endswith("text") for text in element.itertext())
         if lacking := self._fonts.lacking(words):
-            raise ValueError(f"{name}: {self._fonts.complaint(lacking[0])}")
+            raise ValueError(f"{name}: {complaint(lacking[0])}")
         return words
 
     def _convert(self, name: str, data: bytes, given: str, wanted: Any, words: str = "") -> bytes:

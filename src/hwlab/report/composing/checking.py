@@ -12,6 +12,7 @@ from hwlab.fonts import Fonts
 from hwlab.maths import Formula, MathsError, Typesetter
 from hwlab.model import tree
 from hwlab.model.rewriting import Changes, changed
+from hwlab.system_fonts import complaint
 
 Tree = TypeVar("Tree", bound=tree.Node)
 
@@ -30,7 +31,7 @@ def printable(nodes: list[Tree], fonts: Fonts, findings: Findings) -> list[Tree]
             if node.lenient:
                 text = _with_boxes(text, fonts, node.where)
             for char in fonts.lacking(text)[:1]:
-                findings.fault(fonts.complaint(char), node.where)
+                findings.fault(complaint(char), node.where)
             if text != node.text:
                 changes[node] = {"text": text}
     return changed(nodes, changes)
@@ -62,7 +63,7 @@ def name_fonts(fonts: Fonts, findings: Findings) -> None:
     if fonts.boxed:
         char = max(fonts.boxed, key=str.isprintable)
         others = f" and {len(fonts.boxed) - 1} more" if len(fonts.boxed) > 1 else ""
-        findings.note(fonts.complaint(char), fonts.boxed[char], hint=f"□ is printed for it{others}")
+        findings.note(complaint(char), fonts.boxed[char], hint=f"□ is printed for it{others}")
 
 
 def check_formulas(nodes: Iterable[tree.Node], maths: Typesetter, engine: str, findings: Findings) -> set[Formula]:
