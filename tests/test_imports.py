@@ -11,6 +11,35 @@ MODULES = {
     for path in (SOURCE / "hwlab").rglob("*.py")
 }
 
+# What each folder or top-level module may import, beside itself and the plumbing.
+PLUMBING = {"errors", "files", "hashing", "resources", "threads"}
+TYPE = {"maths", "fonts", "system_fonts", "sandbox"}
+REPORT = {"config", "steps", "cells", "readers", "bibliography", "model", "writers", "engines", *TYPE}
+LAYERS = {
+    **dict.fromkeys([*PLUMBING, "checks", "plots", "system_fonts", "sandbox", "scaffold"], set()),
+    # The library, which only a report's own code joins to the machinery.
+    "kernels": {"checks"},
+    "learn": {"checks", "kernels"},
+    "datasets": {"checks"},
+    # Running code.
+    "steps": {"system_fonts"},
+    "cells": {"steps"},
+    # From text to pages. Readers and writers meet only in the model.
+    "maths": {"system_fonts"},
+    "fonts": {"maths", "system_fonts"},
+    "model": {"config", "maths"},
+    "bibliography": {"maths", "model"},
+    "readers": {"cells", "model", *TYPE},
+    "config": {"readers"},
+    "writers": {"config", "model", *TYPE},
+    "engines": {"config", "model", "writers", *TYPE},
+    # A build, and what calls it.
+    "report": REPORT,
+    "preview": {"report", *REPORT},
+    "cli": {"config", "preview", "readers", "report", "scaffold"},
+    "__main__": {"cli"},
+}
+
 
 def imported_by(path):
     """Those inside functions and under TYPE_CHECKING count too."""
@@ -23,6 +52,16 @@ def imported_by(path):
             inner = (f"{node.module}.{alias.name}" for alias in node.names)
             names |= {name if name in MODULES else node.module for name in inner}
     return names & MODULES.keys()
+
+
+def test_each_folder_imports_only_from_the_layers_below_it():
+    wrong = []
+    for name, path in MODULES.items():
+        for other in imported_by(path) - {"hwlab"} if name != "hwlab" else ():
+            importer, imported = name.split(".")[1], other.split(".")[1]
+            if imported not in {importer, *PLUMBING, *LAYERS[importer]}:
+                wrong.append(f"{name} imports {other}")
+    assert wrong == []
 
 
 def test_there_is_no_import_cycle():
