@@ -73,6 +73,6 @@ def _relabelled(text: str, prefix: str) -> str:
         aliases = "".join(f"{{% set {prefix}{name} = {name} %}}\n" for name in names)
         return f"{aliases}{{% {tag[1]} {', '.join(prefix + name for name in names)}"
 
-    text = re.sub(r"\{% (table|figure) (\w+(?:, \w+)*)(?=,| %\})", renamed, text)
+    text = re.sub(r"\{% (table|figure) (\w+(?:, \w+)*)(?=,| %\}|\s)", renamed, text)
     text = re.sub(r'\\label\{|label="', lambda start: start[0] + prefix, text)
     return re.sub(r"\bref\(.*?\)", lambda call: re.sub(r'"(\w+)"', rf'"{prefix}\1"', call[0]), text)

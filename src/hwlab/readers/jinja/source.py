@@ -4,7 +4,7 @@ import re
 import traceback
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
+from functools import partial
 from typing import Any
 
 import jinja2
@@ -23,7 +23,7 @@ from hwlab.readers.markdown.reader import Source
 from hwlab.readers.markdown.section import read_section
 from hwlab.readers.surroundings import Surroundings
 
-Rewrite = Callable[[nodes.Template], nodes.Template]  # equal ones must do the same
+Rewrite = Callable[[nodes.Template], nodes.Template]
 
 TOTAL_POINTS = "total_points"  # a name that all prose has
 _JINJAS_OWN = {"loop", "caller", "varargs", "kwargs", EXPANSION}
@@ -51,21 +51,6 @@ def _compile(file: str, tree: nodes.Template) -> jinja2.Template:
     return ENVIRONMENT.template_class.from_code(ENVIRONMENT, code, ENVIRONMENT.make_globals(None))
 
 
-class _Parsed:
-    """All that follows from a file's text alone. It is shared, so its tree must not be changed."""
-
-    def __init__(self, file: str, text: str, rewrite: Rewrite | None) -> None:
-        self._file, self.tree = file, _parse(file, text, rewrite)
-        self.names = list(self.tree.find_all(nodes.Name))
-
-    @cached_property
-    def template(self) -> jinja2.Template:
-        return _compile(self._file, self.tree)
-
-
-_parsed = lru_cache(maxsize=256)(_Parsed)
-
-
 class Prose:
     """`text` starts at `first_line` of `file`. Faults of its syntax go to `findings`, and the rest is read on."""
 
@@ -86,15 +71,15 @@ class Prose:
             where = self.place(self._text.count("\n", 0, found.start()) + 1)
             findings.fault(f"no font has the character {found[0] if found[0][1:] else f'U+{ord(found[0]):04X}'}", where)
         self._text = marks.FORBIDDEN.sub("", self._text)
-        self._parsed = self._parse_what_can_be(findings)
-        self._tree, self._names = self._parsed.tree, self._parsed.names
+        self._tree = self._parse_what_can_be(findings)
+        self._names = list(self._tree.find_all(nodes.Name))
         self.names = {name.name for name in self._names} - {EXPANSION}
 
-    def _parse_what_can_be(self, findings: Findings) -> _Parsed:
+    def _parse_what_can_be(self, findings: Findings) -> nodes.Template:
         """After a fault, go on without the expressions of its line or, if that is not enough, without any tag."""
         while True:
             try:
-                return _parsed(self.file, self._text, self._rewrite)
+                return _parse(self.file, self._text, self._rewrite)
             except TemplateSyntaxError as error:
                 findings.fault(f"malformed tag: {error.message}{self._hint(error)}", self.place(error.lineno))
                 lines = self._text.split("\n")
@@ -140,8 +125,7 @@ class Prose:
         return {block.call.args[1].as_const()[0]: self.place(block.lineno) for block in blocks}
 
     def compile(self) -> jinja2.Template:
-        """Any later `Prose` with this file and text finds the work done."""
-        return self._parsed.template
+        return _compile(self.file, self._tree)
 
     def read(self, values: Mapping[str, Any], surroundings: Surroundings, findings: Findings) -> Reading:
         expansion = Expansion(self.place, surroundings, findings)
