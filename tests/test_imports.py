@@ -16,7 +16,7 @@ PLUMBING = {"errors", "files", "hashing", "resources", "threads"}
 TYPE = {"maths", "fonts", "system_fonts", "sandbox"}
 REPORT = {"config", "steps", "cells", "readers", "bibliography", "model", "writers", "engines", *TYPE}
 LAYERS = {
-    **dict.fromkeys([*PLUMBING, "checks", "plots", "system_fonts", "sandbox", "scaffold"], set()),
+    **dict.fromkeys([*PLUMBING, "checks", "plots", "system_fonts", "sandbox", "scaffold"], ()),
     # The library, which only a report's own code joins to the machinery.
     "kernels": {"checks"},
     "learn": {"checks", "kernels"},

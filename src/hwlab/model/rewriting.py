@@ -1,17 +1,19 @@
 """Changed copies of finished trees. A copy shares all that is unchanged, so a pass costs only what it concerns."""
 
+import operator
 from collections.abc import Iterable, Mapping
-from dataclasses import is_dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
 
-from hwlab.model.tree import Cell, Grid, Node, Subfigure
+from hwlab.model.tree import Cell, Grid, Node, Subfigure, Target
 
 Changes = dict[Node, dict[str, Any]]  # the new values of some fields of some nodes
 Kind = TypeVar("Kind", bound=Node)
 Tree = TypeVar("Tree")
 
-_HOLDERS = (Node, Grid, Cell, Subfigure)  # all that may have nodes in its fields
+_HOLDERS = (list, Node, Grid, Cell, Subfigure)  # all that may have nodes in it
+_BY_IDENTITY = (Node, Grid, Cell, Subfigure, Target)
 
 
 @cache
@@ -24,9 +26,9 @@ def select(nodes: Iterable[Node], *wanted: type[Kind]) -> list[Kind]:
     found: list[Kind] = []
     classes: tuple[type, ...] = wanted
     for node in nodes:
-        if _holds(node.kinds, classes):
-            if isinstance(node, wanted):
-                found.append(node)
+        if isinstance(node, wanted):
+            found.append(node)
+        if _holds(node.inner_kinds, classes):
             found += select(node.inside(), *wanted)
     return found
 
@@ -34,20 +36,34 @@ def select(nodes: Iterable[Node], *wanted: type[Kind]) -> list[Kind]:
 def changed(nodes: list[Tree], changes: Mapping[Node, dict[str, Any]]) -> list[Tree]:
     """These nodes, with the changes made wherever their subjects lie."""
     concerned = frozenset(map(type, changes))
-    copies: dict[object, Any] = {}  # what stands in two places, as a cell that spans does, stays one thing
+    copies: dict[int, Any] = {}  # what stands in two places, as a cell that spans does, stays one thing
 
     def visit(value: Any) -> Any:
         if isinstance(value, list):
-            items = [visit(item) for item in value]
-            return value if all(new is old for new, old in zip(items, value, strict=True)) else items
-        if not isinstance(value, _HOLDERS) or (isinstance(value, Node) and concerned.isdisjoint(value.kinds)):
-            return value
+            items = [item if is_apart(item) else visit(item) for item in value]
+            return value if all(map(operator.is_, items, value)) else items
         if id(value) not in copies:
-            given = changes.get(value, {}) if isinstance(value, Node) else {}
-            parts = {name: visit(given.get(name, getattr(value, name))) for name in _field_names(value)}
-            is_unchanged = all(part is getattr(value, name) for name, part in parts.items())
-            copies[id(value)] = value if is_unchanged else replace(value, **parts)
+            copies[id(value)] = copy_of(value)
         return copies[id(value)]
+
+    def is_apart(value: Any) -> bool:
+        if isinstance(value, Node):
+            return type(value) not in concerned and concerned.isdisjoint(value.inner_kinds)
+        return not isinstance(value, _HOLDERS)
+
+    def copy_of(value: Any) -> Any:
+        is_node = isinstance(value, Node)
+        parts = dict(changes.get(value, {})) if is_node else {}
+        if not is_node or not concerned.isdisjoint(value.inner_kinds):
+            for name, part in (_fields(value) | parts).items():
+                if not is_apart(part) and (visited := visit(part)) is not part:
+                    parts[name] = visited
+        if not parts:
+            return value
+        copy = replace(value, **parts)
+        if is_node and not any(isinstance(part, _HOLDERS) for part in parts.values()):
+            copy.inner_kinds = value.inner_kinds  # which for a large table takes long to find
+        return copy
 
     return list(visit(nodes)) if changes else nodes
 
@@ -60,11 +76,11 @@ def same(first: Any, second: Any) -> bool:
         return False
     if isinstance(first, list):
         return len(first) == len(second) and all(map(same, first, second))
-    if is_dataclass(first):
-        return all(same(getattr(first, name), getattr(second, name)) for name in _field_names(first))
+    if isinstance(first, _BY_IDENTITY):
+        ours, theirs = _fields(first), _fields(second)
+        return ours == theirs or all(map(same, ours.values(), theirs.values()))
     return bool(first == second)
 
 
-def _field_names(value: Any) -> Iterable[str]:
-    names: Iterable[str] = value.__dataclass_fields__
-    return names
+def _fields(value: Any) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in value.__dataclass_fields__}

@@ -35,9 +35,10 @@ class Node:
         return ()
 
     @cached_property
-    def kinds(self) -> frozenset[type[Node]]:
-        """Its class, and those of all inside it. Ask only of a finished tree."""
-        return _shared(frozenset({type(self)}.union(*(node.kinds for node in self.inside()))))
+    def inner_kinds(self) -> frozenset[type[Node]]:
+        """The classes of all the nodes inside it. Ask only of a finished tree."""
+        inside = list(self.inside())
+        return _shared(frozenset(map(type, inside)).union(*(node.inner_kinds for node in inside)))
 
 
 @cache

@@ -125,6 +125,8 @@ class _Watcher:
                 if builder.save >= self._shown:
                     self._shown = builder.save if news.version else self._shown
                     self._tell(news)
+                    if builder.save < self._saves:
+                        self._tell(Started())
             case Ended():
                 self._end_build(news)
             case _ if builder.save == self._saves:

@@ -5,9 +5,10 @@ Each returns a new document, and changes no node in place: see `model/rewriting.
 
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 
 from hwlab.config import Author, Project, Section
-from hwlab.errors import CONFIGURATION, Findings
+from hwlab.errors import CONFIGURATION, Findings, Location
 from hwlab.model import tree
 from hwlab.model.citations import citation_wordings, with_works
 from hwlab.model.document import Document
@@ -17,7 +18,7 @@ from hwlab.model.points import point_sums
 from hwlab.model.questions import find_questions
 from hwlab.model.references import reference_wordings
 from hwlab.model.remarks import quiet
-from hwlab.model.rewriting import Changes, changed, select
+from hwlab.model.rewriting import Changes, changed, same, select
 from hwlab.model.tree import Block, Inline, Text
 from hwlab.report.composing import checking, replication
 from hwlab.report.composing.manuscript import ABSTRACT
@@ -36,6 +37,15 @@ class Context:
     materials: Materials
     engine: str
     findings: Findings
+
+    @cached_property
+    def sound(self) -> dict[Location, list[Block]]:
+        """The blocks of this process's last build, if the checks had nothing to say about them."""
+        materials = self.materials
+        return self.sections.keeper.memory.held("sound", [materials.maths, materials.layout, self.engine], dict)
+
+    def unchecked(self, blocks: list[Block]) -> list[Block]:
+        return [block for block in blocks if block not in self.sound.get(block.where, ())]
 
     def shown(self, name: str) -> list[Block]:
         section = self.trees[name]
@@ -199,18 +209,34 @@ def word_title_block(document: Document, context: Context) -> Document:
     )
 
 
+def reuse_sound_blocks(document: Document, context: Context) -> Document:
+    """What comes after knows them by their identity, and passes them over."""
+
+    def earlier(block: Block) -> Block:
+        return next((sound for sound in context.sound.get(block.where, ()) if same(sound, block)), block)
+
+    return document.with_each_part(lambda blocks: list(map(earlier, blocks)))
+
+
 def make_printable(document: Document, context: Context) -> Document:
     found, findings = Findings(), context.findings
     checking.printable([Text(document.stamp, where=CONFIGURATION)], context.materials.fonts, found)
-    document = document.with_each_part(lambda blocks: checking.printable(blocks, context.materials.fonts, found))
+    unchecked = context.unchecked(document.blocks)
+    printable = dict(zip(unchecked, checking.printable(unchecked, context.materials.fonts, found), strict=True))
+    document = document.with_each_part(lambda blocks: [printable.get(block, block) for block in blocks])
     # A fault in the words of report.toml has been named already, with its line.
     findings.faults += [fault for fault in found.faults if fault.where != CONFIGURATION or not findings.faults]
     return document
 
 
+def _unchecked_formulas(document: Document, context: Context) -> list[tree.Math | tree.Display]:
+    nodes = tree.walk(context.unchecked(document.blocks))
+    return [node for node in nodes if isinstance(node, tree.Math | tree.Display)]
+
+
 def draw_formulas(document: Document, context: Context) -> Document:
     materials, findings = context.materials, context.findings
-    nodes = [node for node in tree.walk(document.blocks) if isinstance(node, tree.Math | tree.Display)]
+    nodes = _unchecked_formulas(document, context)
     materials.only_for_tex |= checking.check_formulas(nodes, materials.maths, context.engine, findings)
     if not findings.faults:
         drawn = [node for node in nodes if node.formula not in materials.only_for_tex]
@@ -221,12 +247,26 @@ def draw_formulas(document: Document, context: Context) -> Document:
 
 def name_fonts(document: Document, context: Context) -> Document:
     materials = context.materials
-    for node in () if context.findings.faults else document.nodes:
-        if isinstance(node, tree.Math | tree.Display):
-            is_source = node.formula in materials.only_for_tex
-            for char in node.formula.readable if is_source else materials.maths.foreign(node.formula):
-                materials.fonts.borrow(char, coloured=is_source)
+    for node in () if context.findings.faults else _unchecked_formulas(document, context):
+        is_source = node.formula in materials.only_for_tex
+        for char in node.formula.readable if is_source else materials.maths.foreign(node.formula):
+            materials.fonts.borrow(char, coloured=is_source)
     checking.name_fonts(materials.fonts, context.findings)
+    return document
+
+
+def remember_sound_blocks(document: Document, context: Context) -> Document:
+    materials, findings = context.materials, context.findings
+    if findings.faults or materials.only_for_tex or materials.fonts.borrowed or materials.fonts.boxed:
+        return document
+    noted = {note.where for note in findings.notes}
+    doubtful = {
+        block for block in context.unchecked(document.blocks) if any(node.where in noted for node in tree.walk([block]))
+    }
+    context.sound.clear()
+    for block in document.blocks:
+        if block not in doubtful:
+            context.sound.setdefault(block.where, []).append(block)
     return document
 
 
@@ -248,7 +288,9 @@ PASSES: tuple[Callable[[Document, Context], Document], ...] = (
     list_questions,
     word_title_block,
     # The words are final from here on.
+    reuse_sound_blocks,
     make_printable,
     draw_formulas,
     name_fonts,  # of the words and the formulas
+    remember_sound_blocks,
 )
