@@ -81,12 +81,12 @@ class FileDigests:
         return dict(list(self.known.items())[-self._MOST :])
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_whole(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Write a file completely or not at all, short of a power cut."""
     write_together({path: data}, durable=False)
 
 
-def write_together(contents: dict[Path, bytes], *, durable: bool = True) -> None:
+def write_together(contents: Mapping[Path, bytes | Iterable[bytes]], *, durable: bool = True) -> None:
     """Write all the files beside their places and only then move them in, so a full disk changes none of them."""
     staged = {path: path.with_name(f".{path.name}{PARTIAL}") for path in contents}
     try:
@@ -94,7 +94,7 @@ def write_together(contents: dict[Path, bytes], *, durable: bool = True) -> None
             path.parent.mkdir(parents=True, exist_ok=True)
             try:
                 with staged[path].open("wb") as file:
-                    file.write(data)
+                    file.writelines([data] if isinstance(data, bytes) else data)
                     file.flush()
                     if durable:
                         os.fsync(file.fileno())

@@ -222,10 +222,10 @@ def test_plain_data_never_makes_an_object_of_another_class():
 
 def test_the_least_recently_used_go_first_and_the_submission_stays(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "LIMIT", 2500)
-    shelf = store.Store(tmp_path)
-    for age, key in enumerate("abcde"):
-        shelf.put(key, {}, bytes(1000))
-        os.utime(shelf.folder / "entries" / key, (age, age))
-    shelf.touch("b")
-    shelf.tidy(keep={"a"})
-    assert [key for key in "abcde" if shelf.get(key)] == ["a", "b", "e"]
+    kept, (a, b, c, d, e) = store.Store(tmp_path), (letter * 64 for letter in "abcde")
+    for age, key in enumerate((a, b, c, d, e)):
+        kept.put(key, {}, bytes(1000))
+        os.utime(kept.path(key), (age, age))
+    kept.touch(b)
+    kept.tidy(keep={a})
+    assert [key for key in (a, b, c, d, e) if kept.get(key)] == [a, b, e]

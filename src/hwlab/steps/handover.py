@@ -13,7 +13,7 @@ from hwlab.steps.tracing.writers import LOG, Writer, step_of
 
 def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
     """Of a run that has ended, even in failure."""
-    world, step = plan.shelf.world, step_of(label)
+    world, step = plan.lookup.world, step_of(label)
     may_differ = bool(plan.graph.inputs_behind([step]) & {"seed", *plan.settings}) and not outcome.fetches
     trial = may_differ and (plan.draft or plan.further)
     for path in _files(plan, outcome.inputs):
@@ -26,12 +26,12 @@ def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
         left = state if name in outcome.products else LOG
         world.writers.add(Writer(name.partition(" ")[2], label, left, plan.family(step), trial, certain))
     if outcome.outputs:
-        world.writers.save(plan.shelf.store)
+        world.writers.save(plan.lookup.store)
 
 
 def leftovers(plan: Plan, label: str, outcome: Outcome) -> list[Diagnostic]:
     """The files that a submission's run has read, but that only a draft of this step or an earlier one has computed."""
-    world, faults = plan.shelf.world, []
+    world, faults = plan.lookup.world, []
     for name in () if plan.draft or plan.further else sorted(outcome.inputs.keys() - outcome.outputs.keys()):
         kind, _, file = name.partition(" ")
         writer = world.writers.of(world.path(file)) if kind == "contents" else None
@@ -47,7 +47,7 @@ def leftovers(plan: Plan, label: str, outcome: Outcome) -> list[Diagnostic]:
 
 def _files(plan: Plan, states: Inputs) -> dict[Path, str]:
     found = ((name.partition(" ")[2], state) for name, state in states.items() if name.startswith(FILES))
-    return {plan.shelf.world.path(name): state for name, state in found}
+    return {plan.lookup.world.path(name): state for name, state in found}
 
 
 def _abouts(plan: Plan, names: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -72,7 +72,7 @@ def is_mixed(plan: Plan, names: list[str]) -> bool:
         if any(read[path] != left[path] for path in known if path in left):
             return True
         left |= own
-    writers = {path: plan.shelf.world.writers.of(path) for path in ([] if plan.further else left)}
+    writers = {path: plan.lookup.world.writers.of(path) for path in ([] if plan.further else left)}
     return any(writer and writer.state not in (left[path], LOG) for path, writer in writers.items())
 
 
@@ -83,7 +83,7 @@ def overtaken(plan: Plan, names: list[str]) -> BuildError | None:
         first = {path: (name, state) for path, state in _files(plan, about["outputs"]).items()} | first
     for name, about in _abouts(plan, names):
         for file in paths_in(about["inputs"], ["contents"]):
-            writer, state = first.get(plan.shelf.world.path(file), (name, ""))
+            writer, state = first.get(plan.lookup.world.path(file), (name, ""))
             if names.index(writer) > names.index(name) and about["inputs"][f"contents {file}"] != state:
                 message = f"the step {name!r} reads {file} before {writer!r} writes it"
                 return BuildError(message, plan.graph.steps[name].where, "give it that step as a parameter")

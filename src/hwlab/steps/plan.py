@@ -14,7 +14,7 @@ from hwlab.files import FileDigests, digest, path_digest
 from hwlab.steps.code.paths import is_suspect
 from hwlab.steps.decorator import step_seed
 from hwlab.steps.graph import Graph
-from hwlab.steps.store.lookup import Result, Shelf
+from hwlab.steps.store.lookup import Lookup, Result
 from hwlab.steps.tracing.inputs import FILES, reason
 
 
@@ -34,7 +34,7 @@ class DataFile:
 @dataclass(eq=False)
 class Plan:
     graph: Graph
-    shelf: Shelf
+    lookup: Lookup
     settings: dict[str, Any]
     files: dict[str, DataFile]
     seed: int
@@ -87,7 +87,7 @@ class Plan:
 
     def result(self, name: str) -> Result | None:
         key = self.key(name) if self.graph.steps[name].stored else None
-        return self.shelf.find(key) if key else None
+        return self.lookup.find(key) if key else None
 
     def current(self, name: str) -> bool:
         return (self.result(name) if self.graph.steps[name].stored else self.parts(name)) is not None
@@ -121,7 +121,7 @@ class Plan:
         before, parts = last["parts"], self.parts(name) or self.own_parts(name)
         known = parts.keys() | (before.keys() if self.parts(name) else set())
         changed = sorted(part for part in known if parts.get(part) != before.get(part))
-        reasons = list(dict.fromkeys(map(reason, [*changed, *self.shelf.changes(last)])))
+        reasons = list(dict.fromkeys(map(reason, [*changed, *self.lookup.changes(last)])))
         if self.parts(name) is None:
             upstream = self.graph.closure(self.graph.steps[name].upstream)
             reasons.append(

@@ -5,7 +5,8 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -67,19 +68,12 @@ def results(name: str, out: str | os.PathLike[str] | None = None) -> Any:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             importer = Importer(Snapshot(places.pop("") or folder), scratch, places | {"hwlab": None})
             stack.enter_context(importer.active())
-        return values.load(store.path(keys[name]), _class_or_stand_in if homes else _our_class_or_stand_in)
+        return values.load(store.path(keys[name]), partial(_class_or_stand_in, bool(homes)))
 
 
-def _class_or_stand_in(module: str, name: str, fields: list[str]) -> Any:
-    """A class that can no longer be imported comes as a dataclass of the same fields."""
-    try:
-        return import_class(module, name, fields)
-    except Exception:
-        return dataclasses.make_dataclass(name.rpartition(".")[2], fields)
-
-
-def _our_class_or_stand_in(module: str, name: str, fields: list[str]) -> Any:
-    """Release 1.0 kept no record of where the author's modules are."""
-    if module.partition(".")[0] == "hwlab":
-        return import_class(module, name, fields)
+def _class_or_stand_in(knows_homes: bool, module: str, name: str, fields: list[str]) -> Any:
+    """A class that cannot be imported comes as a dataclass of the same fields. Release 1.0 kept no modules' homes."""
+    with suppress(Exception):
+        if knows_homes or module.partition(".")[0] == "hwlab":
+            return import_class(module, name, fields)
     return dataclasses.make_dataclass(name.rpartition(".")[2], fields)

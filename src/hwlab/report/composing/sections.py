@@ -27,7 +27,6 @@ from hwlab.report.composing.manuscript import ABSTRACT, Manuscript
 from hwlab.report.composing.replication import Repeats
 from hwlab.report.experiments.answers import Answers
 from hwlab.report.experiments.listings import source_of
-from hwlab.report.experiments.loading import Experiments
 from hwlab.report.memory import Keeper
 from hwlab.writers.templates import Templates
 
@@ -115,8 +114,6 @@ class Sections:
             return None
         found: SectionTree = kept.value
         try:
-            for path in kept.files:
-                self._vouch_for(path)
             listings = {listed: self.answers.ask(source_of, listed, name) for listed in found.listings}
         except BuildError:  # reading it again gives the fault its place
             return None
@@ -208,13 +205,7 @@ class Sections:
         return Surroundings(self._pictures, listed, self._keys, bool(self.project.bibliography), profiles)
 
     def _picture_file(self, name: str) -> bytes:
-        path = self.project.snapshot.inside(name)
-        self._vouch_for(path)
-        return self.project.snapshot.read(path) or b""
-
-    def _vouch_for(self, path: Path) -> None:
-        if path in self.answers.summary.written:
-            self.answers.ask(Experiments.shown, path)
+        return self.project.snapshot.read(self.project.snapshot.inside(name)) or b""
 
     def labels_are_known(self, labels: Iterable[str]) -> bool:
         """Whether the outlines' labels are all that there will be."""

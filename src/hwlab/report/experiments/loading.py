@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hwlab.config import RESERVED, Project, Section
-from hwlab.errors import BuildError, Diagnostic, UsageError, raise_all, suggestion
+from hwlab.errors import Diagnostic, UsageError, raise_all, suggestion
 from hwlab.files import Memo, digest
 from hwlab.report.console import Console
 from hwlab.report.options import Options
@@ -28,7 +28,7 @@ from hwlab.steps.running.workplace import Workplace
 from hwlab.steps.script import Script
 from hwlab.steps.store import picture
 from hwlab.steps.store.entries import SCRATCH, Store
-from hwlab.steps.store.lookup import Result, Shelf
+from hwlab.steps.store.lookup import Lookup, Result
 from hwlab.steps.tracing.events import Watch
 from hwlab.steps.tracing.inputs import World
 from hwlab.steps.tracing.tracer import watching
@@ -154,10 +154,10 @@ class Experiments:
         if project.blas_threads:
             common["blas_threads"] = str(project.blas_threads)
         first = project.seed if options.seed is None else options.seed
-        shelf, draft = Shelf(store, self.world, first), bool(options.trial_reasons())
+        lookup, draft = Lookup(store, self.world, first), bool(options.trial_reasons())
         seeds = range(first, first + options.repeat)
         return [
-            Plan(self.graph, shelf, self.settings, self.files, seed, common, seed != first, draft) for seed in seeds
+            Plan(self.graph, lookup, self.settings, self.files, seed, common, seed != first, draft) for seed in seeds
         ]
 
     def unmarked(self, section: str) -> Collection[str]:
@@ -180,15 +180,6 @@ class Experiments:
         """The steps, settings and files that the document depends on."""
         named = set().union(*self.mentions.values())
         return self.graph.inputs_behind(named | set(self.steps_for(self.sections)))
-
-    def shown(self, path: Path) -> None:
-        """The prose shows this file. From now on a step that wrote it reruns unless the file is as it left it."""
-        file = f"contents {self.world.name(path)}"
-        left = {name: result.about["outputs"].get(file) for name, result in self.results_of(self.plan).items()}
-        if writers := [name for name, state in left.items() if state]:
-            self.plan.shelf.note_reads({file: ""})
-            if self.world.state(file) not in left.values():
-                raise BuildError(f"{path.name} is not as the step {writers[-1]!r} left it; build again to renew it")
 
     def new_runner(self, plans: list[Plan], console: Console) -> Runner:
         self.local.open(lambda: self.workplace, console)

@@ -44,7 +44,7 @@ def data(experiments: Experiments) -> dict[Path, str | None]:
 def taken(experiments: Experiments) -> Inputs:
     """All that the document's code took from outside: on import, in its steps, and when the prose called it."""
     plan, made = experiments.plan, experiments.runner.made.values() if experiments.runner else ()
-    own = [plan.shelf.conditions(result.about) for result in experiments.results_of(plan).values()]
+    own = [plan.lookup.conditions(result.about) for result in experiments.results_of(plan).values()]
     others = [result.about for other in experiments.plans[1:] for result in experiments.results_of(other).values()]
     handed_on = {file for about in others for file in paths_in(about["outputs"])}  # now the report's own seed's
     further = {
@@ -87,7 +87,7 @@ def record(experiments: Experiments) -> dict[str, Any]:
         entry
         for plan in experiments.plans
         for name, result in experiments.results_of(plan).items()
-        for entry in plan.shelf.entries_behind(plan.key(name) or "", result)
+        for entry in plan.lookup.entries_behind(plan.key(name) or "", result)
     }
     outside = replace(experiments.world, root=experiments.options.out)
     homes = {top: home for top, home in experiments.graph.importer.homes.items() if home and top != "hwlab"}

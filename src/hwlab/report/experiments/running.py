@@ -13,7 +13,7 @@ from hwlab.steps.plan import Plan
 from hwlab.steps.running.resuming import Drafting
 from hwlab.steps.running.runner import Backend, Runner, Tally
 from hwlab.steps.store.entries import Store
-from hwlab.steps.store.lookup import Shelf
+from hwlab.steps.store.lookup import Lookup
 
 _FURTHER_PASSES = 2  # over the steps, for those whose files another run wrote
 
@@ -55,7 +55,7 @@ def run_sections(
 
 def _run_again(experiments: Experiments, plan: Plan, earlier: Tally, names: list[str], console: Console) -> Runner:
     """Under this seed alone, with each file as the step that writes it leaves it."""
-    plan.shelf = Shelf(plan.shelf.store, experiments.world, plan.seed, strict=True)
+    plan.lookup = Lookup(plan.lookup.store, experiments.world, plan.seed, strict=True)
     plan.forget()
     runner = experiments.runner = experiments.new_runner([plan], console)
     run_steps(experiments, runner, names, (), console)

@@ -32,7 +32,6 @@ class Summary:
     plain: dict[str, Any]  # the settings and the seed
     stored: dict[str, Stored]  # the results that can be read, and used, without the report's code
     unmarked: dict[str, Collection[str]]  # by section, the other names of its Python file
-    written: set[Path]  # by the steps
     gaps: list[str]  # what scripts left out of their results
     drafts: list[str]  # why some results make a draft
     resumed: bool  # whether cells started from a checkpoint of the preview
@@ -46,7 +45,6 @@ def summarise(experiments: Experiments) -> Summary:
     modules = experiments.graph.code.imported_by(experiments.graph.code.sections)
     paths = filter(None, (importer.locate(module) for module in modules if not is_ours(module)))
     prints_as_usual = not any(_CHANGES_PRINTING.search(experiments.snapshot.read(path) or b"") for path in paths)
-    written = (paths_in(result.about["outputs"]) for result in results.values())
     return Summary(
         states=states,
         is_complete=set(states.values()) == {"current"} and not any("draft" in r.about for r in results.values()),
@@ -59,7 +57,6 @@ def summarise(experiments: Experiments) -> Summary:
             if prints_as_usual and not _needs_code(experiments, name, result)
         },
         unmarked={section.name: set(experiments.unmarked(section.name)) for section in sections},
-        written={experiments.world.path(name) for names in written for name in names},
         gaps=[gap for result in results.values() for gap in paths_in(result.about["inputs"], ["unwanted"])],
         drafts=[result.about["draft"] for result in results.values() if "draft" in result.about],
         resumed=any("resumed" in result.about for result in results.values()),

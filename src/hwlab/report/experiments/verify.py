@@ -33,7 +33,7 @@ def _lend(stored: Plan, fresh: Plan, names: list[str]) -> None:
     """The steps that are not rerun keep their results."""
     for name in names:
         if (key := fresh.key(name)) and (result := stored.result(name)):
-            fresh.shelf.settle(key, result)
+            fresh.lookup.settle(key, result)
 
 
 def verify(experiments: Experiments, console: Console) -> int:

@@ -24,18 +24,18 @@ def _resumed(key: str) -> str:
 
 
 def _stand(plan: Plan, key: str, name: str, about: dict[str, Any]) -> None:
-    plan.shelf.settle(key, Result(plan.shelf.store.path(name), about))
+    plan.lookup.settle(key, Result(plan.lookup.store.path(name), about))
 
 
 def keep_resumed(plan: Plan, job: Job, about: dict[str, Any], payload: Path) -> None:
-    about = about | {"root": str(plan.shelf.world.root), "resumed": True}
-    plan.shelf.store.put_file(_resumed(job.key), about, payload)
+    about = about | {"root": str(plan.lookup.world.root), "resumed": True}
+    plan.lookup.store.put(_resumed(job.key), about, payload)
     _stand(plan, job.key, _resumed(job.key), about)
 
 
 def reuse_resumed(plan: Plan, key: str) -> bool:
-    about = plan.shelf.store.about(_resumed(key))
-    if about is None or plan.shelf.changes(about):
+    about = plan.lookup.store.about(_resumed(key))
+    if about is None or plan.lookup.changes(about):
         return False
     _stand(plan, key, _resumed(key), about)
     return True
@@ -44,7 +44,7 @@ def reuse_resumed(plan: Plan, key: str) -> bool:
 def replace_resumed(plan: Plan, job: Job, result: Result) -> list[Diagnostic]:
     """Return what a draft of the same code and data has shown otherwise."""
     assert job.step.script
-    store, name = plan.shelf.store, _resumed(job.key)
+    store, name = plan.lookup.store, _resumed(job.key)
     if (about := store.about(name)) is None:
         return []
     inputs = result.about["inputs"]
@@ -64,8 +64,8 @@ def stand_unfinished(plan: Plan, job: Job, fault: Diagnostic | None) -> None:
     payload, contents = codec.encode(value)
     about: dict[str, Any] = {"step": job.name, "label": job.name, "draft": reason, "digest": digest(payload)}
     about |= {"kind": type(value).__name__, "classes": sorted(contents.classes), "holds_code": True, "seconds": 0}
-    about |= {"inputs": {}, "outputs": {}, "products": {}, "root": str(plan.shelf.world.root)}
-    plan.shelf.store.put(name := digest(["unfinished", job.name]), about, payload)
+    about |= {"inputs": {}, "outputs": {}, "products": {}, "root": str(plan.lookup.world.root)}
+    plan.lookup.store.put(name := digest(["unfinished", job.name]), about, payload)
     _stand(plan, job.key, name, about)
 
 
@@ -90,5 +90,5 @@ class Live:
             try:
                 self.show()
             finally:
-                self.plan.shelf.withdraw(self.job.key)
+                self.plan.lookup.withdraw(self.job.key)
                 self.plan.forget()

@@ -51,7 +51,7 @@ class Resumption:
 
     def __post_init__(self) -> None:
         assert self.job.step.script
-        self._script, self._store = self.job.step.script, self.plan.shelf.store
+        self._script, self._store = self.job.step.script, self.plan.lookup.store
         self._passages = self._script.passages
         self.fingerprints = list(map(self.plan.graph.fingerprints.of_cells, self._passages))
         self._keys = _keys(self.plan, self.job.step.name, self.fingerprints)
@@ -63,7 +63,7 @@ class Resumption:
         about = store.about(key) if store else None
         return (
             about
-            if about and not self.plan.shelf.world.changed(about["inputs"], about["root"], self.job.name)
+            if about and not self.plan.lookup.world.changed(about["inputs"], about["root"], self.job.name)
             else None
         )
 
@@ -81,7 +81,7 @@ class Resumption:
                     break
 
     def _offer(self, at: int, store: Store, about: dict[str, Any], *, vouched: bool) -> None:
-        world = self.plan.shelf.world
+        world = self.plan.lookup.world
         products = {world.path(name): left for name, left in about["left"].items()}
         self.job.offers[at], self._abouts[at] = Offer(store.path(self._keys[at]), products, vouched), about
         store.touch(self._keys[at])
@@ -98,7 +98,7 @@ class Resumption:
 
     def keep(self, outcome: Outcome) -> None:
         """Of a run that has paused after a slow or vouched passage."""
-        at, world = outcome.about["at"], self.plan.shelf.world
+        at, world = outcome.about["at"], self.plan.lookup.world
         about = {"inputs": outcome.inputs, "outputs": outcome.outputs, "products": outcome.products}
         kept: dict[str, Any] = about | {"root": str(world.root)}
         if outcome.value is None:
@@ -107,7 +107,7 @@ class Resumption:
         kept["left"] = outcome.about["left"]
         lasts = at <= self._last_vouched and not outcome.about.get("doubt")
         if store := self._store if lasts else self.drafting.store:
-            store.put_file(self._keys[at], kept, outcome.value)
+            store.put(self._keys[at], kept, outcome.value)
         if store and not lasts:
             store.tidy(())
         outcome.value.unlink()

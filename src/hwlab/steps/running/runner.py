@@ -19,6 +19,7 @@ from hwlab.steps.running.execute import call
 from hwlab.steps.running.job import Job, Outcome
 from hwlab.steps.running.local import Listener
 from hwlab.steps.running.resuming import Drafting, Resumption
+from hwlab.steps.running.sweep import Sweep
 from hwlab.steps.store import codec, values
 from hwlab.steps.store.lookup import Result
 from hwlab.steps.tracing.events import Watch
@@ -46,31 +47,25 @@ class Tally:
     notes: list[Diagnostic] = field(default_factory=list)
 
 
-@dataclass
-class _Sweep:
-    keys: bytes  # as a payload: those of the dict, or None for a list
-    items: list[Job]
-    inputs: Inputs  # behind the list of items, if the step that makes it is not stored
-
-
 def _origin(plan: Plan, label: str) -> dict[str, Any]:
-    return {"label": label, "family": plan.family(step_of(label)), "further_seed": plan.seed if plan.further else None}
+    step, seed = step_of(label), plan.seed if plan.further else None
+    return {"step": step, "label": label, "family": plan.family(step), "further_seed": seed}
 
 
 class Runner:
-    """The plans share a shelf. `keep` names what the prose will ask for, stored or not."""
+    """The plans share a lookup. `keep` names what the prose will ask for, stored or not."""
 
     def __init__(
         self, plans: list[Plan], listener: Listener, keep: Collection[str], vectors: bool, blas_threads: int | None
     ) -> None:
         self._plans, self._listener, self._keep = plans, listener, keep
         self._vectors, self._blas_threads = vectors, blas_threads
-        self._graph, self._shelf = plans[0].graph, plans[0].shelf
+        self._graph, self._lookup = plans[0].graph, plans[0].lookup
         self._running: dict[str, Plan] = {}
         self._tried: set[str] = set()
         self._failed: set[str] = set()
         self._reused: set[str] = set()
-        self._sweeps: dict[str, _Sweep] = {}
+        self._sweeps: dict[str, Sweep] = {}
         self._by_section: dict[str, dict[str, float]] = defaultdict(dict)
         self.made: dict[str, Outcome] = {}  # of the steps that are not stored, by key
         self.settled: list[tuple[Plan, str]] = []
@@ -103,7 +98,7 @@ class Runner:
             self._collect()
         for section in list(self._by_section):
             self._announce(section)
-        self._shelf.world.writers.save(self._shelf.store)
+        self._lookup.world.writers.save(self._lookup.store)
         stuck = ((plan, name) for plan, name in waiting if steps[name].stored and plan.key(name) not in self._failed)
         self.tally.blocked = [self._label(plan, name) for plan, name in stuck]
 
@@ -166,13 +161,13 @@ class Runner:
         """Whether there is a result that may stand."""
         if key in self._running or key in self._failed or (name in self._forced and key not in self._tried):
             return False
-        if (result := self._shelf.find(key)) is None:
+        if (result := self._lookup.find(key)) is None:
             return False
         if key not in self._tried and key not in self._reused:
             self._reused.add(key)
             self.tally.reused += len(result.about.get("items", [key]))
-            self._shelf.settle(key, result)
-            self._shelf.touch(key, result)
+            self._lookup.settle(key, result)
+            self._lookup.touch(key, result)
         return True
 
     def _settle(self, plan: Plan, name: str) -> bool:
@@ -250,10 +245,12 @@ class Runner:
             if all(job.key in self._failed for job in missing):
                 self._failed.add(key)
             return False
-        self._gather(plan, name, key, sweep)
+        self._tried.add(key)
+        self._lookup.put(key, sweep.gathered(self._lookup) | _origin(plan, name), sweep.keys)
+        self._forget_if(name in self._forced)
         return True
 
-    def _split(self, plan: Plan, name: str, swept: str) -> _Sweep:
+    def _split(self, plan: Plan, name: str, swept: str) -> Sweep:
         inputs: Inputs = {}
         if swept not in self._graph.steps:
             whole = plan.settings[swept]
@@ -268,46 +265,14 @@ class Runner:
             job = self._job(plan, name, payload)
             maker = plan.key(swept) if contents.holds_code else None  # a lambda may use any code that its step can
             if not job.step.same_seed:
-                job.seed_name = f"{name}[{values.identity(item, self._shelf.world.root)}]"
+                job.seed_name = f"{name}[{values.identity(item, self._lookup.world.root)}]"
                 if "seed" in job.plain:
                     job.plain["seed"] = step_seed(plan.seed, job.seed_name)
             job.key = digest([plan.item_key(name, payload, sorted(contents.classes)), maker, job.seed_name])
             job.name = f"{name}[{label}]"
             job.label = self._label(plan, job.name)
             jobs.append(job)
-        return _Sweep(codec.encode(keys)[0], jobs, inputs)
-
-    def _gather(self, plan: Plan, name: str, key: str, sweep: _Sweep) -> None:
-        results = [result for job in sweep.items if (result := self._shelf.find(job.key))]
-        abouts = [result.about for result in results]
-        digests = [about["digest"] for about in abouts]
-        about = {
-            "step": name,
-            "kind": "list" if codec.decode(sweep.keys) is None else "dict",
-            "classes": sorted({tuple(kind) for about in abouts for kind in about["classes"]}),
-            "holds_code": any(about["holds_code"] for about in abouts),
-            "seconds": sum(about["seconds"] for about in abouts),
-            "digest": digest([digest(sweep.keys), digests]),
-            "inputs": merged([sweep.inputs, *(about["inputs"] for about in abouts)]),
-            "outputs": self._last_written([about["outputs"] for about in abouts]),
-            "products": self._last_written([about["products"] for about in abouts]),
-            **_origin(plan, name),
-            "items": [result.name for result in results],
-            "item_keys": [job.key for job in sweep.items],
-            "item_digests": digests,
-        }
-        self._tried.add(key)
-        self._shelf.put(key, about, sweep.keys)
-        self._forget_if(name in self._forced)
-
-    def _last_written(self, many: list[Inputs]) -> Inputs:
-        """Items run in any order. So a file that several write may be as any of them left it."""
-        files: Inputs = {}
-        for written in many:
-            for name, state in written.items():
-                if name not in files or state == self._shelf.world.state(name):
-                    files[name] = state
-        return files
+        return Sweep(codec.encode(keys)[0], jobs, inputs)
 
     def _fail(self, key: str, error: BuildError) -> None:
         self._failed.add(key)
@@ -315,13 +280,13 @@ class Runner:
 
     def _forget_if(self, needed: object) -> None:
         if needed:
-            self._shelf.forget()
+            self._lookup.forget()
             for plan in self._plans:
                 plan.forget()
 
     def _inputs(self, job: Job, outcome: Outcome, fingerprints: Sequence[Fingerprint] = ()) -> Inputs:
         """What the run took, less what is in its key already, and with all that the steps made for it took."""
-        importer, world = self._graph.importer, self._shelf.world
+        importer, world = self._graph.importer, self._lookup.world
         fingerprints = fingerprints or [self._graph.fingerprint(part.step.name) for part in job.all_jobs()]
         known = self._graph.code.imported_by(module for found in fingerprints for module in found.modules)
         inputs = {}
@@ -368,7 +333,7 @@ class Runner:
         note_writes(plan, job.name, outcome)
         for made in (self.made[part.key] for part in job.unstored.values() if part.key in self.made):
             outcome.outputs, outcome.products = made.outputs | outcome.outputs, made.products | outcome.products
-        self._shelf.note_reads(outcome.inputs)
+        self._lookup.note_reads(outcome.inputs)
         self._forget_if(outcome.outputs)
         for file in (plan.files[key] for key in job.all_files() if plan.files[key].has_changed()):
             kept = f"so the result of {name!r} was not kept; build again"
@@ -385,7 +350,7 @@ class Runner:
         if outcome.about.get("doubt") and not self.drafting.resume:  # the vouched checkpoint below did not serve
             self._submit(plan, self._job(plan, name))
             return
-        outcome.about |= {"step": name, "products": outcome.products, **_origin(plan, job.name)}
+        outcome.about |= _origin(plan, job.name)
         if job.step.stored and outcome.value:
             self._store(plan, job, outcome, outcome.value)
         else:
@@ -395,11 +360,12 @@ class Runner:
         self._listener.finished(job.label, seconds)
 
     def _store(self, plan: Plan, job: Job, outcome: Outcome, payload: Path) -> None:
-        about = outcome.about | {"digest": path_digest(payload), "inputs": outcome.inputs, "outputs": outcome.outputs}
+        about = outcome.about | {"digest": path_digest(payload), "inputs": outcome.inputs}
+        about |= {"outputs": outcome.outputs, "products": outcome.products}
         if doubt := about.pop("doubt", ""):
             drafts.keep_resumed(plan, job, about | {"draft": doubt}, payload)
         else:
-            result = self._shelf.put(job.key, about, payload)
+            result = self._lookup.put(job.key, about, payload)
             self.tally.notes += drafts.replace_resumed(plan, job, result) if job.step.script else []
         shutil.rmtree(payload.parent, ignore_errors=True)
         self._forget_if(job.step.name in self._forced)

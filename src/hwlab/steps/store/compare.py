@@ -1,5 +1,6 @@
 """Whether two values are the same. Their pickles may differ even so, in the order of a set or in what they share."""
 
+import copyreg
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -27,7 +28,7 @@ def _same(first: Any, second: Any, open_pairs: dict[tuple[int, int], object], tr
         return bool(first == second)
     if type(first) is np.ndarray and first.dtype.kind != "O" and not first.dtype.names:
         return bool((first.dtype, first.shape, first.tobytes()) == (second.dtype, second.shape, second.tobytes()))
-    ours, theirs = _parts(first), _parts(second)
+    ours, theirs = parts_of(first), parts_of(second)
     for mine, other in zip(ours, theirs, strict=False):
         if not _same(mine, other, open_pairs, trail):
             trail[:0] = [mine[0]] if type(first) is dict and isinstance(mine[0], str) else []
@@ -35,7 +36,7 @@ def _same(first: Any, second: Any, open_pairs: dict[tuple[int, int], object], tr
     return len(ours) == len(theirs)
 
 
-def _parts(value: Any) -> list[Any]:
+def parts_of(value: Any) -> list[Any]:
     """As pickle would take it apart."""
     if type(value) in (list, tuple):
         return list(value)
@@ -47,7 +48,8 @@ def _parts(value: Any) -> list[Any]:
         return [value.__code__, value.__defaults__, [cell.cell_contents for cell in value.__closure__ or ()]]
     if isinstance(value, type | ModuleType):
         return [getattr(value, "__module__", ""), value.__name__]
-    reduced = value.__reduce_ex__(4)
+    reduce = copyreg.dispatch_table.get(type(value))
+    reduced = reduce(value) if reduce else value.__reduce_ex__(4)
     if isinstance(reduced, str):
         return [reduced]
     return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]

@@ -12,10 +12,10 @@ import re
 import shutil
 from collections.abc import Callable, Collection
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from hwlab.errors import BuildError, Location
 from hwlab.files import PARTIAL, FileDigests, digest, signature, write_whole
 
 FORMAT = 1
@@ -39,6 +39,25 @@ def open_entry(path: Path) -> tuple[dict[str, Any], IO[bytes]]:
     return json.loads(file.readline()), file
 
 
+def _read(path: Path) -> tuple[dict[str, Any], bytes] | None:
+    try:
+        with path.open("rb") as file:
+            checksum, about, payload = file.readline(), file.readline(), file.read()
+    except FileNotFoundError:
+        return None
+    return (json.loads(about), payload) if checksum == _checksum(about, io.BytesIO(payload)) else None
+
+
+def _write(path: Path, about: dict[str, Any], payload: bytes | Path) -> int:
+    """Return the size of the payload, which may be too large to hold."""
+    line = json.dumps(about).encode() + b"\n"
+    with io.BytesIO(payload) if isinstance(payload, bytes) else payload.open("rb") as source:
+        head = _checksum(line, source) + line
+        source.seek(0)
+        write_whole(path, chain([head], iter(lambda: source.read(_CHUNK), b"")))
+        return source.tell()
+
+
 class Store:
     def __init__(self, out: Path) -> None:
         self.folder = out / "cache" / f"v{FORMAT}"
@@ -48,7 +67,7 @@ class Store:
 
     def get(self, key: str) -> tuple[dict[str, Any], bytes] | None:
         """What is known about an entry, and its payload."""
-        return self._read(self.path(key))
+        return _read(self.path(key))
 
     def about(self, key: str) -> dict[str, Any] | None:
         """What is known about an entry, if it is whole. The payload is never held in memory."""
@@ -86,27 +105,9 @@ class Store:
         if checked != self.note("checked"):
             self.write_note("checked", checked)
 
-    def put(self, key: str, about: dict[str, Any], payload: bytes) -> None:
-        self._write(self.path(key), about, payload)
-
-    def put_file(self, key: str, about: dict[str, Any], payload: Path) -> None:
-        """Like `put`, for a payload that may be too large to hold."""
-        if payload.stat().st_size <= _LARGE:
-            return self.put(key, about, payload.read_bytes())
-        line, path = json.dumps(about).encode() + b"\n", self.path(key)
-        partial = path.with_name(f".{key}{PARTIAL}")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with payload.open("rb") as source, partial.open("wb") as target:
-                target.write(_checksum(line, source) + line)
-                source.seek(0)
-                shutil.copyfileobj(source, target, _CHUNK)
-            partial.replace(path)
-        except OSError as error:
-            raise BuildError(f"cannot be written: {error.strerror}", Location(str(path))) from None
-        finally:
-            partial.unlink(missing_ok=True)
-        self._checked[key] = signature(path)
+    def put(self, key: str, about: dict[str, Any], payload: bytes | Path) -> None:
+        if _write(self.path(key), about, payload) > _LARGE:
+            self._checked[key] = signature(self.path(key))
 
     def recall(self, subject: object, make: Callable[[], bytes]) -> bytes:
         """Like `memo`, but it writes nothing."""
@@ -123,23 +124,11 @@ class Store:
 
     def note(self, name: str) -> dict[str, Any]:
         """A small record that is never evicted; empty if there is none."""
-        found = self._read(self.folder / name)
+        found = _read(self.folder / name)
         return found[0] if found else {}
 
     def write_note(self, name: str, record: dict[str, Any]) -> None:
-        self._write(self.folder / name, record, b"")
-
-    def _read(self, path: Path) -> tuple[dict[str, Any], bytes] | None:
-        try:
-            with path.open("rb") as file:
-                checksum, about, payload = file.readline(), file.readline(), file.read()
-        except FileNotFoundError:
-            return None
-        return (json.loads(about), payload) if checksum == _checksum(about, io.BytesIO(payload)) else None
-
-    def _write(self, path: Path, about: dict[str, Any], payload: bytes) -> None:
-        line = json.dumps(about).encode() + b"\n"
-        write_whole(path, _checksum(line, io.BytesIO(payload)) + line + payload)
+        _write(self.folder / name, record, b"")
 
     def touch(self, key: str) -> None:
         checked = self._was_checked(key)

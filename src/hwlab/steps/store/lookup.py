@@ -31,7 +31,7 @@ def variants_key(key: str) -> str:
     return digest(["variants", key])
 
 
-class Shelf:
+class Lookup:
     """`seed` is the report's. With `strict`, no result stands unless every file that it wrote is as it left it."""
 
     def __init__(self, store: Store, world: World, seed: int, *, strict: bool = False) -> None:
@@ -104,10 +104,7 @@ class Shelf:
         about = about | {"root": str(self.world.root)}
         name = digest([key, about["inputs"]]) if about["inputs"] else key
         replaced = [old for old in self._valid(key) if old.name != name]
-        if isinstance(payload, bytes):
-            self.store.put(name, about, payload)
-        else:
-            self.store.put_file(name, about, payload)
+        self.store.put(name, about, payload)
         if name != key:
             variants = list(dict.fromkeys([name, *self._variants(key)]))[:_VARIANTS]
             self.store.put(variants_key(key), {"variants": variants}, b"")

@@ -1,15 +1,15 @@
 """Values out of the store's entries, and the items of a sweep."""
 
-import copyreg
 import os
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
 
 from hwlab.files import digest
 from hwlab.steps.store import codec
+from hwlab.steps.store.compare import parts_of
 from hwlab.steps.store.entries import open_entry
 
 
@@ -84,14 +84,7 @@ def _parts(value: Any) -> list[Any]:
         return [value.tolist()]
     if isinstance(value, pd.DataFrame | pd.Series):
         return [value.to_csv(lineterminator="\n")]
-    if isinstance(value, FunctionType) and "<" in value.__qualname__:  # its name does not tell it from the next
-        return [value.__code__, value.__defaults__, [cell.cell_contents for cell in value.__closure__ or ()]]
     if isinstance(value, CodeType):
         return [value.co_code, value.co_consts, value.co_names]
-    if isinstance(value, FunctionType | type | ModuleType):
-        return [value.__name__]
-    reduce = copyreg.dispatch_table.get(type(value))
-    reduced = reduce(value) if reduce else value.__reduce_ex__(4)
-    if isinstance(reduced, str):
-        return [reduced]
-    return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
+    has_a_name = isinstance(value, FunctionType) and "<" not in value.__qualname__
+    return [value.__name__] if has_a_name else parts_of(value)

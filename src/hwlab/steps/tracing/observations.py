@@ -116,11 +116,6 @@ def _copied(watch: Watch, frame: FrameType, source: object, target: object, *_: 
     _moved(watch, frame, source, target)
 
 
-def _linked(watch: Watch, frame: FrameType, source: object, target: object, *_: object) -> None:
-    if (path := _text(watch, target)) and (caller := Caller(watch, frame)).counts:
-        caller.tell_path("wrote", path)
-
-
 def _removed(watch: Watch, frame: FrameType, given: object, folder: int | None) -> None:
     """A file, or a folder with all that it holds."""
     if folder not in (None, -1) or (path := _text(watch, given)) is None:
@@ -262,7 +257,7 @@ HANDLERS: dict[str, Handler] = {
     "os.rename": _moved,
     "_winapi.CopyFile2": _copied,  # `shutil.copy2` on Windows, which opens neither file
     "os.link": _moved,
-    "os.symlink": _linked,
+    "os.symlink": lambda watch, frame, _, link, *__: _moved(watch, frame, None, link),
     "os.remove": _removed,
     "shutil.rmtree": _removed,
     "os.chdir": _changed_folder,
