@@ -146,6 +146,17 @@ def test_a_cell_whose_variables_cannot_be_stored_runs_again_and_says_why(report)
     assert "a.qmd:3: no run can resume after cell 1: the variable squares cannot be stored" in found.notes
 
 
+def test_what_cannot_be_stored_is_no_hindrance_until_something_below_uses_it(report):
+    slow = fenced(
+        CACHED + COUNTED.format("s") + "squares = (n * n for n in range(3))\ndef take(): return next(squares)"
+    )
+    run_cells(report, "a.qmd", slow)
+    runs(report)
+    for below, reruns in [(fenced("1"), ""), (fenced("take()"), "s"), (fenced("2") + "{{ squares.gi_running }}", "s")]:
+        found = run_cells(report, "a.qmd", slow + below)
+        assert (runs(report), "is used below" in found.notes) == (reruns, bool(reruns)), below
+
+
 def test_a_slow_cell_that_ran_for_nothing_gets_one_line_and_is_covered_by_a_cached_one(report, all_slow, monkeypatch):
     monkeypatch.setattr(resuming, "_WORTH_A_WORD", 0)
     text = fenced(COUNTED.format("a")) + fenced(COUNTED.format("b") + "x = 1") + fenced("x")

@@ -122,6 +122,9 @@ def test_which_commands_install():
         "conda env update -f e.yml",
         "uv pip install x",
         "uv add x",
+        "bash -c 'time pip install x'",
+        "sudo dpkg -i x.deb",
+        "run -m pip install x",
         "cd x; python setup.py install",
         "if true; then pip install x; fi",
     ]

@@ -5,9 +5,10 @@ To resume, the cheap cells run again, and a cell that has a checkpoint is restor
 
 import os
 import pickle
+import re
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 from hwlab.cells import unfinished
@@ -34,10 +35,11 @@ class Run:
         self._secrets = Secrets(source, path)
         self._last_cached = max((at for at, piece in enumerate(pieces) if piece.cached), default=-1)
 
-    def transcript(self, size: tuple[float, float], variables: frozenset[str], uses: Iterable[Use]) -> Transcript:
+    def transcript(self, size: tuple[float, float], variables: frozenset[str], uses: Collection[Use]) -> Transcript:
         os.chdir(self._path.parent)
         sys.path.insert(0, str(self._path.parent))
         sys.argv = [self._path.name]
+        self._in_prose = {use.name for use in uses}
         self._keeper = Keeper(variables, uses, self._secrets)
         with open_shell(self._stage.folder, size) as shell:
             self._shell = shell
@@ -97,13 +99,17 @@ class Run:
             news.outputs[at] = outputs if self._pieces[at].shown else []
         unfinished.tell(news, self._stage.folder)
 
+    def _named_below(self, at: int) -> set[str]:
+        """With all the words of later code, since a magic may take any for a variable."""
+        return self._in_prose.union(*(re.findall(r"\w+", piece.code) for piece in self._pieces[at + 1 :]))
+
     def _restore(self, at: int, piece: Piece) -> bool:
         if (offer := self._stage.offered(at)) is None:
             return False
         shell = self._shell
         try:
             with watching(None), open_entry(offer.entry)[1] as file:
-                cells, shell.compile.flags = self._checkpoints.restore(file)
+                cells, shell.compile.flags = self._checkpoints.restore(file, self._named_below(at))
         except (CheckpointError, OSError) as error:
             self._stage.note(f"{piece.name} ran again, as {error}", piece.where)
             return False
@@ -117,7 +123,7 @@ class Run:
             extra = self._shell.capture.cells, self._shell.compile.flags
             try:
                 with watching(None):
-                    self._checkpoints.save(self._stage.checkpoint, piece.code, extra)
+                    self._checkpoints.save(self._stage.checkpoint, piece.code, self._named_below(at), extra)
             except CheckpointError as error:
                 self._stage.note(f"no run can resume after {piece.name}: {error}", piece.where)
                 return

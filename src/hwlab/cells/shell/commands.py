@@ -10,13 +10,13 @@ import sys
 _INSTALLERS = r"pip[\d.]*|pipx|uv|poetry|conda|mamba|micromamba|apt|apt-get|aptitude|yum|dnf|apk|brew|npm|gem|cargo"
 _INSTALLS = re.compile(
     rf"""
-    (?: ^ | [;&|(] | \b(?:then|do|else)\s ) \s*                     # the start of a command
-    (?: sudo \s+ (?:-\S+\s+)* | \w+=\S* \s+ )*
+    (?: ^ | [;&|(] | \b(?:then|do|else)\s | \s-c\s+['"] ) \s*                     # the start of a command
+    (?: (?:sudo|env|time|nohup|xargs|run) \s+ (?:-\S+\s+)* | \w+=\S* \s+ )*
     (?: (?: \S*py\S* | \$\S+ | "[^"]*" | '[^']*' ) \s+ (?:-\w\s+)*? -m \s* )?  # a Python that runs a module
     (?: \S*[/\\] )? (?:{_INSTALLERS}) (?:\.exe)? \s+
     (?: -\S+ \s+ (?:[^-\s]\S*\s+)?? | pip \s+ | env \s+ )*
     (?: install | uninstall | add | remove | update | upgrade | sync ) (?!\S)
-    | \bsetup\.py \s+ (?: install | develop ) \b
+    | \bsetup\.py \s+ (?: install | develop ) \b | \bdpkg \s+ (?: -i | --install ) \b
     """,
     re.VERBOSE,
 )

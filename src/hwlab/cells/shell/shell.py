@@ -2,6 +2,7 @@
 
 import builtins
 import dis
+import gc
 import getpass
 import os
 import sys
@@ -30,7 +31,7 @@ from hwlab.errors import Location
 from hwlab.steps.store.picture import MISSING_GLYPH
 from hwlab.steps.tracing.tracer import watching
 
-_SCRIPTS = ("bash", "sh", "script", "sx", "system", "!")  # cell magics
+_SCRIPTS = ("bash", "sh", "cmd", "script", "sx", "system", "!")  # cell magics
 
 
 class _Compiler(CachingCompiler):  # type: ignore[misc]
@@ -222,3 +223,4 @@ def open_shell(scratch: Path, size: tuple[float, float]) -> Iterator[Shell]:
             }
         )
         yield shell
+        gc.freeze()  # as the process ends, IPython would collect garbage for nothing

@@ -10,7 +10,9 @@ import os
 import pickle
 import random
 import sys
+from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import IO, Any
@@ -18,7 +20,7 @@ from typing import IO, Any
 import numpy as np
 
 from hwlab.cells.magics import as_python
-from hwlab.cells.state.namespace import Buffer, Pickler, TooLargeError
+from hwlab.cells.state.namespace import Buffer, Pickler
 from hwlab.cells.state.secrets import Secrets
 from hwlab.steps.code.ownership import is_foreign
 
@@ -62,6 +64,31 @@ def _is_data(name: str, value: object) -> bool:
     return not (name.startswith("__") or isinstance(value, ModuleType | FunctionType | type))
 
 
+def _refusal(value: object) -> str:
+    """Why it cannot be stored, or "" if it can."""
+    try:
+        Pickler(Buffer(LARGEST)).dump(value)
+    except Exception as error:
+        return str(error) or type(error).__name__
+    return ""
+
+
+def _check_not_needed(refused: dict[str, str], needed: Collection[str]) -> None:
+    for name, why in refused.items():
+        if name in needed:
+            raise CheckpointError(f"the variable {name} cannot be stored ({why}), and is used below")
+
+
+@dataclass
+class _LeftOut:
+    """In place of a variable. It cannot be stored either, so prose that comes to name it has the cell run again."""
+
+    why: str
+
+    def __reduce__(self) -> Any:
+        raise TypeError(self.why)
+
+
 class Checkpoints:
     """Make it before the first cell runs. `hidden` has the names and values that IPython put in the namespace."""
 
@@ -85,23 +112,33 @@ class Checkpoints:
                 found[name] = {key: value for key, value in inside.items() if _is_data(key, value)}
         return found
 
-    def save(self, path: Path, code: str, extra: object) -> None:
-        """`code` is that of the cell that has just run, and `restore` gives `extra` back."""
-        variables, modules = self._variables(), self._authors_modules()
-        environment = dict(os.environ.items() - self._first_environment.items())
-        needs = sys.path, [*_imported_by(code), *modules]
-        state = variables, modules, _library_state(), environment, str(Path.cwd()), extra
+    def save(self, path: Path, code: str, needed: Collection[str], extra: object) -> None:
+        """`code` is that of the cell that has just run, and `restore` gives `extra` back.
+
+        A variable that cannot be stored is left out, unless it is among the names that are still `needed`.
+        """
+        variables = self._variables()
         try:
-            parts = [self._sealed(needs), self._sealed(state)]
-        except TooLargeError as error:
-            raise CheckpointError(f"the variables cannot be stored, as {error}") from None
-        except Exception as error:
-            name = next((name for name, value in variables.items() if not self._can_store(value)), "")
-            raise CheckpointError(
-                f"{f'the variable {name}' if name else 'a module'} cannot be stored ({error})"
-            ) from None
+            parts = self._parts(variables, {}, code, extra)
+        except CheckpointError:
+            refused = {name: why for name, value in variables.items() if (why := _refusal(value))}
+            _check_not_needed(refused, needed)
+            parts = self._parts(
+                {name: variables[name] for name in variables if name not in refused}, refused, code, extra
+            )
         with path.open("wb") as file:
             pickle.dump(parts, file, pickle.HIGHEST_PROTOCOL)
+
+    def _parts(self, variables: dict[str, Any], refused: dict[str, str], code: str, extra: object) -> list[Any]:
+        """What must be known before the second part can be read, and that part."""
+        modules = self._authors_modules()
+        environment = dict(os.environ.items() - self._first_environment.items())
+        needs = refused, sys.path, [*_imported_by(code), *modules]
+        state = variables, modules, _library_state(), environment, str(Path.cwd()), extra
+        try:
+            return [self._sealed(needs), self._sealed(state)]
+        except Exception as error:
+            raise CheckpointError(f"the variables cannot be stored ({error})") from None
 
     def _sealed(self, value: object) -> tuple[bytearray, Any]:
         Pickler(buffer := Buffer(LARGEST)).dump(value)
@@ -112,20 +149,13 @@ class Checkpoints:
         self._secrets.fill_in(data, blanks)
         return pickle.loads(data)
 
-    def _can_store(self, value: object) -> bool:
-        if not isinstance(value, FunctionType | type):  # which only use what is at fault
-            try:
-                Pickler(Buffer(LARGEST)).dump(value)
-            except Exception:
-                return False
-        return True
-
-    def restore(self, file: IO[bytes]) -> Any:
+    def restore(self, file: IO[bytes], needed: Collection[str]) -> Any:
         """If that fails, the variables are as they were."""
         before = dict(self._namespace)
         try:
             first, second = pickle.load(file)
-            path, imports = self._unsealed(*first)
+            refused, path, imports = self._unsealed(*first)
+            _check_not_needed(refused, needed)
             sys.path[:] = path
             for name in imports:
                 with suppress(ImportError):  # a variable that needs it says so below
@@ -135,10 +165,10 @@ class Checkpoints:
         except Exception as error:
             self._namespace.clear()
             self._namespace |= before
-            raise CheckpointError(f"its variables cannot be restored ({error})") from None
+            raise CheckpointError(f"its checkpoint does not serve: {error}") from None
         for name in self._variables():
             del self._namespace[name]
-        self._namespace |= variables
+        self._namespace |= variables | {name: _LeftOut(why) for name, why in refused.items()}
         for name in modules.keys() & sys.modules.keys():
             vars(sys.modules[name]).update(modules[name])
         _set_library_state(libraries)

@@ -30,7 +30,7 @@ class Buffer:
     def write(self, data: Any) -> None:
         view = data.raw() if hasattr(data, "raw") else memoryview(data)
         if len(self.data) + view.nbytes > self._limit:
-            raise TooLargeError(f"they take more than {self._limit // 10**6} MB")
+            raise TooLargeError(f"it is more than {self._limit // 10**6} MB")
         self.data += view
 
 

@@ -37,7 +37,7 @@ def remember(experiments: Experiments, runner: Runner) -> None:
     before = experiments.store.note(experiments.history)
     history = dict(before)
     for name in (name for plan, name in runner.settled if plan is experiments.plan):
-        if result := experiments.plan.result(name):
+        if (result := experiments.plan.result(name)) and "draft" not in result.about:
             keys = ("seconds", "inputs", "outputs", "products", "label", "family", "root")
             kept = {key: result.about.get(key) for key in keys}
             history[name] = kept | {"parts": experiments.plan.parts(name)}
