@@ -242,6 +242,9 @@ def listed():
 def indexed():
     return native.load(pd.read_csv("index.csv").file[0])
 @step
+def configured():
+    return native.load(Path(Path("folder.cfg").read_text(), "a.bin"))
+@step
 def chosen():
     return pd.DataFrame({"file": [".".join("cb")]})
 @step
@@ -262,8 +265,9 @@ def test_what_compiled_code_may_read_is_watched_and_no_more(steps, monkeypatch):
         "indexed": "i.bin",
         "handed": "c.b",
     }
+    files |= {"configured": "deep/a.bin"}
     monkeypatch.setenv("PICTURE", "a-secret-name")
-    steps.make(READERS, "[settings]\npicture = 's.bin'").write("index.csv", "file\ni.bin")
+    steps.make(READERS, "[settings]\npicture = 's.bin'").write("index.csv", "file\ni.bin").write("folder.cfg", "deep")
     for name in (*files.values(), "top.bin"):
         steps.write(name, "1")
     steps.build()
@@ -342,15 +346,16 @@ def test_what_another_program_may_read_is_watched(steps, monkeypatch):
         Path("plot.txt").write_text("one")
     """
     monkeypatch.setenv("RATE", "1")
-    steps.make(code).write("run.sh", "cat $(echo d).csv ../far.csv; echo $RATE").write("d.csv", "1\n")
+    steps.make(code).write("run.sh", "cat $(echo d).csv ../far.csv .hidden; echo $RATE").write("d.csv", "1\n")
     steps.write("train.py", "import native\nprint(native.load('t.bin'))").write("t.bin", "1")
-    steps.write("../far.csv", "1\n").build()
+    steps.write("../far.csv", "1\n").write(".hidden", "1\n").build()
     assert rebuild(steps) == set()
     assert steps.edit("demo.py", '"one"', '"two"').build() == {"plot"} and rebuild(steps) == set()
     assert steps.write("d.csv", "2\n").build() == {"script", "plot"}
     assert steps.write("../far.csv", "2\n").build() == {"script", "plot"}
+    assert steps.write(".hidden", "2\n").build() == {"script", "plot"}
     monkeypatch.setenv("RATE", "2")
-    assert steps.build() == {"script", "plot"} and steps["script"] == ["2"] * 3
+    assert steps.build() == {"script", "plot"} and steps["script"] == ["2"] * 4
     assert steps.write("new.csv", "").build() == {"script"}
     assert steps.write("t.bin", "2").build() == {"script", "python"} and steps["python"] == "2"
 

@@ -31,6 +31,7 @@ PRIVATE = "private"  # likewise: the pattern holds the value of an environment v
 SHORTEST_SECRET = 6  # a shorter value turns up in names by chance
 _SMALL = 1 << 20  # bytes
 _MOST_HASHED = 1 << 25  # bytes in a run
+_SHORT = 1000  # words
 _LONGEST = 1000  # characters in a path
 _LIKE_A_PATH = re.compile(r"\.[A-Za-z]\w{0,9}$|[/\\]")
 _QUOTED = re.compile(r"""'([^'\n]+)'|"([^"\n]+)\"""")
@@ -123,8 +124,9 @@ class Suspicion:
     def _read_index(self, path: Path) -> None:
         with suppress(OSError, ValueError):
             if path.is_file() and path.stat().st_size <= _SMALL:
-                names = [word for word in words_in(path.read_text("utf-8")) if _LIKE_A_PATH.search(word)]
-                self._follow_values(names, path.parent)
+                words = words_in(path.read_text("utf-8"))
+                is_short = len(words) < _SHORT  # such as a configuration, which may name a folder by one word
+                self._follow_values([word for word in words if is_short or _LIKE_A_PATH.search(word)], path.parent)
 
     def _scan_listing(self, folder: str) -> None:
         with suppress(OSError):
@@ -134,7 +136,8 @@ class Suspicion:
     def _follow_values(self, strings: Iterable[str], *homes: Path) -> None:
         starts = {self.current, *self.homes, *homes}
         for name in dict.fromkeys(strings):
-            if len(name) < _LONGEST and any(os.path.exists(start / name) for start in starts):  # noqa: PTH110
+            is_pattern = "*" in name and _LIKE_A_PATH.search(name)
+            if is_pattern or any(os.path.exists(start / name[:_LONGEST]) for start in starts):  # noqa: PTH110
                 self.follow(name, *homes, only_present=True)
 
     def _follow_texts(self, texts: list[str]) -> None:
@@ -156,7 +159,7 @@ class Suspicion:
             starts |= set() if name.startswith((HOLE, "*")) else {home.parent for home in self.homes}
         if not re.search(r"\w", name):
             return
-        if re.fullmatch(r"\.\w+", name):  # an ending
+        if re.fullmatch(r"\.\w+", name) and not any((start / name).exists() for start in starts):  # an ending
             name = HOLE + name
         mode = SUSPECTED if HOLE in name else NAMED
         may_appear = bool(_LIKE_A_PATH.search(name)) and not only_present
