@@ -16,7 +16,6 @@ from hypothesis import settings
 from PIL import Image
 
 from hwlab import cli, hashing, threads
-from hwlab.config import read_project
 from hwlab.errors import CONFIGURATION, BuildError
 from hwlab.model import tree
 from hwlab.report.composing.compose import compose
@@ -131,7 +130,7 @@ class Composed(Sources):
 
 def composed_of(options, engine):
     """The composition, and the tally of the steps."""
-    keeper = Keeper(read_project(options.root, options.file), options, Memory(), writing=True)
+    keeper = Keeper(options.project(), options, Memory(), writing=True)
     manuscript = Manuscript(keeper)
     with loaded(keeper, manuscript) as experiments:
 

@@ -12,6 +12,7 @@ from hwlab.model import tree
 from notebook_files import composed, fenced, ipynb
 
 TITLED = "---\ntitle: T\n---\n\n"
+BADGE = "https://colab.research.google.com/assets/colab-badge.svg"
 EITHER = [
     (r"${{x}^{2}}$ ${{ x }^{ 2 }}$", r"Paragraph(Math({{x}^{2}}) Math({{ x }^{ 2 }}))"),
     (r"$\frac{{ a }}{{ b }}$ $\{\#x\}$", r"Paragraph(Math(\frac{{ a }}{{ b }}) Math(\{\#x\}))"),
@@ -31,8 +32,24 @@ EITHER = [
     ("::: {.callout-tip}\nTry.\n:::", "Callout(TipParagraph(Try.))"),
     ("| a |\n|---|\n| 1 |\n\n: Cap {#tbl-a}\n\n@tbl-a", "Table(a / 1 / Cap)Paragraph(Table 1)"),
     ("## 2 Two {#sec-a}\n\n@sec-a", "Heading(2 Two)Paragraph(Section 2)"),
+    ("<h1>a</h1><p>b</p><table>\n<tr><td>$x<y$\n</table> c", "Heading(a)Paragraph(b)Table( / Math(x<y))Paragraph(c)"),
+    ("<div class=alert>\n`</div>`\n\n- a\n</div>", "Callout(Paragraph(Code(</div>))List(Item(Paragraph(a))))"),
+    ("if a<b and c>d, <i>e <b>f</i> g</b>", "Paragraph(if a<b and c>d, Emphasis(e Strong(f)) g)"),
+    ("**Answer. ** x**2 + y ** 2", "Paragraph(Strong(Answer. ) x**2 + y ** 2)"),
+    ("See https://example.org/a_b_c. A@B.T", "Paragraph(See Link(https://example.org/a_b_c). A@B.T)"),
+    (r"a `\newpage`{=latex} `<b>b</b>`{=html}", "Paragraph(a )PageBreak()Paragraph(Strong(b))"),
+    (
+        f'<a href="https://example.org" target="_parent"><img src="{BADGE}"/></a> [![Open]({BADGE})](a) b',
+        "Paragraph( b)",
+    ),
+    (r"\small {\Large a}", "Paragraph(a)"),
+    (r"\begin{tabular}{ll}\multicolumn{2}{c}{a} \\ b & c\end{tabular}", "Table(a ¦  / b ¦ c)"),
 ]
 NOTED = [
+    ("[a]{.smallcaps} [b]{.smallcaps}", "Paragraph(a b)", "the class .smallcaps is not supported"),
+    ("# A {tone=dark}", "Heading(A)", "the attribute tone is not supported"),
+    ("<ol reversed><li>a</ol>", "List(Item(Paragraph(a)))", "the attribute reversed is not supported"),
+    ("```{.python filename=a.py code-fold=true}\nx\n```", "Listing(x)", "the attribute filename is not supported"),
     ("![](https://example.org/a.png)", "Gap()", "is not fetched"),
     ("![](none.png)", "Gap()", "none.png is missing"),
     (r"$\nosuch x$", r"Paragraph(Math(\nosuch x))", "its source is shown"),
@@ -64,9 +81,10 @@ def test_what_is_not_supported_is_kept_with_one_note(report):
 def test_pandocs_own_lists_and_tables_keep_their_lines(report):
     found = composed(report, "a.qmd", "Term\n:   Meaning\n\nA.  One\nB.  Two\n\n a   b\n--- ---\n 1   2\n")
     assert found.sketch == (
-        "Paragraph(TermLineBreak():   Meaning)Paragraph(A.  OneLineBreak()B.  Two)Listing( a   b\n--- ---\n 1   2)"
+        "Paragraph(Strong(Term))Quote(Paragraph(Meaning))"
+        "Paragraph(A.  OneLineBreak()B.  Two)Listing( a   b\n--- ---\n 1   2)"
     )
-    assert [note.partition(": ")[0] for note in found.notes.split("\n")] == ["a.qmd:2", "a.qmd:4", "a.qmd:7"]
+    assert [note.partition(": ")[0] for note in found.notes.split("\n")] == ["a.qmd:4", "a.qmd:7"]
 
 
 def test_a_notebook_about_templates_is_printed_as_it_is(report):
@@ -82,6 +100,25 @@ def test_images_attachments_and_files_that_a_cell_writes(report):
     text = fenced(f"open('b.png', 'wb').write({png()!r});") + "![Cap *a*](b.png){#fig-b width=50%}"
     [figure] = composed(report, "a.qmd", text).find(tree.Figure)
     assert (tree.plain(figure.caption), figure.pictures[0].width) == ("Cap a", tree.TEXT_WIDTH / 2)
+
+
+def test_a_sign_in_quotes_does_not_end_a_tag(report):
+    report.write("x.png", png())
+    found = composed(report, "a.qmd", """<img alt="p < 0.05" src="x.png"> <img alt='a > b' src=x.png>""")
+    assert [image.picture.alt for image in found.find(tree.Image)] == ["p < 0.05", "a > b"]
+
+
+def test_both_spellings_of_a_construct_give_one_node_in_any_file(report):
+    tags = '{% lemma "N" label="lem-a" %}b{% endlemma %}\n\n{% callout tone="tip" %}c{% endcallout %}\n\n@lem-a'
+    divs = '::: {#lem-a name="N"}\nb\n:::\n\n::: {.callout-tip}\nc\n:::\n\n@lem-a'
+    found = {composed(report, file, text).sketch for file in ("a.md", "a.qmd") for text in (tags, divs)}
+    assert found == {"Theorem(NParagraph(b))Callout(TipParagraph(c))Paragraph(Lemma 1)"}
+
+
+def test_a_md_file_keeps_as_text_what_only_notebooks_read(report):
+    text = "<b>a</b> https://example.org ~~b~~ c--d [e]{n=1}"
+    found = composed(report, "a.md", f"{TITLED}# The case {{n=1}}\n\n{text}")
+    assert (found.sketch, found.notes) == (f"Heading(The case {{n=1}})Paragraph({text})", "")
 
 
 def test_a_cell_in_a_list_may_mix_tabs_and_spaces(report):
@@ -148,9 +185,12 @@ def test_the_macros_of_a_preamble_are_defined(report):
         ("# Mine\n\n## Part", "Mine", "Heading(Part)"),
         ("# Problem 1\n\n# Problem 2", "a", "Heading(Problem 1)Heading(Problem 2)"),
         ("Text.", "a", "Paragraph(Text.)"),
+        ("Text.\n\n# Loading\n\n# Plotting", "a", "Paragraph(Text.)Heading(Loading)Heading(Plotting)"),
+        ("# Loading\n\n    x\n\n# Plotting", "a", "Heading(Loading)Listing(x)Heading(Plotting)"),
+        ("# Homework 2\n\n    x\n\n# Plotting", "Homework 2", "Listing(x)Heading(Plotting)"),
     ],
 )
-def test_the_title_is_the_first_heading_unless_that_is_a_question(report, text, title, body):
+def test_the_title_is_the_first_heading_unless_that_is_a_section(report, text, title, body):
     found = composed(report, "a.ipynb", ipynb(text))
     assert (found.document.title, found.sketch) == (title, body)
 
@@ -176,5 +216,5 @@ def test_each_engine_keeps_text_as_text(report, engine):
     odd = r"#x \y <b> & $ % {z}"
     prose = "::: {.callout-note}\n## A & B\n<u>under</u> ~~gone~~ H~2~O [red]{style='color: red'}\n:::\n\n"
     report.write("a.qmd", TITLED + prose + "<center>Middle</center>\n\n" + fenced(f"#| echo: false\nprint({odd!r})"))
-    assert cli.main(["build", str(report.root / "a.qmd"), "--engine", engine, "--out", str(report.cache)]) == 0
-    assert squeezed(f"A & B under gone H2O red Middle {odd}") in squeezed(pdf_pages(report.cache / "report.pdf")[0])
+    assert cli.main(["build", str(report.root / "a.qmd"), "--engine", engine, "--out", str(report.out)]) == 0
+    assert squeezed(f"A & B under gone H2O red Middle {odd}") in squeezed(pdf_pages(report.out / "report.pdf")[0])

@@ -25,11 +25,11 @@ def ipynb(*cells):
     return json.dumps({"cells": list(map(cell, cells)), "metadata": {}, "nbformat": 4}, indent=1).encode()
 
 
-def composed(report, file="", text=None):
+def composed(report, file="", text=None, profiles=()):
     """Of a lone file, or else of report.toml. `ran` names the steps that ran, and `false` the false claims."""
     if text is not None:
         report.write(file, text if isinstance(text, bytes) else text.encode())
-    composition, tally = composed_of(Options(report.root, report.cache, file=file), "typst")
+    composition, tally = composed_of(Options(report.root, report.cache, file=file, profiles=profiles), "typst")
     notes = "\n".join(map(str, composition.notes)).replace(f"{report.root.as_posix()}/", "")
     result = Composed(composition.document, composition.materials, notes)
     result.ran, result.false = set(tally.ran), list(map(str, composition.false_claims))

@@ -45,6 +45,11 @@ class Attributes:
         self.taken.add(f".{word}")
         return word
 
+    def without_repeats(self) -> "Attributes":
+        """Only a ::: block may give a key twice. Elsewhere the first counts."""
+        self.pairs = list(dict(reversed(self.pairs)).items())[::-1]
+        return self
+
     def take_label(self) -> str:
         self.taken.add(f"#{self.label}")
         return self.label

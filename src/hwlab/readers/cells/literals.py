@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 
 from hwlab.readers.constructs.catalogue import CONSTRUCTS
-from hwlab.readers.files.notebook import CELL, FENCE, Notebook, fence_end
+from hwlab.readers.files.fences import FENCE, fence_end
+from hwlab.readers.files.notebook import CELL, Notebook
 from hwlab.readers.jinja.spans import Kind, spans_in
 
 CELLS = "_cells"  # in a template's context

@@ -23,7 +23,7 @@ from hwlab.readers.cells.unfinished import SKETCH, Sketched
 from hwlab.readers.cells.variables import AskCells, Hops, asked_in
 from hwlab.readers.files.notebook import Notebook
 from hwlab.readers.jinja.inserts import Tex
-from hwlab.readers.jinja.source import Prose, Reading
+from hwlab.readers.jinja.source import TOTAL_POINTS, Prose, Reading
 from hwlab.readers.markdown.reader import Reader, Source
 from hwlab.readers.surroundings import Surroundings
 
@@ -97,7 +97,7 @@ class NotebookProse(Prose):
         variables = variables_of(self._cells.values())
         jupyter, lines = bool(notebook.starts), notebook.lines
         if lone and jupyter and not is_written_for_hwlab(notebook):
-            lines = only_with_values(lines, variables)
+            lines = only_with_values(lines, {*variables, TOTAL_POINTS})
         text, inline = for_jinja(lines, jupyter=jupyter)
         self._inline = [
             Piece(code.code, f"`{{python}} {code.code}`", notebook.place(code.line), inline=True) for code in inline
@@ -112,7 +112,7 @@ class NotebookProse(Prose):
             notebook.path,
             notebook.file,
             notebook.folder,
-            self._in_order(),
+            self._in_order([code.line for code in inline]),
             size,
             variables,
             uses,
@@ -141,10 +141,10 @@ class NotebookProse(Prose):
             )
         return pieces
 
-    def _in_order(self) -> list[Piece]:
+    def _in_order(self, inline_lines: list[int]) -> list[Piece]:
         """Inline code in a caption runs after its cell."""
-        order = [(self.place(self.notebook.cells[index].start), 0, piece) for index, piece in self._cells.items()]
-        order += [(piece.where, 1, piece) for piece in self._inline]
+        order = [(self.notebook.cells[index].start, 0, piece) for index, piece in self._cells.items()]
+        order += [(line, 1, piece) for line, piece in zip(inline_lines, self._inline, strict=True)]
         return [piece for *_, piece in sorted(order, key=lambda entry: entry[:2])]
 
     def check_names(self, known: Collection[str], unmarked: Callable[[], Collection[str]], findings: Findings) -> None:

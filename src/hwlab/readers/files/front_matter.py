@@ -23,6 +23,7 @@ class Keys:
     values: dict[str, Any] = field(default_factory=dict)
     text: str = ""
     first_line: int = 1
+    formats: tuple[str, ...] = ()  # those for a PDF that it names
 
     def line(self, key: str) -> int:
         name = re.sub(r"\\?[-_.]", "[-_.]", re.escape(key))
@@ -80,7 +81,8 @@ def for_paper(keys: Keys) -> Keys:
             found = _FORMAT_NAME.fullmatch(str(name))
             if found and found[1] == wanted and isinstance(options, dict):
                 values = merged(values, _with_execute_gathered(options))
-    return replace(keys, values=values)
+    matches = map(_FORMAT_NAME.fullmatch, map(str, formats if isinstance(formats, dict | list) else [formats]))
+    return replace(keys, values=values, formats=tuple(found[1] for found in matches if found))
 
 
 def has_front_matter(text: str) -> bool:

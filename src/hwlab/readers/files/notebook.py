@@ -14,9 +14,12 @@ from typing import Any
 from hwlab.errors import BuildError, Findings, Location
 from hwlab.files import Snapshot
 from hwlab.readers import marks
+from hwlab.readers.conditions import Conditions
 from hwlab.readers.dialects import JUPYTER, MARKDOWN, QUARTO, Dialect
 from hwlab.readers.files.cell_options import CellOptions, options_in_metadata, with_options
+from hwlab.readers.files.fences import FENCE, fence_end
 from hwlab.readers.files.front_matter import Keys, has_front_matter, merged, read_keys, split_front_matter
+from hwlab.readers.files.includes import INCLUDE, with_includes
 from hwlab.readers.files.ipynb import Saved, SourceCell, cells_of_ipynb
 from hwlab.readers.files.quarto_project import check_filters, included_settings, project_settings
 from hwlab.readers.files.script import cells_of_script
@@ -26,7 +29,6 @@ SCRIPT = ".py"  # has cells only as a lone file
 CELL = "\ue008"  # in a fence's opening line: before the cell's index, and before each of its captions
 BORDER = f"```{CELL}"  # opens an empty fence between two cells of a notebook, at which all that is open ends
 
-FENCE = re.compile(r"(?P<margin>[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?)(?P<sign>`{3,}(?!.*`)|~{3,})[ \t]*(?P<info>.*)")
 _RUNNABLE = re.compile(r"\{(?P<language>[A-Za-z]\w*)(?P<options>[ ,].*)?\}\s*")
 _OPTION_LINE = re.compile(r"(?:#|//|%%|--) ?\| ?(.*)")
 _HEADER_OPTION = re.compile(r"""([\w.-]+)\s*=\s*("[^"]*"|'[^']*'|[^\s,]+)|#?([\w-]+)""")
@@ -64,10 +66,16 @@ class Notebook:
     findings: Findings = field(default_factory=Findings)
     metadata: dict[str, Any] = field(default_factory=dict)  # the front matter, over that of a Quarto project
     profiles: Sequence[str] = ()  # Quarto's: those that were asked for, and its project's defaults
+    formats: tuple[str, ...] = ()  # those for a PDF that it or its project names
     executes: bool = True  # or else its saved outputs are shown
     starts: list[int] = field(default_factory=list)  # the first line of each cell, of any kind, unless this is a .qmd
     origins: list[Location] = field(default_factory=list)  # where each of those lines is in the file
     attachments: list[dict[str, Any]] = field(default_factory=list)  # for each of those cells
+    moved: dict[int, Location] = field(default_factory=dict)  # the lines that are included, or come after such
+
+    @property
+    def conditions(self) -> Conditions:
+        return Conditions(self.profiles, self.metadata, self.front.text, self.formats)
 
     @property
     def has_saved_outputs(self) -> bool:
@@ -79,6 +87,8 @@ class Notebook:
         return next((held[name] for held in (*own, *self.attachments) if name in held), None)
 
     def place(self, line: int) -> Location:
+        if line in self.moved:
+            return self.moved[line]
         if not self.starts:
             return Location(self.file, line)
         cell = max(bisect_right(self.starts, line), 1)
@@ -101,12 +111,6 @@ def read_notebook(snapshot: Snapshot, path: Path, profiles: Sequence[str] = ()) 
     else:  # Jupyter shows no captions, but front matter shows that Quarto is meant to
         notebook.dialect = JUPYTER.plus("captions") if notebook.front.text else JUPYTER
     return notebook
-
-
-def fence_end(lines: list[str], at: int, sign: str) -> int:
-    """The position of the line that closes the fence at `at`, or the count of lines."""
-    closing = re.compile(rf"[ \t>]*{sign}{sign[0]}*[ \t]*")
-    return next((end for end in range(at + 1, len(lines)) if closing.fullmatch(lines[end])), len(lines))
 
 
 class _Reader:
@@ -132,6 +136,7 @@ class _Reader:
         filters_at = Location(notebook.file)
         for keys, place in layers:
             notebook.metadata = merged(notebook.metadata, keys.values)
+            notebook.formats = keys.formats or notebook.formats
             execute = keys.values.pop("execute", {})
             if not isinstance(execute, dict):
                 raise BuildError("execute holds options, such as echo: false", place(keys.line("execute")))
@@ -148,22 +153,35 @@ class _Reader:
     def read_qmd(self, text: str) -> None:
         front, text = split_front_matter(_RESERVED.sub("\ufffd", text), self.place)
         self._take_settings(front)
-        lines = text.split("\n")
+        self._add_with_cells(self._with_includes(text.split("\n")))
+
+    def _with_includes(self, lines: list[str]) -> list[str]:
+        """Of the lines that come next."""
+        if not any(map(INCLUDE.fullmatch, lines)):
+            return lines
+        first = self.next_line
+        expanded = with_includes(self.snapshot, self.notebook.path, lines, lambda line: self.place(first + line - 1))
+        self.notebook.moved |= {line: origin for line, (_, origin) in enumerate(expanded, first)}
+        return [_RESERVED.sub("\ufffd", text) for text, _ in expanded]
+
+    def _add_with_cells(self, lines: list[str]) -> None:
         at, in_comment = 0, False
         while at < len(lines):
             fence = FENCE.fullmatch(lines[at])
             end = fence_end(lines, at, fence["sign"]) if fence else at
             header = _RUNNABLE.fullmatch(fence["info"]) if fence else None
-            if fence and header:
+            line = self.next_line
+            is_listed = self.notebook.starts and self.place(line).file == self.notebook.file  # in a cell of Markdown
+            if fence and header and not is_listed:
                 if end == len(lines):
-                    raise BuildError(f"this cell is never closed by {fence['sign']}", self.place(at + 1))
+                    raise BuildError(f"this cell is never closed by {fence['sign']}", self.place(line))
                 body = _without_margin(lines[at + 1 : end], fence["margin"])
-                options = self._options(self.defaults, Keys(_header_options(header["options"] or ""), "", at + 1))
+                options = self._options(self.defaults, Keys(_header_options(header["options"] or ""), "", line))
                 name = f"cell {len(self.notebook.cells) + 1}"
                 self._add_cell(name, header["language"].lower(), body, options, fence["margin"])
                 if self.notebook.cells[-1].runs and in_comment:
                     advice = "this cell stands in a comment, but runs; to stop it, add #| eval: false"
-                    self.findings.note(advice, self.place(at + 1))
+                    self.findings.note(advice, self.place(line))
             else:
                 self.notebook.lines += lines[at : end + 1]
                 if signs := re.findall("<!--|-->", re.sub("`[^`]*`", "", lines[at])):
@@ -226,7 +244,7 @@ class _Reader:
             if cell.kind == "raw" and (language := _language_of_raw(cell)) is not None:
                 notebook.starts[-1] += 1
                 text = f"~~~~~~~~{language}\n{text}\n~~~~~~~~"
-            notebook.lines += _closed(text.split("\n"))
+            self._add_with_cells(self._with_includes(_closed(text.split("\n"))))
 
 
 def _has_front_matter(cell: SourceCell, position: int) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 from hwlab.errors import Diagnostic, Location
 from hwlab.files import Snapshot
-from hwlab.readers.files.front_matter import Keys, split_front_matter
+from hwlab.readers.files.front_matter import split_front_matter
 from hwlab.readers.files.notebook import SCRIPT, SUFFIXES, Notebook, read_notebook
 
 # These choose among Quarto's tools, or are read with the prose.
@@ -23,6 +23,7 @@ _FOR_OTHER_FORMATS = re.compile(
 )
 _READ_WITH_THE_CELLS = ("filters", "ipynb-filter", "ipynb-filters", "metadata-file", "metadata-files")
 _QUARTOS_ENGINES = ("jupyter", "knitr", "julia", "markdown")
+_ASKED_FOR = re.compile(r"""(?:-meta\s*=\s*["']?|<\s*meta\s+)([\w-]+)""")  # by a condition or a shortcode
 _NOT_FOR_ONE_FILE = ("format", "sections", "parts", "appendices")
 _SYNONYMS = {"authors": "author", "papersize": "paper"}
 _TEXTS = ("title", "subtitle", "abstract", "date", "acknowledgements")
@@ -44,18 +45,20 @@ def is_lone(path: Path) -> bool:
     return path.suffix.lower() in (".md", SCRIPT, *SUFFIXES) and not path.is_dir()
 
 
-def unused_keys(front: Keys, used: Collection[str]) -> list[str]:
-    others = (key for key in front.values if key not in (*used, *_NO_SETTINGS, *_READ_WITH_THE_CELLS))
+def unused_keys(notebook: Notebook, used: Collection[str]) -> list[str]:
+    asked = _ASKED_FOR.findall("\n".join(notebook.lines))
+    others = (key for key in notebook.front.values if key not in (*used, *asked, *_NO_SETTINGS, *_READ_WITH_THE_CELLS))
     return [key for key in others if not _FOR_OTHER_FORMATS.fullmatch(key)]
 
 
-def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
+def read_lone(snapshot: Snapshot, path: Path, known: Collection[str], profiles: tuple[str, ...]) -> Lone:
     """`known` are the keys of report.toml."""
     if path.suffix.lower() == ".md":
         front, text = split_front_matter(snapshot.text(path), partial(Location, snapshot.name(path)))
         lone = Lone(Notebook(path, snapshot.name(path), front=front, metadata=front.values, lines=text.split("\n")))
+        lone.notebook.profiles, lone.notebook.formats = profiles, front.formats
     else:
-        lone = Lone(read_notebook(snapshot, path))
+        lone = Lone(read_notebook(snapshot, path, profiles))
     front, used = lone.notebook.front, []
     for typed, value in front.values.items():
         key = _SYNONYMS.get(typed, typed.replace("-", "_"))
@@ -70,7 +73,7 @@ def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
         else:
             lone.settings[key] = _converted(key, value)
         used.append(typed)
-    if unused := unused_keys(front, used):
+    if unused := unused_keys(lone.notebook, used):
         message = f"not supported in the front matter, so unused: {', '.join(unused)}"
         lone.notes.append(Diagnostic(message, lone.where(unused[0]), "note"))
     lone.titled = bool(lone.settings.get("title"))

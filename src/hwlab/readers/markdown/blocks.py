@@ -71,6 +71,12 @@ def _item(reader: Reader, token: SyntaxTreeNode) -> tree.Item:
     return item
 
 
+def term(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
+    """Of a definition list. Its meaning is set as a quotation."""
+    words = _line(reader, token.children[0], "a term")
+    return [tree.Paragraph([reader.placed(tree.Strong(words))], tight=True, where=reader.where)]
+
+
 def quotation(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
     where = reader.where
     return [tree.Quote(reader.blocks(token), where=where)]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from markdown_it import MarkdownIt
+from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
@@ -70,10 +71,12 @@ def parser(dialect: Dialect, indented_code: bool) -> MarkdownIt:
         markdown.disable("code")
     if "strikethrough" in dialect:
         markdown.enable("strikethrough")
+    if "pandoc" in dialect:
+        markdown.use(deflist_plugin)
     if "bare_links" in dialect:
         markdown.use(gfm_autolink_plugin).disable("gfm_autolink_email")  # which would take A@B.T for an address
     if "spaced_bold" in dialect:
-        markdown.inline.ruler2.after("balance_pairs", "hwlab_spaced_bold", pandoc.spaced_bold)
+        markdown.inline.ruler2.before("balance_pairs", "hwlab_spaced_bold", pandoc.spaced_bold)
     if "html" in dialect:
         markdown.inline.ruler2.push("hwlab_nest", html.nest)
     for extension, rule, before, interrupts in _BLOCK_RULES:

@@ -15,6 +15,7 @@ from hwlab.model import tree
 from hwlab.model.tree import Block, Inline
 from hwlab.readers import conditions, marks
 from hwlab.readers.attributes import Attributes
+from hwlab.readers.conditions import Conditions
 from hwlab.readers.dialects import MARKDOWN, Dialect, Doubt, Finding
 from hwlab.readers.files.notebook import Notebook
 from hwlab.readers.jinja.inserts import Inserts, Tex
@@ -69,9 +70,7 @@ class Reader:
         self.anchors: list[tuple[str, Location]] = []
         self.images: dict[tree.Node, tree.Figure | None] = {}  # each, or its gap, with the figure that it is if alone
         self.centred: set[tree.Node] = set()  # words whose paragraph is to be centred
-        self.metadata = source.notebook.metadata if source.notebook else {}
-        profiles = [*surroundings.profiles, *(source.notebook.profiles if source.notebook else ())]
-        self._conditions = conditions.Conditions(profiles, self.metadata)
+        self.conditions = source.notebook.conditions if source.notebook else Conditions(surroundings.profiles)
         self._attributes: dict[Attributes, Location] = {}
         self._noted: set[str] = set()
         self._pinned = 0  # the line of the cell whose output is being read
@@ -133,7 +132,7 @@ class Reader:
 
     def is_hidden(self, attributes: Attributes) -> bool:
         try:
-            return self._conditions.hide(attributes)
+            return self.conditions.hide(attributes)
         except ValueError as error:
             self.findings.fault(error, self.where)
             return True

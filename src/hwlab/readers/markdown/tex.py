@@ -17,7 +17,8 @@ _ELEMENTS = {"center": "center", "quote": "blockquote", "quotation": "blockquote
 _ELEMENTS |= dict.fromkeys(("flushleft", "document", "table", "figure"), "div")
 _OPTION = re.compile(r"\[([^][\n]*)\]")
 _IN_LISTS = re.compile(r"\\(begin|end)\{\w+\}|\\item\b(?:\[([^][]*)\])?")
-_RULES = re.compile(r"\\(?:hline|toprule|midrule|bottomrule)\b|\\cline\{[^}]*\}")
+_RULES = re.compile(r"\\(?:hline|toprule|midrule|bottomrule)\b|\\c(?:line|midrule)(?:\(\w*\))?\{[^}]*\}")
+_SPANNING = re.compile(r"<(t[dh])>\s*\\multi(column|row)(?:\[\w\])?\{(\d+)\}\{(?:[^{}]|\{[^{}]*\})*\}\s*\{")
 _COLUMNS = re.compile(r"\s*\{(?:[^{}]|\{[^{}]*\})*\}")
 
 
@@ -85,4 +86,5 @@ def _with_cells(text: str) -> str:
         tag = tag if found[0] == "&" else "<td>"
         return tag if found[0] == "&" else "<tr><td>"
 
-    return "<tr><th>" + re.sub(r"\\\\|\\?&", border, text)
+    cells = "<tr><th>" + re.sub(r"\\\\|\\?&", border, text)
+    return _SPANNING.sub(lambda cell: f"<{cell[1]} {cell[2][:3]}span={cell[3]}>\\text{{", cells)

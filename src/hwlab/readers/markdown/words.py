@@ -86,7 +86,10 @@ def ready_made(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
 
 def shortcode(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
     name, _, key = token.content[3:-3].strip().partition(" ")
-    if name == "meta" and isinstance(value := reader.metadata.get(key.strip()), str | int | float):
+    if name == "meta" and isinstance(
+        value := conditions.looked_up(reader.conditions.meta, key.strip()), str | int | float
+    ):
         return [reader.placed(Text(str(value)))]
-    reader.note_once(f"the shortcode {name} is not supported, so {_AS_IT_IS}")
+    problem = "needs a line of its own" if name in ("include", "pagebreak") else "is not supported"
+    reader.note_once(f"the shortcode {name} {problem}, so {_AS_IT_IS}")
     return [reader.placed(Text(token.content))]

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 
 from hwlab.errors import Findings, Location
 from hwlab.readers.files.cell_options import is_option, options_in_metadata
+from hwlab.readers.files.fences import FENCE, fence_end
 from hwlab.readers.files.ipynb import SourceCell, cells_of_ipynb
-from hwlab.readers.files.notebook import FENCE, fence_end
 from hwlab.readers.files.script import cells_of_script
 
 SOURCES = (".md", ".qmd", ".ipynb", ".py")

@@ -9,8 +9,10 @@ from hwlab.cells.program import Program
 from hwlab.config import Project, Section
 from hwlab.errors import BuildError, Findings, Location, UsageError, suggestion
 from hwlab.files import digest
-from hwlab.readers.dialects import MARKDOWN, Dialect
-from hwlab.readers.files.notebook import Notebook, read_notebook
+from hwlab.readers.dialects import MARKDOWN
+from hwlab.readers.files.front_matter import Keys
+from hwlab.readers.files.includes import with_includes
+from hwlab.readers.files.notebook import read_notebook
 from hwlab.readers.files.settings import unused_keys
 from hwlab.readers.jinja.source import Prose
 from hwlab.readers.markdown.reader import Source
@@ -96,19 +98,19 @@ class Manuscript:
         lone = project.lone.notebook if project.lone else None
         dialect = lone.dialect if lone else MARKDOWN
         if name == ABSTRACT:
-            source = project.lone.notebook.front.text if project.lone else snapshot.text(project.root / "report.toml")
-            below = re.search(r"""(?m)^\s*abstract\s*(=\s*("{3}|'{3})|:\s*[|>]-?)\n""", source)
-            return _prose(project.where("abstract").below(bool(below)), project.abstract, findings, dialect)
+            typed = project.lone.notebook.front.text if project.lone else snapshot.text(project.root / "report.toml")
+            below = re.search(r"""(?m)^\s*abstract\s*(=\s*("{3}|'{3})|:\s*[|>]-?)\n""", typed)
+            start = project.where("abstract").below(bool(below))
+            source = Source(lambda line: replace(start, line=line), dialect, lone and replace(lone, front=Keys()))
+            return Prose(start.file, project.abstract, findings, start.line, source=source)
         section = self.sections[name]
         if section.has_cells:
             return _notebook(section, project, findings, self._keeper.options)
         text = "\n".join(project.lone.notebook.lines) if project.lone else snapshot.text(section.prose)
-        return _prose(Location(snapshot.name(section.prose), 1), text, findings, dialect, lone)
-
-
-def _prose(start: Location, text: str, findings: Findings, dialect: Dialect, lone: Notebook | None = None) -> Prose:
-    source = Source(lambda line: replace(start, line=line), dialect, lone)
-    return Prose(start.file, text, findings, start.line, source=source)
+        file = snapshot.name(section.prose)
+        lines = with_includes(snapshot, section.prose, text.split("\n"), partial(Location, file))
+        source = Source(lambda line: lines[min(line, len(lines)) - 1][1], dialect, lone)
+        return Prose(file, "\n".join(line for line, _ in lines), findings, source=source)
 
 
 def _notebook(section: Section, project: Project, findings: Findings, options: Options) -> Prose:
@@ -116,11 +118,10 @@ def _notebook(section: Section, project: Project, findings: Findings, options: O
     from hwlab.readers.cells.saved import SavedProse
     from hwlab.readers.cells.template import NotebookProse
 
-    if project.lone and not options.profiles:
-        notebook = project.lone.notebook
-    else:
-        notebook = read_notebook(project.snapshot, section.prose, options.profiles)
-    if not project.lone and (unused := unused_keys(notebook.front, ())):
+    notebook = (
+        project.lone.notebook if project.lone else read_notebook(project.snapshot, section.prose, options.profiles)
+    )
+    if not project.lone and (unused := unused_keys(notebook, ())):
         where = notebook.place(notebook.front.line(unused[0]))
         findings.note(f"report.toml speaks for a section, so these are unused: {', '.join(unused)}", where)
     running = HandoutProse if options.handout else NotebookProse

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from hwlab.errors import Diagnostic, Location, raise_all
 from hwlab.model.document import Document
-from hwlab.readers.conditions import Conditions
 from hwlab.readers.files.notebook import read_notebook
 from hwlab.readers.trimming.comments import Comments, letters_on
 from hwlab.readers.trimming.formats import SOURCES
@@ -20,8 +19,7 @@ def students_notebooks(sections: Sections, document: Document) -> dict[str, byte
     comments, notebooks = Comments(letters_on(document), tags_in_code=False), {}
     for section in (section for section in sections.manuscript.sections.values() if section.has_cells):
         path = section.prose
-        notebook = read_notebook(snapshot, path)
-        hide = Conditions(sections.keeper.options.profiles, notebook.metadata).hide
+        hide = read_notebook(snapshot, path, sections.keeper.options.profiles).conditions.hide
         original = snapshot.originals.get(path) or snapshot.read(path) or b""
         notebooks[f"{section.name}.ipynb"] = for_students(path, snapshot.name(path), original, hide, comments).encode()
     return notebooks

@@ -10,7 +10,8 @@ from markdown_it.rules_inline import StateInline
 
 from hwlab.readers import marks
 from hwlab.readers.attributes import BRACED, Attributes, read_attributes
-from hwlab.readers.files.notebook import CELL, FENCE
+from hwlab.readers.files.fences import FENCE
+from hwlab.readers.files.notebook import CELL
 from hwlab.readers.markdown.rules.lines import enclosed, has, parse_indented, push_element, text_of, tokenize
 
 RAW_FORMATS = ("html", "latex", "tex")
@@ -64,7 +65,8 @@ def attributes(state: StateCore) -> None:
         elif token.type == "fence" and CELL not in token.info:
             typed = re.search(r"[{\ue004]\s*(?![=\s])(?=[#.]|[\w-]+\s*=|.*\s\.content-)(.*)\}\s*$", token.info)
             if typed:
-                token.meta["attributes"], token.info = read_attributes(typed[1]), token.info[: typed.start()]
+                token.meta["attributes"] = read_attributes(typed[1]).without_repeats()
+                token.info = token.info[: typed.start()]
 
 
 def take_attributes(state: StateInline, silent: bool, gap: str = "") -> None:
@@ -102,7 +104,7 @@ def bracketed_span(state: StateInline, silent: bool) -> bool:
     found = BRACED.match(state.src, end + 1, state.posMax) if end > 0 else None
     if found is None or not _are_attributes(state, found):
         return False
-    push_element(state, "span", read_attributes(found[1]), start + 1, end)
+    push_element(state, "span", read_attributes(found[1]).without_repeats(), start + 1, end)
     state.pos = found.end()
     return True
 
@@ -129,20 +131,15 @@ def raw(state: StateInline, silent: bool) -> bool:
 
 
 def spaced_bold(state: StateInline) -> None:
-    """Pair the stars of `**Answer. **` and `**Answer:**yes`, which CommonMark has left single."""
+    """Let the last stars of `**Answer. **` and `**Answer:**yes` close, which CommonMark does not."""
     for stars in (state.delimiters, *(meta["delimiters"] for meta in state.tokens_meta if meta)):
-        paired = {sign.end for sign in stars}
-        for at in range(len(stars) - 3):
-            four = stars[at : at + 4]
-            first, _, closing, _ = four
-            if any(sign.marker != ord("*") or sign.length != 2 or sign.end >= 0 for sign in four):
-                continue
-            if paired.intersection(range(at, at + 4)) or four[1].token != first.token + 1:
-                continue
-            ends_a_clause = state.tokens[closing.token - 1].content.rstrip().endswith(tuple(".:?!)"))
-            if first.open and not first.close and (ends_a_clause or not closing.open):
-                four[0].end, four[1].end = at + 3, at + 2
-                paired |= {at + 2, at + 3}
+        for first, second, third, fourth in zip(stars, stars[1:], stars[2:], stars[3:], strict=False):
+            are_pairs = all(star.marker == ord("*") and star.length == 2 for star in (first, third))
+            if are_pairs and second.token == first.token + 1 and first.open and not first.close:
+                ends_a_clause = state.tokens[third.token - 1].content.rstrip().endswith(tuple(".:?!)"))
+                if ends_a_clause or not third.open:
+                    third.close = fourth.close = True
+                    third.open = fourth.open = False
 
 
 def signs(state: StateInline, silent: bool) -> bool:

@@ -5,7 +5,7 @@ import re
 from markdown_it.rules_block import StateBlock
 
 from hwlab.readers import marks
-from hwlab.readers.files.notebook import FENCE
+from hwlab.readers.files.fences import FENCE
 from hwlab.readers.jinja.spans import Kind, spans_in
 from hwlab.readers.markdown.rules.lines import enclosed, push_inline, text_of
 

@@ -16,9 +16,12 @@ _STYLING = {"textbf": "b", "textit": "i", "emph": "i", "textsl": "i", "underline
 _STYLING |= {"textsuperscript": "sup", "textsubscript": "sub", "centerline": "center", "paragraph": "b"}
 _STYLING |= dict.fromkeys(("text", "textrm", "textsf", "textsc", "textnormal", "mbox", "caption"), "span")
 _SWITCHES = {"bf": "b", "bfseries": "b", "it": "i", "itshape": "i", "em": "i", "tt": "code"}
+_SIZES = ("tiny", "scriptsize", "footnotesize", "small", "normalsize", "large", "Large", "LARGE", "huge", "Huge")
+_SWITCHES |= dict.fromkeys(_SIZES, "span")
 _SWITCH = re.compile(rf"\{{\\({'|'.join(_SWITCHES)})\b\s*")
 _WORDS = {"LaTeX": "LaTeX", "TeX": "TeX", "ldots": "…", "dots": "…", "quad": " ", "qquad": " ", "S": "§"}
 _WORDS |= dict.fromkeys(("noindent", "indent", "centering", "bigskip", "medskip", "smallskip"), "")
+_WORDS |= dict.fromkeys((*_SIZES, "raggedright", "maketitle", "nopagebreak", "FloatBarrier"), "")
 _BREAKS = ("newline", "linebreak", "par")
 _LINE_END = re.compile(r"\\\\(?:\[\d+\w*\])?[ \t]*(?=\n|\Z)")
 

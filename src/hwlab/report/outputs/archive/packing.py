@@ -27,8 +27,10 @@ def make_archive(sections: Sections, document: Document, needs: CodeNeeds) -> tu
     chosen = list(sections.manuscript.sections.values())
     contents = _hwlab(project) | _as_read(project, chosen, needs)
     contents |= {name: path.read_bytes() for name, path in needs.others.items()}
+    included = _included(project)
     trimmer = Trimmer(sections, document)
     trimmed = trimmer.bibliography() | {section.prose: trimmer.source(section.prose) for section in chosen}
+    trimmed |= {path: trimmer.source(path) for path in included if path.is_relative_to(root)}
     contents |= {place: data for path, data in trimmed.items() if (place := place_of(path, root))}
     if needs.libraries:
         contents["requirements.txt"] = "".join(f"{line}\n" for line in needs.libraries).encode()
@@ -83,6 +85,13 @@ def _as_read(project: Project, chosen: list[Section], needs: CodeNeeds) -> dict[
     return contents | {name: snapshot.read(path) or b"" for name, path in needs.modules.items()}
 
 
+def _included(project: Project) -> list[Path]:
+    """The prose that was read, but is neither a section nor a template."""
+    own = {*own_files().values(), *(section.prose for section in project.sections)}
+    read = (path for path, data in project.snapshot.contents.items() if data and path.suffix in (".md", ".qmd"))
+    return [path for path in read if path not in own and not path.is_relative_to(project.root / "templates")]
+
+
 def _questions_of(document: Document, file: str) -> list[str]:
     """The numbers of those that lie under no other of the same file."""
     own = [question for question in document.questions if question.where.file == file]
@@ -105,7 +114,7 @@ def _notes(project: Project, needs: CodeNeeds, contents: dict[str, bytes]) -> li
         message = f"code.zip leaves out {given}, which is outside the report's folder"
         notes.append(Diagnostic(message, severity="note", hint=f"to put it in, list {listing}"))
     settings = [path for path, data in snapshot.contents.items() if data and path.suffix in (".yml", ".yaml")]
-    for path in (*project.fonts, *project.bibliography, *settings):
+    for path in (*project.fonts, *project.bibliography, *settings, *_included(project)):
         if place_of(path, root) not in contents:
             message = f"code.zip lacks {snapshot.name(path)}, which is outside the report's folder"
             notes.append(Diagnostic(message, severity="note"))

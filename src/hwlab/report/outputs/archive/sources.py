@@ -51,7 +51,7 @@ class Trimmer:
         """Only a notebook that is printed as it was saved keeps any."""
         notebook = read_notebook(self._snapshot, path)
         as_saved = self._sections.keeper.options.no_execute or not notebook.executes
-        options = (cell.options for cell in notebook.cells)
+        options = (cell.options for cell in notebook.cells if cell.saved)  # unlike one that is included
         kept = []
         for cell in cells:
             saved = cell.saved if as_saved else None

@@ -1,0 +1,63 @@
+"""`{{< include FILE >}}`, on a line of its own. As in Quarto, every path starts at the outermost file's folder."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from hwlab.errors import BuildError, Location, Place
+from hwlab.files import Snapshot
+from hwlab.readers.files.fences import FENCE, fence_end
+from hwlab.readers.files.front_matter import split_front_matter
+
+INCLUDE = re.compile(r"""(?P<margin>[ \t>]*)\{\{<\s*include\s+(?P<quote>["']?)(?P<name>.+?)(?P=quote)\s*>\}\}\s*""")
+_COMMENT_EDGE = re.compile(r"`[^`]*`|(<!--|-->)")
+
+Line = tuple[str, Location]
+
+
+def with_includes(snapshot: Snapshot, path: Path, lines: list[str], place: Place) -> list[Line]:
+    """Each line with its origin. `place` counts the given lines from 1."""
+    return list(_expanded(snapshot, [path], lines, place))
+
+
+def _expanded(snapshot: Snapshot, chain: list[Path], lines: list[str], place: Place) -> Iterator[Line]:
+    code_end, in_comment, may_expand = -1, False, True
+    for at, line in enumerate(lines):
+        where, in_code = place(at + 1), at <= code_end
+        if not in_code and not in_comment and (fence := FENCE.fullmatch(line)):
+            code_end, may_expand = fence_end(lines, at, fence["sign"]), "shortcodes=" not in fence["info"]
+        found = None if in_comment else INCLUDE.fullmatch(line)
+        path = _path(snapshot, chain[0], found["name"]) if found else None
+        # Code may show the shortcode itself, as an example.
+        if found and path and (not in_code or (may_expand and snapshot.read(path) is not None)):
+            yield from (
+                (found["margin"] + text, origin) for text, origin in _file(snapshot, chain, path, where, in_code)
+            )
+        else:
+            yield line, where
+        for edge in filter(None, _COMMENT_EDGE.findall("" if at <= code_end else line)):
+            in_comment = edge == "<!--"
+
+
+def _path(snapshot: Snapshot, outermost: Path, name: str) -> Path:
+    folders = (folder for folder in outermost.parents if (folder / "_quarto.yml").is_file())
+    start = next(folders, snapshot.root) if name.startswith("/") else outermost.parent
+    return Path(os.path.normpath(start / name.lstrip("/")))
+
+
+def _file(snapshot: Snapshot, chain: list[Path], path: Path, where: Location, as_code: bool) -> Iterator[Line]:
+    name = snapshot.name(path)
+    if snapshot.read(path) is None:
+        raise BuildError(f"the included file {name} is missing", where, f"paths start at the folder of {chain[0].name}")
+    if path in chain:
+        raise BuildError(f"{name} includes itself", where)
+    if path.suffix.lower() == ".ipynb":
+        raise BuildError(f"{name} is no text that can be included", where, "make it a section in a report.toml")
+    text, place = snapshot.text(path).removesuffix("\n"), partial(Location, name)
+    if as_code:
+        return ((line, place(number)) for number, line in enumerate(text.split("\n"), 1))
+    if split_front_matter(text, place)[0].values:
+        raise BuildError("an included file cannot have front matter", place(1), f"move it to {chain[0].name}")
+    return _expanded(snapshot, [*chain, path], [*text.split("\n"), ""], place)
