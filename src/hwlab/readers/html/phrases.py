@@ -45,7 +45,7 @@ def unprintable(reader: Reader, name: str, attributes: Attributes) -> list[str]:
     attributes.take_rest()
     if name in ("style", "script"):
         if "markdown" in reader.dialect:
-            reader.note_once(f"<{name}> is for browsers, and has no effect")
+            reader.note(f"<{name}> is for browsers, and has no effect")
         return []
     reader.note(f"<{name}> cannot be printed, and leaves a gap")
     return [f"Not shown: {name} {attributes.take('src')}".strip()]

@@ -37,7 +37,7 @@ def check_for_tex(reader: Reader, words: str) -> None:
             "tex", f"{command[0]} stands outside maths: {_command_advice(command[0])}", "it is printed as it is"
         )
     elif command := _TEX_ALONE.search(words):
-        reader.note_once(f"{command[0]} stands outside maths, so it is printed as it is")
+        reader.note(f"{command[0]} stands outside maths, so it is printed as it is")
     elif habit := _TEX_HABIT.search(words):
         reader.find("habit", f"prose is not TeX, so {habit[0]!r} is printed as it is")
 

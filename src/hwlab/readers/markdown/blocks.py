@@ -86,10 +86,6 @@ def rule(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
     return [tree.Rule(where=reader.where)]
 
 
-def page_break(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
-    return [tree.PageBreak(where=reader.where)]
-
-
 def fault(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
     reader.findings.fault(token.content, reader.where)
     return []

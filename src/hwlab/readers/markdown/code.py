@@ -49,7 +49,7 @@ def _listing(reader: Reader, token: SyntaxTreeNode, attributes: Attributes) -> l
     if raw and raw[1] in RAW_FORMATS and "raw" in reader.dialect:
         return reader.blocks_of(token.content, reader.row + 1)
     if raw:
-        reader.note_once(f"raw {raw[1]} is not supported here, so its source is shown")
+        reader.note(f"raw {raw[1]} is not supported here, so its source is shown")
     elif info.startswith("{") and not reader.source.show_cell:
         reader.note(f"a .md file runs no code, so this {info.split()[0]} block is only listed")
     if token.type == "fence" and token.map and token.map[1] - token.map[0] < len(token.content.splitlines()) + 2:

@@ -34,11 +34,10 @@ def _div(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
 def _construct_of(attributes: Attributes) -> str:
     if callout := attributes.take_class(*(f"callout-{tone}" for tone in get_args(tree.Tone))):
         attributes.pairs.append(("tone", callout.removeprefix("callout-")))
-    elif any(word.startswith("callout-") for word in attributes.classes):
         return "callout"
     by_class = attributes.take_class(*(name for name, found in CONSTRUCTS.items() if found.body != "caption"))
     by_layout = "figure" if attributes.take("layout-ncol", "layout-nrow") else ""
-    return PREFIXES.get(attributes.label.partition("-")[0]) or ("callout" if callout else by_class) or by_layout
+    return PREFIXES.get(attributes.label.partition("-")[0]) or by_class or by_layout
 
 
 def construct(reader: Reader, name: str, attributes: Attributes, blocks: list[Block]) -> list[Block]:

@@ -75,7 +75,7 @@ def _keep_lines(reader: Reader, block: tree.Paragraph) -> None:
                 nodes[at - 1] = tree.LineBreak(where=node.where)
     if marked:
         sign = marked[0].text.split()[0]
-        reader.note_once(f"lines that start with {sign} are not supported, and are set as typed", marked[0].where)
+        reader.findings.note(f"lines that start with {sign} are not supported, and are set as typed", marked[0].where)
 
 
 def _alone(node: Inline, figure: tree.Figure | None) -> list[Block]:

@@ -72,7 +72,6 @@ class Reader:
         self.centred: set[tree.Node] = set()  # words whose paragraph is to be centred
         self.conditions = source.notebook.conditions if source.notebook else Conditions(surroundings.profiles)
         self._attributes: dict[Attributes, Location] = {}
-        self._noted: set[str] = set()
         self._pinned = 0  # the line of the cell whose output is being read
 
     # Places and findings.
@@ -93,11 +92,6 @@ class Reader:
 
     def note(self, message: str) -> None:
         self.findings.note(message, self.where)
-
-    def note_once(self, message: str, where: Location | None = None) -> None:
-        if message not in self._noted and not self.hiding:
-            self._noted.add(message)
-            self.findings.note(message, where or self.where)
 
     def find(self, finding: Finding | Doubt, message: str, outcome: str = "", where: Location | None = None) -> None:
         """An error, a note or nothing, as the dialect has it. A note also gives the `outcome` on the page."""
@@ -128,7 +122,9 @@ class Reader:
                     self.findings.fault(f"{name} would hide nothing here; {conditions.USAGE}", where)
                 else:
                     kind = {".": "class", "#": "label"}.get(name[0], "attribute")
-                    self.note_once(f"the {kind} {self.literal(name)} is not supported here, and has no effect", where)
+                    self.findings.note(
+                        f"the {kind} {self.literal(name)} is not supported here, and has no effect", where
+                    )
 
     def is_hidden(self, attributes: Attributes) -> bool:
         try:

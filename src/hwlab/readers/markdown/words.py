@@ -59,21 +59,16 @@ def line_end(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
 
 
 def emphasis(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
-    return [reader.placed(tree.Emphasis(reader.phrase(token)))]
-
-
-def strong(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
-    return [reader.placed(tree.Strong(reader.phrase(token)))]
-
-
-def struck(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
-    return [reader.placed(tree.Styled(reader.phrase(token), "strike"))]
+    words = reader.phrase(token)
+    if token.type == "s":
+        return [reader.placed(tree.Styled(words, "strike"))]
+    return [reader.placed(tree.Emphasis(words) if token.type == "em" else tree.Strong(words))]
 
 
 def code(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
     attributes: Attributes = token.meta.get("attributes") or Attributes()
     if "raw" in token.meta:
-        reader.note_once(f"raw {token.meta['raw']} is not supported here, so its source is shown")
+        reader.note(f"raw {token.meta['raw']} is not supported here, so its source is shown")
     attributes.take_class(*(word for word in attributes.classes if word.isalnum()))  # a language
     return reader.unless_hidden(attributes, lambda: [reader.placed(tree.Code(reader.literal(token.content)))])
 
@@ -86,10 +81,9 @@ def ready_made(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
 
 def shortcode(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
     name, _, key = token.content[3:-3].strip().partition(" ")
-    if name == "meta" and isinstance(
-        value := conditions.looked_up(reader.conditions.meta, key.strip()), str | int | float
-    ):
+    value = conditions.looked_up(reader.conditions.meta, key.strip())
+    if name == "meta" and isinstance(value, str | int | float):
         return [reader.placed(Text(str(value)))]
     problem = "needs a line of its own" if name in ("include", "pagebreak") else "is not supported"
-    reader.note_once(f"the shortcode {name} {problem}, so {_AS_IT_IS}")
+    reader.note(f"the shortcode {name} {problem}, so {_AS_IT_IS}")
     return [reader.placed(Text(token.content))]

@@ -1,17 +1,19 @@
-"""Block tags, page breaks, pasted TeX definitions, and the limit on nesting."""
+"""Block tags, page breaks, other spellings of headings, pasted TeX definitions, and the limit on nesting."""
 
 import re
 
 from markdown_it.rules_block import StateBlock
 
 from hwlab.maths import DEFINITION
+from hwlab.model.tree import PageBreak
 from hwlab.readers import marks
-from hwlab.readers.markdown.rules.lines import enclosed, has, parse_indented, push_heading, push_inline, text_of
+from hwlab.readers.markdown.rules.lines import enclosed, has, parse_indented, push_inline, push_stretch, text_of
 
 DEEPEST = 12  # lists, quotations and block tags inside one another
 _PAGE_BREAK = re.compile(r"\\(newpage|pagebreak|clearpage)(\{\})?\s*")
 _QUARTOS_PAGE_BREAK = re.compile(r"\{\{<\s*pagebreak\s*>\}\}\s*")
 _UNSPACED_HEADING = re.compile(r"(#{1,6})([^\W_].*?)#*\s*")
+_TEX_HEADING = re.compile(r"\\((?:sub){0,2})section(\*?)\{(.*?)\}\s*(?:\\label\{(.*)\})?\s*")
 _CONTAINERS = ("list_item", "blockquote", "tag", "div")
 
 
@@ -60,18 +62,25 @@ def page_break(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     if not found or state.is_code_block(line):
         return False
     if not silent:
-        state.push("page_break", "", 0).map = [line, line + 1]
-        state.line = line + 1
+        push_stretch(state, "node", line, text, 0).meta["node"] = PageBreak()
     return True
 
 
-def unspaced_heading(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """`##Title`, which early versions of Jupyter took for a heading."""
-    found = _UNSPACED_HEADING.fullmatch(text_of(state, line))
+def heading(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    r"""`\section{Title}`, and `##Title`, which early versions of Jupyter took for a heading."""
+    text = text_of(state, line)
+    if has(state, "unspaced_headings") and (found := _UNSPACED_HEADING.fullmatch(text)):
+        level, words = len(found[1]), found[2]
+    elif found := _TEX_HEADING.fullmatch(text):
+        attributes = " ".join(filter(None, [found[4] and f"#{found[4]}", found[2] and "-"]))
+        level, words = len(found[1]) // 3 + 1, found[3] + (f" {{{attributes}}}" if attributes else "")
     if found is None or state.is_code_block(line):
         return False
     if not silent:
-        push_heading(state, line, len(found[1]), found[2])
+        state.line = line + 1
+        with enclosed(state, "heading", line) as token:
+            token.tag = f"h{level}"
+            push_inline(state, words, line, line + 1)
     return True
 
 

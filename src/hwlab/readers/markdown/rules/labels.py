@@ -7,9 +7,10 @@ from markdown_it.rules_inline import StateInline
 
 from hwlab.model.tree import Cited, Wording
 from hwlab.readers.constructs.catalogue import PREFIXES
+from hwlab.readers.markdown.rules.lines import has
 
 _KEY = r"@(?:\{(?P<braced>[^{}\s]+)\}|(?P<key>\w+(?:[-:./+&]+\w+)*))"
-_STARTS_A_WORD = r"(?:(?<![\w/@.\\\ue001-])|(?<=-)(?=@(?:sec|fig|tbl|eq|thm)-))"  # or ends a range
+_STARTS_A_WORD = r"(?:(?<![\w/@.\\\ue001-])|(?<=-)(?=@[a-zA-Z]{2,3}-))"  # or ends a range
 _IN_TEXT = re.compile(rf"{_STARTS_A_WORD}{_KEY}(?: \[(?P<after>(?:pp?|ch|sec|Ch|Sec)[^][@]*)\](?![(\[]))?")
 _BRACKETED = re.compile(r"\[([^][]*@[^][]*)\](?!\(|\[(?![^][]*@))")
 _ONE_WORK = re.compile(r"([^@;]*@[^;]*?|[^;]+?)(?:;|,(?=\s*-?@)|\Z)", re.DOTALL)
@@ -17,12 +18,9 @@ _CITED = re.compile(rf"\s*(?:(?P<before>[^@]*?)\s+)?(?P<unnamed>-)?{_KEY},?\s*(?
 _COMMAND = re.compile(
     r"~?(\$?)\\(eqref|ref|autoref|[cC]ref|cite[pt]?|(?:paren|auto|text)cite)((?:\[[^][]*\]){0,2})\{([^{}]*)\}\1"
 )
+_NEGATED = re.compile(r"(?<![\w-])-@")
 _WORDINGS = {"eqref": Wording.BRACKETED, "ref": Wording.NUMBER}
 _LABEL_PREFIXES = tuple(f"{prefix}-" for prefix in ("sec", "eq", "lst", *PREFIXES))
-_LABEL = rf"(?i:{'|'.join(_LABEL_PREFIXES)})\w+(?:[-:.]\w+)*"
-_REFERENCE = re.compile(
-    rf"(?<![\w@/])(?P<sign>-?)@(?P<label>{_LABEL})|\[(?P<words>[^][@]*?)\s*@(?P<inner>{_LABEL})\](?![(\[])"
-)
 
 
 def command(state: StateInline, silent: bool) -> bool:
@@ -64,40 +62,27 @@ def at_sign(state: StateInline, silent: bool) -> bool:
     known = [work.key in surroundings.works for work in works]
     if not any(known) and all(work.key[0].isdecimal() for work in works):  # as in "recall @5"
         return False
-    labels = not any(known) and all(work.key.startswith(_LABEL_PREFIXES) for work in works)
-    if labels and not any(work.before or work.after for work in works):
-        kind, meta = "reference", {"labels": [work.key for work in works], "wording": Wording.FULL, "typed": found[0]}
-    elif not labels and (any(known) or surroundings.has_bibliography):
-        kind, meta = "citation", {"works": works, "in_text": in_text}
-    elif not labels and not in_text:
-        kind, meta = "unknown_citation", {}
-    else:
-        return False
-    if kind == "unknown_citation":  # only the bracket is taken, so that the rest is read as it always was
-        if silent:
+    worded = has(state, "worded_references") and not any(known)
+    keys = [work.key[0].lower() + work.key[1:] if worded else work.key for work in works]
+    typed, first = found[0], works[0]
+    if not any(known) and all(key.startswith(_LABEL_PREFIXES) for key in keys):
+        typed = f"@{first.key}" if in_text and found["key"] else typed
+        numbered = worded and len(works) == 1 and (first.before or not first.named)
+        if not in_text and any(work.after or (work.before and not numbered) for work in works):
             return False
-        state.push(kind, "", 0).content = found[0]
-        state.pos += 1
-        return True
-    if not silent:
-        token = state.push(kind, "", 0)
-        token.meta, token.content = dict(meta), found[0]
-    state.pos = found.end()
-    return True
-
-
-def worded_reference(state: StateInline, silent: bool) -> bool:
-    """`@fig-x` and `@Fig-x`; `-@fig-x` for the number alone; `[Plot @fig-x]` for another word."""
-    found = _REFERENCE.match(state.src, state.pos, state.posMax)
-    label = found and (found["label"] or found["inner"])
-    if not found or not label or state.linkLevel or label in state.env["surroundings"].works:
+        if not silent:
+            negated = worded and state.pending.endswith("-") and _NEGATED.match(state.src, state.pos - 1)
+            state.pending = state.pending[:-1] if negated else state.pending + (first.before and f"{first.before}\xa0")
+            wording = Wording.NUMBER if numbered or negated else Wording.FULL
+            meta = {"labels": keys, "wording": wording, "typed": f"@{first.key}" if numbered else typed}
+            state.push("reference", "", 0).meta = meta
+    elif any(known) or surroundings.has_bibliography:
+        if not silent:
+            token = state.push("citation", "", 0)
+            token.meta, token.content = {"works": works, "in_text": in_text}, typed
+    elif in_text or silent:
         return False
-    if silent and found["inner"]:
-        return False
-    if not silent:
-        words = found["sign"] or found["words"]
-        state.pending += f"{words}\xa0" if words and words != "-" else ""
-        meta = {"labels": [label[0].lower() + label[1:]], "wording": Wording.NUMBER if words else Wording.FULL}
-        state.push("reference", "", 0).meta = meta | {"typed": f"@{label}"}
-    state.pos = found.end()
+    else:  # only the bracket is taken, so that the rest is read as it always was
+        state.push("unknown_citation", "", 0).content, typed = typed, "["
+    state.pos += len(typed)
     return True

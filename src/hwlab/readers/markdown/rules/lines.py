@@ -45,13 +45,6 @@ def parse_indented(state: StateBlock, first: int, end: int, indent: int) -> None
     state.blkIndent, state.lineMax = kept
 
 
-def push_heading(state: StateBlock, line: int, level: int, words: str) -> None:
-    state.line = line + 1
-    with enclosed(state, "heading", line) as token:
-        token.tag = f"h{level}"
-        push_inline(state, words, line, line + 1)
-
-
 def rest_of_cell(state: StateBlock, line: int, end: int) -> str:
     """From `line` to the end of the notebook's cell, or of the list item."""
     last = line + 1

@@ -7,7 +7,7 @@ from markdown_it.rules_block import StateBlock
 from hwlab.readers import marks
 from hwlab.readers.files.fences import FENCE
 from hwlab.readers.jinja.spans import Kind, spans_in
-from hwlab.readers.markdown.rules.lines import enclosed, push_inline, text_of
+from hwlab.readers.markdown.rules.lines import enclosed, has, push_inline, push_stretch, text_of
 
 _RULE_ROW = re.compile(r"[ \t>]*\|?[ \t]*:?-+:?[ \t]*(\|[ \t]*:?-+:?[ \t]*)*\|?[ \t]*")
 _LIST_SIGNS = re.compile(r"(?:[ \t>]|(?:[-*+]|\(?\w+[.)]|\[\^\w+\]:)[ \t])*")
@@ -87,23 +87,16 @@ def caption(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     return True
 
 
-def in_a_grid(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    is_table = _GRID_RULE.fullmatch(text_of(state, line)) and not state.is_code_block(line)
-    return bool(is_table) and _take_drawn(state, line, end, ("+", "|"))
-
-
-def in_columns(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """Pandoc's, whose head stands over a broken rule."""
-    head, below = text_of(state, line), text_of(state, line + 1) if line + 1 < end else ""
-    is_table = _BROKEN_RULE.fullmatch(below) and not (FENCE.fullmatch(head) or head.startswith("#"))
-    return bool(is_table) and _take_drawn(state, line, end, ("",))
-
-
-def _take_drawn(state: StateBlock, line: int, end: int, starts: tuple[str, ...]) -> bool:
+def drawn(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Pandoc's tables that are laid out by hand: in a grid, or in columns over a broken rule."""
+    text, below = text_of(state, line), text_of(state, line + 1) if line + 1 < end else ""
+    may_be_a_head = has(state, "pandoc") and not (FENCE.fullmatch(text) or text.startswith("#"))
+    in_columns = may_be_a_head and _BROKEN_RULE.fullmatch(below)
+    if not (in_columns or (_GRID_RULE.fullmatch(text) and not state.is_code_block(line))):
+        return False
     last = line + 1
-    while last < end and not state.isEmpty(last) and text_of(state, last).startswith(starts):
+    while last < end and not state.isEmpty(last) and (in_columns or text_of(state, last).startswith(("+", "|"))):
         last += 1
-    token = state.push("drawn_table", "", 0)
-    token.content, token.map = state.getLines(line, last, state.blkIndent, False), [line, last]
-    state.line = last
+    typed = state.getLines(line, last, state.blkIndent, False)
+    push_stretch(state, "drawn_table", line, typed, len(typed))
     return True

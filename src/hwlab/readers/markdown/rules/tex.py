@@ -1,4 +1,4 @@
-"""TeX outside maths: environments, headings, and commands, which become the elements that mean the same."""
+"""TeX outside maths: environments, and commands, which become the elements that mean the same."""
 
 import re
 
@@ -8,9 +8,8 @@ from markdown_it.rules_inline import StateInline
 from hwlab.readers import marks
 from hwlab.readers.attributes import Attributes, read_attributes
 from hwlab.readers.jinja.spans import Kind, end_of_group, span_at
-from hwlab.readers.markdown.rules.lines import push_element, push_heading, push_stretch, rest_of_cell, text_of
+from hwlab.readers.markdown.rules.lines import push_element, push_stretch, rest_of_cell, text_of
 
-_HEADING = re.compile(r"\\((?:sub){0,2})section(\*?)\{(.*?)\}\s*(?:\\label\{(.*)\})?\s*")
 _COMMAND = re.compile(r"\\([A-Za-z]+)\*?(?:\[([^][\n]*)\])?")
 _STYLING = {"textbf": "b", "textit": "i", "emph": "i", "textsl": "i", "underline": "u", "sout": "s", "texttt": "code"}
 _STYLING |= {"textsuperscript": "sup", "textsubscript": "sub", "centerline": "center", "paragraph": "b"}
@@ -36,16 +35,6 @@ def environment(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         return False
     if not silent:
         push_stretch(state, "environment", line, text, span.end).meta["span"] = span
-    return True
-
-
-def heading(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    found = _HEADING.fullmatch(text_of(state, line))
-    if found is None or state.is_code_block(line):
-        return False
-    if not silent:
-        attributes = " ".join(filter(None, [found[4] and f"#{found[4]}", found[2] and "-"]))
-        push_heading(state, line, len(found[1]) // 3 + 1, found[3] + (f" {{{attributes}}}" if attributes else ""))
     return True
 
 
