@@ -123,6 +123,7 @@ def test_a_row_with_too_many_cells_loses_none(report):
     [
         (TABLE + "Cap[^n]{% endtable %}\n\n[^n]: Note.", "Table(a / 1 / CapFootnote(Note.))"),
         ('{% figure "dot.png" %}Cap^[Note.]{% endfigure %}', "Figure(CapFootnote(Note.))"),
+        (r"a^[b \* &amp;]", "Paragraph(aFootnote(b * &))"),
         ("# Title[^n]\n\n[^n]: Note.", "Heading(TitleFootnote(Note.))"),
         (HEAD + "| c[^n] | d |\n\n[^n]: Note.", "Table(a ¦ b / cFootnote(Note.) ¦ d)"),
         ("a[^n]\n\n[^n]: So $$x$$ holds.", "Paragraph(aFootnote(So Display(x) holds.))"),

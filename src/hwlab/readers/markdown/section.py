@@ -42,6 +42,7 @@ _HANDLERS: Handlers = {
     "footnote_reference": footnotes.definition,
     # What stands in a line.
     "text": words.text,
+    "text_special": words.text,  # an escape or an entity, in a footnote that is written in place
     "softbreak": words.line_end,
     "hardbreak": words.line_end,
     "em": words.emphasis,

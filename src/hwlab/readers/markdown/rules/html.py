@@ -14,6 +14,7 @@ from hwlab.readers.markdown.rules.lines import has, push_stretch, rest_of_cell, 
 _BLOCKS = (*elements.BLOCKS, *elements.UNPRINTABLE)
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _CLOSING = re.compile(r"</([A-Za-z][\w:-]*)[^<>]*>|<!--.*?-->|<[!?][^<>]*>", re.DOTALL)
+_SHORT = 2000  # characters
 _DEEPEST = 30
 
 
@@ -28,7 +29,7 @@ def stretch(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         return False
     if silent:
         return True
-    first, *others = parse(text).children
+    first, *others = _elements(text)
     stop = _end_of(first, has(state, "open_html"))
     if name not in _BLOCKS and not re.search(r"\n\s*(\n|#|[-*] |1\. )", text[:stop]):
         return False  # unlike a colour for several paragraphs
@@ -37,6 +38,14 @@ def stretch(state: StateBlock, line: int, end: int, silent: bool) -> bool:
             stop = _end_of(other, has(state, "open_html"))
     push_stretch(state, "html", line, text, stop)
     return True
+
+
+def _elements(text: str) -> list[Element]:
+    """Most end early, and then the rest of a long file is not parsed."""
+    head = text[:_SHORT].rpartition("\n\n")[0]
+    found = parse(head).children
+    is_enough = found and found[0].closed and not head[found[0].end :].partition("\n")[0].strip()
+    return found if is_enough else parse(text).children
 
 
 def _end_of(element: Element, lasts: bool) -> int:
