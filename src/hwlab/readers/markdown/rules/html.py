@@ -44,20 +44,23 @@ def _elements(text: str) -> list[Element]:
     """Most end early, and then the rest of a long file is not parsed."""
     head = text[:_SHORT].rpartition("\n\n")[0]
     found = parse(head).children
-    is_enough = found and found[0].closed and not head[found[0].end :].partition("\n")[0].strip()
+    rest = head[found[0].end :] if found else ""
+    is_enough = rest and not (found[0].closed and rest.partition("\n")[0].strip())  # nothing follows on its line
     return found if is_enough else parse(text).children
 
 
 def _end_of(element: Element, lasts: bool) -> int:
-    """`lasts` is whether one that is never closed takes in the rest of its cell."""
+    """`lasts` is whether one that is never closed takes in the rest of its cell, up to the next like it."""
     text = element.source
     if element.closed:
         return element.end
     if element.name in elements.HEADINGS or (element.name not in _BLOCKS and not lasts):
         return element.first
+    again = (inner for inner in element.children if inner.name == element.name and not inner.closed)
+    text = text[: next((inner.start for inner in again if inner.row > element.row), len(text))].rstrip()
     blank = _BLANK_LINE.search(text, element.first)
     whole_cell = lasts and element.name not in ("p", *elements.UNPRINTABLE)
-    return max(len(text.rstrip()), element.first) if whole_cell or blank is None else blank.start()
+    return max(len(text), element.first) if whole_cell or blank is None else blank.start()
 
 
 def tag(state: StateInline, silent: bool) -> bool:
