@@ -73,6 +73,14 @@ def test_nothing_of_a_hidden_block_reaches_any_output(report):
     assert "secret" not in (found.latex.text + found.typst.text + found.html.decode()).lower()
 
 
+def test_a_hidden_block_ends_where_it_was_meant_to_or_is_refused(report):
+    text = "::: {.content-hidden}\n<!--\n:::\n-->\nsecret\n:::\n\n<table><tr hidden><td>secret<tr><td>a</table>"
+    assert "secret" not in words(composed(report, "a.qmd", text))
+    for text in ("::: {.content-hidden}\nsecret", "::: {.hidden}\na\n:::\nsecret\n:::", fenced("1", "python .hidden")):
+        with pytest.raises(BuildError):
+            composed(report, "a.qmd", text)
+
+
 def test_the_profile_comes_from_the_environment_and_a_change_rebuilds(report, monkeypatch):
     report.make("a [secret]{.content-visible when-profile=answers}", toml='engine = "typst"').build()
     assert "secret" not in report.text()

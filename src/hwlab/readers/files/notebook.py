@@ -31,7 +31,7 @@ BORDER = f"```{CELL}"  # opens an empty fence between two cells of a notebook, a
 
 _RUNNABLE = re.compile(r"\{(?P<language>[A-Za-z]\w*)(?P<options>[ ,].*)?\}\s*")
 _OPTION_LINE = re.compile(r"(?:#|//|%%|--) ?\| ?(.*)")
-_HEADER_OPTION = re.compile(r"""([\w.-]+)\s*=\s*("[^"]*"|'[^']*'|[^\s,]+)|#?([\w-]+)""")
+_HEADER_OPTION = re.compile(r"""([\w.-]+)\s*=\s*("[^"]*"|'[^']*'|[^\s,]+)|#?(\.?[\w-]+)""")
 _HOLDS_OPTIONS = re.compile(r"(?m)^\s*([\w.-]+ *:|(echo|include|output|eval|warning)\b)")
 _NBDEV = {"hide": "include: false", "hide_input": "echo: false", "hide_output": "output: false"}
 _NBDEV_DIRECTIVE = re.compile(r"(hide(?:_input|_output)?|export[is]?|default_exp|code-fold)( [\w.]+)?\s*")
@@ -300,5 +300,7 @@ def _header_options(text: str) -> dict[str, Any]:
     flags = {"true": True, "t": True, "false": False, "f": False}
     options: dict[str, Any] = {}
     for key, value, label in _HEADER_OPTION.findall(text):
-        options[key or "label"] = label or flags.get(value.lower(), value.strip("'\""))
+        options[key or ("classes" if label.startswith(".") else "label")] = label or flags.get(
+            value.lower(), value.strip("'\"")
+        )
     return options

@@ -67,6 +67,8 @@ def _element(reader: Reader, element: Element) -> list[Block]:
         return [tree.Rule(where=where)]
     if name == "pre":
         return [reader.placed(tree.Listing(reader.literal(element.text).strip("\n")))]
+    for group in element.walk() if name == "table" else ():
+        group.children = [row for row in group.children if row.name != "tr" or not reader.is_hidden(row.attributes)]
     if name == "table" and (table := tables.table(reader, element)):
         return [table]
     if name in ("ul", "ol"):

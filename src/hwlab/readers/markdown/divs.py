@@ -16,7 +16,8 @@ from hwlab.readers.markdown.reader import Reader
 
 def div(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
     if not token.meta["closed"]:
-        reader.note("this ::: block is never closed, so it takes in all that follows")
+        report = reader.findings.fault if reader.is_hidden(token.meta["attributes"]) else reader.findings.note
+        report("this ::: block is never closed, so it takes in all that follows", reader.where)
     return reader.unless_hidden(token.meta["attributes"], partial(_div, reader, token))
 
 

@@ -46,6 +46,8 @@ def _check(reader: Reader, words: str) -> None:
         else:
             hint = "a tag needs its spaces, as in {{ name }}; put literal braces in `code`"
         reader.find("braces", f"malformed tag {typed!r}: {hint}", _AS_IT_IS)
+    elif words.startswith(":::") and reader.hidden_lines:
+        reader.findings.fault("this ::: closes no block, so a hidden one above may have ended too soon", reader.where)
     elif words.startswith(":::"):
         reader.note(f"this ::: closes no block, so {_AS_IT_IS}")
     else:

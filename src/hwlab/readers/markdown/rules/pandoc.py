@@ -33,10 +33,14 @@ def div(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     last, depth, sign = line + 1, 1, ""
     while last < end:
         text = text_of(state, last)
-        if sign:
+        if sign == "-->":
+            sign = "" if sign in text else sign
+        elif sign:
             sign = "" if text.startswith(sign) and not text.strip(f"{sign[0]} \t") else sign
         elif fence := FENCE.fullmatch(text):
             sign = fence["sign"]
+        elif re.search(r"(?<!`)<!--(?!.*-->)", text):
+            sign = "-->"
         elif edge := _DIV.fullmatch(text):
             depth += 1 if edge["braced"] is not None or edge["word"] else -1
         if not depth:
