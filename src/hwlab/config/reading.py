@@ -45,11 +45,11 @@ _REFERENCE_KEYS = {
 }
 
 
-def read_project(root: Path, file: str = "", profiles: tuple[str, ...] = (), *, handout: bool = False) -> Project:
+def read_project(root: Path, file: str = "", *, handout: bool = False) -> Project:
     """`file` names a lone file in `root`. A handout's build never sees a solution, in any file."""
     snapshot = Snapshot(root.resolve(), _without_solutions if handout else None)
     path = snapshot.root / file
-    lone = read_lone(snapshot, path, _KEYS, profiles) if file else None
+    lone = read_lone(snapshot, path, _KEYS) if file else None
     source = FrontMatter(snapshot, lone) if lone else TomlFile(snapshot)
     typed = source.parse()
     if isinstance(version := typed.get("format", FORMAT), int) and version > FORMAT:

@@ -28,7 +28,7 @@ class Options:
     resume: bool = False  # whether cells may start from there, which gives a draft
 
     def project(self) -> Project:
-        return read_project(self.root, self.file, self.profiles, handout=self.handout)
+        return read_project(self.root, self.file, handout=self.handout)
 
     @property
     def edition(self) -> list[str]:

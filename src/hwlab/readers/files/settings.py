@@ -51,14 +51,14 @@ def unused_keys(notebook: Notebook, used: Collection[str]) -> list[str]:
     return [key for key in others if not _FOR_OTHER_FORMATS.fullmatch(key)]
 
 
-def read_lone(snapshot: Snapshot, path: Path, known: Collection[str], profiles: tuple[str, ...]) -> Lone:
+def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
     """`known` are the keys of report.toml."""
     if path.suffix.lower() == ".md":
         front, text = split_front_matter(snapshot.text(path), partial(Location, snapshot.name(path)))
         lone = Lone(Notebook(path, snapshot.name(path), front=front, metadata=front.values, lines=text.split("\n")))
-        lone.notebook.profiles, lone.notebook.formats = profiles, front.formats
+        lone.notebook.formats = front.formats
     else:
-        lone = Lone(read_notebook(snapshot, path, profiles))
+        lone = Lone(read_notebook(snapshot, path))
     front, used = lone.notebook.front, []
     for typed, value in front.values.items():
         key = _SYNONYMS.get(typed, typed.replace("-", "_"))

@@ -95,7 +95,7 @@ class Manuscript:
 
     def _parse(self, name: str, findings: Findings) -> Prose:
         project, snapshot = self._project, self._project.snapshot
-        lone = project.lone.notebook if project.lone else None
+        lone = replace(project.lone.notebook, profiles=self._keeper.options.profiles) if project.lone else None
         dialect = lone.dialect if lone else MARKDOWN
         if name == ABSTRACT:
             typed = project.lone.notebook.front.text if project.lone else snapshot.text(project.root / "report.toml")
@@ -118,9 +118,10 @@ def _notebook(section: Section, project: Project, findings: Findings, options: O
     from hwlab.readers.cells.saved import SavedProse
     from hwlab.readers.cells.template import NotebookProse
 
-    notebook = (
-        project.lone.notebook if project.lone else read_notebook(project.snapshot, section.prose, options.profiles)
-    )
+    if project.lone and not options.profiles:
+        notebook = project.lone.notebook
+    else:
+        notebook = read_notebook(project.snapshot, section.prose, options.profiles)
     if not project.lone and (unused := unused_keys(notebook, ())):
         where = notebook.place(notebook.front.line(unused[0]))
         findings.note(f"report.toml speaks for a section, so these are unused: {', '.join(unused)}", where)
