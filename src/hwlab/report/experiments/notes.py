@@ -27,7 +27,7 @@ def notes_on(experiments: Experiments) -> list[Diagnostic]:
         for file in paths_in(key for key, state in result.about["inputs"].items() if state == UNSTEADY):
             findings.note(f"{file} changed while the step {name!r} read it, so the next build runs that step again")
         for place in (key.partition(" ")[2] for key, state in result.about["inputs"].items() if state == BOUNDED):
-            message = f"{experiments.snapshot.name(experiments.world.path(place))} has too many files to watch them all"
+            message = f"{experiments.world.path(place)} has too many files to watch them all"
             findings.note(
                 f"{message} for the step {name!r}", hint="name in the code the files or folders that it reads"
             )

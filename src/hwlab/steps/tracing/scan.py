@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 MANIFEST = ".hwlab-files.json"  # lists what hwlab wrote in a folder of outputs
 NAMED_BOUND = 50_000  # files and folders, under a name that the code gives
-FOLDER_BOUND = 3_000  # in a folder that is only suspected as a whole
+FOLDER_BOUND = 1_000  # in a folder that is only suspected as a whole
 
 PROSE = (".md", ".qmd", ".ipynb", ".bib", "report.toml")
 _LOGS = (".log", "log.txt", "nohup.out")
