@@ -138,6 +138,9 @@ def _run(args: argparse.Namespace, checkout: Path | None) -> int:
     only = tuple(dict.fromkeys(name.strip() for names in args.only for name in names.split(",") if name.strip()))
     if args.only and not only:
         raise UsageError("--only needs the name of a section; --list shows them")
+    if args.out and args.out.suffix.lower() == ".pdf" and not args.out.is_dir():
+        setting = f'output_file = "{args.out.name}" in report.toml, or output-file: {args.out.name} in the front matter'
+        raise UsageError(f"--out names a folder; to name the PDF, set {setting}")
     file = args.dir.name if args.dir and is_lone(args.dir) else ""
     root, out = _beside(args.dir) if file else _find_report(args.dir, checkout, console)
     names = ("quick", "seed", "jobs", "engine", "part", "repeat", "scheduler", "no_execute", "handout")

@@ -1,5 +1,6 @@
 // The functions that the body calls. report.typ comes after them, and may define any of them anew.
 #let alert = rgb("#a30000")
+#let stretch = ((( "%.3f" % (1.29 * (layout.linestretch - 1)) )))em // what linestretch adds between lines
 #let mono = "DejaVu Sans Mono"
 #let code-colours = (comment: "#666666", keyword: "#14457a", string: "#1a6b3c", literal: "#9a4a00", name: "#6b2a85")
 
@@ -35,20 +36,26 @@
 #let tones = (note: "#14457a", tip: "#1a6b3c", warning: "#9a4a00", caution: "#9a4a00", important: "#a30000")
 #let callout(tone, title, body) = {
   let colour = rgb(tones.at(tone))
-  block(width: 100%, spacing: 1.05em, inset: (left: 0.9em, y: 0.3em), stroke: (left: 2pt + colour), {
+  block(width: 100%, spacing: 1.05em + stretch, inset: (left: 0.9em, y: 0.3em), stroke: (left: 2pt + colour), {
     if title != none { block(below: 0.6em, sticky: true, text(fill: colour, strong(title))) }
     body
   })
 }
 #let tag(body) = text(style: "normal", body)
-#let displayed(body) = block(width: 100%, above: 0.85em, below: 0.95em, body)
+#let displayed(body) = block(width: 100%, above: 0.85em + stretch / 2, below: 0.95em + stretch / 2, body)
 // It stands here, or else at the top of a later page. Typst's own floats may go above their heading, or below the next.
 // At the top of this page it takes the same room as here, so the first layout tells which, and the pages stay as they are.
 #let floating(body) = context {
   let last = query(selector(<floated>).after(here())).at(0, default: none)
-  let stays = last != none and (not last.value or last.location().page() <= here().page())
+  let column(at) = (at.page(), at.position().x.pt())
+  let stays = last != none and (not last.value or column(last.location()) <= column(here()))
   let whole = block(width: 100%, spacing: 1.2em, breakable: false, [#metadata(not stays)<floated>] + align(left, body))
   if stays { whole } else { place(top, float: true, clearance: 1.56em, whole) }
+}
+// Across both columns, but not between the title and the text.
+#let spanning(body) = context {
+  let side = if here().page() == 1 { bottom } else { auto }
+  place(side, scope: "parent", float: true, clearance: 1.56em, block(width: 100%, align(left, body)))
 }
 // A picture of this `height` needs only its `least` height at the foot of a page, and shrinks to what it finds there.
 // The rest is space below it, so its size moves nothing else.
@@ -67,12 +74,12 @@
 
 #let items(marker, width, tight, bodies, side: right) = {
   set par(justify: false) if tight
-  set par(spacing: 0.48em) if tight
+  set par(spacing: 0.48em + stretch) if tight
   set text(hyphenate: false) if tight
   enum(
     numbering: count => box(width: width - 0.45em, align(side, text(style: "normal", marker(count)))),
     body-indent: 0.45em,
-    spacing: if tight { 0.49em } else { 0.84em },
+    spacing: stretch + if tight { 0.49em } else { 0.84em },
     tight: false,
     ..bodies,
   )
@@ -85,7 +92,7 @@
 #let lettered(markers, tight: false, ..bodies) = items(count => markers.at(count - 1), 2.1em, tight, bodies.pos(), side: left)
 #let works(numbered: true, ..entries) = {
   set text(size: 0.91em)
-  set par(justify: false, spacing: 0.5em)
+  set par(justify: false, spacing: 0.5em + stretch)
   if numbered {
     let width = calc.max(2em, 1.1em + 0.5em * str(entries.pos().len()).len())
     items(count => "[" + str(count) + "]", width, true, entries.pos(), side: left)
@@ -99,7 +106,7 @@
   block(width: 100%, below: 0.6em, sticky: true, align(center, strong[Abstract]))
   body
 })
-#let theorem(title, name, italic: true, body) = block(width: 100%, spacing: 1.05em, {
+#let theorem(title, name, italic: true, body) = block(width: 100%, spacing: 1.05em + stretch, {
   text(style: "normal", strong(title) + if name != none [ (#name)] + strong[.])
   [ ]
   set text(style: if italic { "italic" } else { "normal" })
@@ -119,7 +126,7 @@
   block(width: 100%, inset: (y: 0.35em), below: 0pt, sticky: true, stroke: (bottom: 0.4pt))[#strong[#title.] #caption]
   block(above: 0pt, inset: (y: 0.45em), for (count, (depth, words)) in lines.pos().enumerate(start: 1) {
     let number = box(width: 1.7em, align(right, text(size: 0.82em)[#count:]))
-    set par(spacing: 0.36em)
+    set par(spacing: 0.36em + stretch)
     par(hanging-indent: 3em + depth * 1.4em, number + h(0.5em + depth * 1.4em) + words)
   })
 })
@@ -140,7 +147,7 @@
 // No picture is taller than a page, or wider than its place.
 #let picture(path, width, alt) = layout(place => {
   let natural = measure(image(path))
-  let widest = calc.min(place.width, 560pt * (natural.width / natural.height))
+  let widest = calc.min(place.width, ((( layout.tallest_picture )))pt * (natural.width / natural.height))
   image(path, width: calc.min(width, widest), alt: alt)
 })
 #let inline-picture(path, width, alt) = box(picture(path, width, alt))

@@ -6,7 +6,7 @@
   row-gutter: 0.4em,
   align: (_, row) => center + if row == 0 { bottom } else { top },
 ((* for image in row *))
-  picture("((( image.path )))", 453.6pt, ((( image.alt | quoted )))),
+  picture("((( image.path )))", ((( layout.width )))pt, ((( image.alt | quoted )))),
 ((* endfor *))
 ((* for image in row if image.letter *))
   caption(par(justify: false)[((( "(%s)" % image.letter ))) ((( image.caption | prose )))]),

@@ -1,19 +1,22 @@
 // Written by hwlab, and overwritten by the next build. To compile it by hand: typst compile --font-path fonts report.typ
+((* set layout, margins = document.layout, document.layout.margins *))
+((* macro size(points) *))((( '%g' % (points * layout.scale) )))pt((* endmacro *))
 #set document(title: ((( document.title | quoted ))), author: ((( document.author | quoted ))), date: none)
-#set text(font: ("STIXGeneral", "DejaVu Serif"), size: 11pt, lang: "en", ligatures: false, top-edge: 0.76em, bottom-edge: -0.24em)
+#set text(font: ("STIXGeneral", "DejaVu Serif"), size: ((( size(11) ))), lang: "((( layout.language )))", region: ((( layout.region | quoted if layout.region else "none" ))), ligatures: false, top-edge: 0.76em, bottom-edge: -0.24em)
 #set text(costs: (hyphenation: 200%))
-#set par(justify: true, leading: 0.29em, spacing: 0.84em)
+#set par(justify: true, leading: 0.29em + stretch, spacing: 0.84em + stretch)
 #set super(typographic: false, size: 0.72em, baseline: -0.36em)
 #set footnote.entry(separator: line(length: 100%, stroke: 0.4pt), indent: 0pt, gap: 0.4em)
-#show footnote.entry: set text(size: 9pt, style: "normal", weight: "regular")
+#show footnote.entry: set text(size: ((( size(9) ))), style: "normal", weight: "regular")
+#show footnote.entry: set par(leading: 0.29em)
 #show link: set text(fill: rgb("#14457a"), hyphenate: false)
 
 #show heading: set par(justify: false, leading: 0.2em)
-#show heading: set text(size: 11pt, hyphenate: false)
-#show heading: set block(above: 1.15em, below: 0.5em)
-#show heading.where(level: 1): set text(size: 17pt)
-#show heading.where(level: 2): set text(size: 14pt)
-#show heading.where(level: 3): set text(size: 12pt)
+#show heading: set text(size: ((( size(11) ))), hyphenate: false)
+#show heading: set block(above: 1.15em + stretch, below: 0.5em + stretch)
+#show heading.where(level: 1): set text(size: ((( size(17) ))))
+#show heading.where(level: 2): set text(size: ((( size(14) ))))
+#show heading.where(level: 3): set text(size: ((( size(12) ))))
 #show heading.where(level: 4): set text(style: "italic")
 #show heading.where(level: 5): set text(style: "italic", weight: "regular")
 // A part starts a new page if less than a quarter of this one is left: it claims the room, and gives it back.
@@ -30,31 +33,52 @@
   let marks = query(selector(<running-head>).before(here()))
   for mark in query(selector(<running-head>).after(here())).slice(0, count: calc.min(2, query(selector(<running-head>).after(here())).len())) {
     let at = mark.location().position()
-    if at.page == here().page() and at.y < 100pt { marks.push(mark) }
+    if at.page == here().page() and at.y < ((( margins.top + 24 )))pt { marks.push(mark) }
   }
   let part = marks.rev().find(mark => mark.value.level == 1)
   let left = if part == none { ((( document.title | quoted ))) } else { part.value.title }
   let right = if marks != () and marks.last().value.level == 2 { marks.last().value.title }
-  set text(size: 9pt, style: "italic")
+  set text(size: ((( size(9) ))), style: "italic")
   set par(justify: false)
   if here().page() > 1 { grid(columns: (auto, 1fr), column-gutter: 2em, align: (start + bottom, end + bottom), left, right) }
 }
 
-// Both papers get the same text width, 453.6pt, so that figures and tables keep their size.
+((* macro running(places) *))
+context {
+    set text(size: ((( size(9) ))))
+    set par(justify: false, leading: 0.2em)
+    grid(
+      columns: ( ((* for place in places *))((( place.share )))fr, ((* endfor *))),
+      align: (left, center, right),
+((* for place in places *))
+      [((* for piece in place.pieces *))((( {"{page}": "#counter(page).display();", "{pages}": "#counter(page).final().first();"}.get(piece) or piece | text )))((* endfor *))],
+((* endfor *))
+    )
+  }
+((*- endmacro *))
+#set columns(gutter: 18pt)
 #set page(
   paper: "((( 'a4' if document.paper == 'a4' else 'us-letter' )))",
-  margin: (x: ((( "70.84pt" if document.paper == "a4" else "79.2pt" ))), top: 76pt, bottom: 70pt),
-  header: running-head,
-  header-ascent: 19pt,
-  footer: context align(center, text(size: 10pt, counter(page).display())),
-  footer-descent: 23pt,
+  margin: (top: ((( margins.top )))pt, right: ((( margins.right )))pt, bottom: ((( margins.bottom )))pt, left: ((( margins.left )))pt),
+  columns: ((( layout.columns ))),
+  header: ((( running(layout.header.places) if layout.header else "running-head" ))),
+  header-ascent: ((( layout.header_gap )))pt,
+((* if layout.footer *))
+  footer: ((( running(layout.footer.places) ))),
+((* else *))
+  footer: context align(center, text(size: ((( size(10) ))), counter(page).display())),
+((* endif *))
+  footer-descent: ((( layout.footer_gap )))pt,
 ((* if document.stamp *))
-  foreground: pdf.artifact(place(top + center, dy: 18pt, block(width: 453.6pt, text(size: 9pt, fill: alert, par(justify: false, leading: 0.1em)[((( document.stamp | text )))])))),
+  foreground: pdf.artifact(place(top + center, dy: ((( layout.header_gap - 1 )))pt, block(width: ((( layout.width )))pt, text(size: ((( size(9) ))), fill: alert, par(justify: false, leading: 0.1em)[((( document.stamp | text )))])))),
 ((* endif *))
 )
 ((* block preamble *))((* endblock *))
 
 
+((* if layout.columns > 1 *))
+#place(top, scope: "parent", float: true, clearance: 1.9em)[
+((* endif *))
 ((* block title *))
 #block(width: 100%, below: 1.9em)[
 #set align(center)
@@ -80,13 +104,16 @@
 ((* endfor *))
 ]
 ((* endblock *))
+((* if layout.columns > 1 *))
+]
+((* endif *))
 
 ((( front )))
 ((* block contents *))
 ((* if contents *))
 #heading(level: 2)[Contents]
 #{
-  set text(size: 10pt)
+  set text(size: ((( size(10) ))))
   set par(justify: false, spacing: 0.24em, leading: 0.24em)
   show link: set text(fill: black)
   let entry(level, target, title) = link(target, block(above: if level == 0 { 0.7em } else { 0.24em }, below: 0.24em, inset: (left: calc.max(level - 1, 0) * 1.5em), {

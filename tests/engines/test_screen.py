@@ -222,3 +222,22 @@ def test_formulas_are_found_by_their_signs_and_copied_as_tex(browser, report):
     assert "Let $\\lambda > 0$, so" in copied
     assert r"$$\begin{align*} a &= \mu \\ &= c \end{align*}$$" in copied
     assert "λ" not in copied
+
+
+def test_the_page_follows_dark_mode_and_pictures_keep_their_paper(browser, page):
+    def lightness(selector, name):
+        script = "return getComputedStyle(document.querySelector(arguments[0]))[arguments[1]]"
+        return sum(map(int, re.findall(r"\d+", browser.execute_script(script, selector, name))[:3])) / 3
+
+    browser.get(page)
+    assert lightness("html", "backgroundColor") == 255
+    dark = {"features": [{"name": "prefers-color-scheme", "value": "dark"}]}
+    try:
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", dark)
+        assert max(lightness("html", "backgroundColor"), lightness("pre", "backgroundColor")) < 50
+        assert min(lightness("main > div p", "color"), lightness("p a[href^=http]", "color")) > 150
+        assert lightness("p .math", "fill") > 150 and lightness("img", "backgroundColor") == 255
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", dark | {"media": "print"})
+        assert lightness("main > div p", "color") == 0
+    finally:
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {})

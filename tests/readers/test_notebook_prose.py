@@ -165,7 +165,7 @@ def test_front_matter(report):
         report.write(file, front)
         found = composed(report, file)
         document = found.document
-        assert (document.title, document.date, document.paper) == ("One: two", "2024-03-01", "a4")
+        assert (document.title, document.date, found.materials.layout.paper) == ("One: two", "2024-03-01", "a4")
         assert document.authors == [Author("Ada", "UW"), Author("Bo")]
         assert found.find(tree.Abstract) and document.contents
         assert found.sketch.startswith("Heading(1 Start)Paragraph(As in Lee (2001).)")

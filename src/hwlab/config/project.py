@@ -6,6 +6,7 @@ from datetime import date as Date
 from pathlib import Path
 from typing import Any
 
+from hwlab.config import layout as page
 from hwlab.config.keys import at_least, key, one_of
 from hwlab.config.source import TomlFile
 from hwlab.errors import Location
@@ -57,6 +58,16 @@ class Project:
     accessible: bool = key(False)
     number_sections: bool = key(False)
     citation_style: str = key("numbered", convert=one_of("numbered", "author-year"))
+    margin: dict[str, float] | None = key(None, str, dict, convert=page.sides)
+    fontsize: float = key(page.USUAL_SIZE, float, int, str, convert=page.type_size)
+    linestretch: float = key(1, float, int, convert=page.stretch)
+    columns: int = key(1, convert=page.column_count)
+    lang: str = key("en", convert=page.language)
+    header: page.Running | None = key(None, str, list, convert=page.running)
+    footer: page.Running | None = key(None, str, list, convert=page.running)
+    question_pages: bool = key(False)
+    code_appendix: bool = key(False)
+    output_file: str = key("report.pdf", convert=page.pdf_name)
 
     # These name files or hold tables, and `reading.py` puts them together.
     authors: list[Author]
@@ -74,6 +85,25 @@ class Project:
     @property
     def author(self) -> str:
         return ", ".join(author.name for author in self.authors)
+
+    @property
+    def layout(self) -> page.Layout:
+        margins = page.margins_on(self.paper, self.margin or {})
+        paper_width, paper_height = page.PAPERS[self.paper]
+        width = round(paper_width - margins.left - margins.right, 2)
+        return page.Layout(
+            paper=self.paper,
+            margins=margins,
+            width=width,
+            column_width=(width - page.COLUMN_GAP * (self.columns - 1)) / self.columns,
+            height=round(paper_height - margins.top - margins.bottom, 2),
+            fontsize=self.fontsize,
+            linestretch=self.linestretch,
+            lang=self.lang,
+            header=self.header,
+            footer=self.footer,
+            question_pages=self.question_pages,
+        )
 
     @property
     def root(self) -> Path:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hwlab.config.keys import LIST_OF_TEXTS, TEXT, TEXTS, Key, texts
+from hwlab.config.layout import Layout
 from hwlab.config.project import RESERVED, Author, Project, Section
 from hwlab.config.sections import find_sections
 from hwlab.config.source import FrontMatter, Source, TomlFile
@@ -16,6 +17,7 @@ from hwlab.files import Snapshot
 from hwlab.readers.files.settings import read_lone
 
 FORMAT = 1
+_LEAST_TEXT = 12  # em, across and down
 
 _PLAIN_KEYS: dict[str, Key] = {field.name: field.metadata["key"] for field in fields(Project) if field.metadata}
 _KEYS = _PLAIN_KEYS | {
@@ -85,8 +87,20 @@ def read_project(root: Path, file: str = "", *, handout: bool = False) -> Projec
         bibliography=_existing_files(source, "bibliography", given.get("bibliography", [])),
         **{name: given[name] for name in _PLAIN_KEYS if name in given},
     )
+    _check_page(source, project.layout)
     source.findings.raise_faults()
     return project
+
+
+def _check_page(source: Source, layout: Layout) -> None:
+    if min(layout.column_width, layout.height) < _LEAST_TEXT * layout.fontsize:
+        source.fault("margin", f"margin, fontsize and columns leave the text less than {_LEAST_TEXT} em of room")
+    for name, text, room in (
+        ("header", layout.header, layout.margins.top),
+        ("footer", layout.footer, layout.margins.bottom),
+    ):
+        if text and any(text) and room < 2 * layout.fontsize:
+            source.fault("margin", f"the {name} needs a margin of at least {2 * layout.fontsize:g}pt")
 
 
 def _without_solutions(path: Path, name: str, data: bytes) -> bytes:

@@ -14,6 +14,9 @@ _ENGINES: dict[str, type[Engine]] = {"html": WeasyPrintEngine, "latex": TexEngin
 def choose_engine(project: Project, flag: str) -> Engine:
     """The one that is named. Otherwise WeasyPrint or, where that cannot run and the look is hwlab's own, Typst."""
     named = flag or project.engine
+    if project.columns > 1 and (named or ("typst" if project.accessible else "html")) == "html":
+        hint = 'set engine = "typst" or "latex"'
+        raise BuildError("the engine html (WeasyPrint) cannot set columns = 2", project.where("columns"), hint)
     if project.accessible:
         if named not in ("", "typst"):
             message = f"the engine {named} cannot make a PDF that conforms to PDF/UA-1"

@@ -24,5 +24,8 @@ class Engine(Protocol):
     def check(self) -> None:
         """Raise BuildError if this machine lacks what the engine needs. It is called before any step runs."""
 
+    def measure(self, sources: "Sources") -> None:
+        """Fit this engine's source to the page that a report's own template sets up. It is called before `prepare`."""
+
     def prepare(self, sources: "Sources") -> Callable[[], Printed]:
         """Return the slow part of the work. It runs in a thread, while the other outputs are written."""

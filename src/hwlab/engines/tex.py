@@ -5,14 +5,16 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from hwlab.config.layout import Layout
 from hwlab.engines.protocol import Printed
 from hwlab.errors import BuildError, Diagnostic, Findings, Location, raise_all
 from hwlab.writers.latex import SOURCE_MARK
-from hwlab.writers.sources import Sources
+from hwlab.writers.sources import Source, Sources
 
 _FLAGS = {
     "latexmk": ["-norc", "-pdf", "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "-file-line-error"],
@@ -20,6 +22,9 @@ _FLAGS = {
 }
 # A fixed date gives the same bytes each time; "p" keeps TeX from opening files outside its folder.
 _SETTINGS = {"SOURCE_DATE_EPOCH": "0", "openin_any": "p", "openout_any": "p", "max_print_line": "1000"}
+# It stops with an error, so that TeX runs once and makes no page.
+_RULER = r"\errmessage{ruler \the\textwidth\the\linewidth\the\textheight\csname f@size\endcsname pt}"
+_POINTS = 72 / 72.27  # in one of TeX's
 _MARGIN = 60  # points: what sticks out further may leave the paper
 
 
@@ -39,31 +44,60 @@ class TexEngine:
     def check(self) -> None:
         _command()
 
+    def measure(self, sources: Sources) -> None:
+        if sources.has_own_page("latex", "report.tex"):
+            sources.latex = sources.latex_on(_measured(sources))
+
     def prepare(self, sources: Sources) -> Callable[[], Printed]:
         complaints = [replace(found, hint="the other engines can") for found in sources.latex.complaints]
         raise_all(found for found in complaints if found.severity == "error")
         return lambda: _compile(sources, complaints[:1])
 
 
-def _compile(sources: Sources, notes: list[Diagnostic]) -> Printed:
+@contextmanager
+def _run(source: Source) -> Iterator[tuple[Path, subprocess.CompletedProcess[bytes]]]:
     with tempfile.TemporaryDirectory(prefix="hwlab-") as scratch:
         folder = Path(scratch)
-        (folder / "figures").mkdir()
-        for name, data in {"report.tex": sources.latex.text.encode(), **sources.latex.files}.items():
+        for name, data in {**source.files, "report.tex": source.text.encode()}.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
-        run = subprocess.run(
-            [*_command(), "report.tex"],
-            cwd=folder,
-            env=os.environ | _SETTINGS,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            check=False,
+        yield (
+            folder,
+            subprocess.run(
+                [*_command(), "report.tex"],
+                cwd=folder,
+                env=os.environ | _SETTINGS,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                check=False,
+            ),
         )
+
+
+def _measured(sources: Sources) -> Layout:
+    """Ask TeX what room the report's own page leaves. A page that fails does so again, with the document in it."""
+    layout = sources.materials.layout
+    with _run(sources.latex_on(layout, _RULER)) as (_, run):
+        found = re.search(rb"ruler " + rb"([\d.]+)pt" * 4, run.stdout)
+    if not found:
+        return layout
+    *lengths, size = map(float, found.groups())
+    width, column, height = (length * _POINTS for length in lengths)
+    return layout.measured(width, column, height, size)
+
+
+def _compile(sources: Sources, notes: list[Diagnostic]) -> Printed:
+    with _run(sources.latex) as (folder, run):
         if run.returncode:
             raise _located(run.stdout.decode(errors="replace"), sources)
         aux, log = ((folder / name).read_text("utf-8", "replace") for name in ("report.aux", "report.log"))
-        printed = Printed((folder / "report.pdf").read_bytes(), {}, {}, notes + _overflows(log, sources))
+        printed = Printed(
+            (folder / "report.pdf").read_bytes(),
+            {},
+            {},
+            notes + _overflows(log, sources) + _lacking_patterns(log, sources),
+        )
     for kind, serial, page in re.findall(r"\\newlabel\{(sec|end):([qr]?\d+)(?::[^{}]*)?\}\{\{.*?\}\{(\d+)\}", aux):
         pages = printed.starts if kind == "sec" else printed.ends
         pages[serial] = max(int(page), pages.get(serial, 0))
@@ -91,8 +125,18 @@ def _overflows(log: str, sources: Sources) -> list[Diagnostic]:
     return findings.notes
 
 
+def _lacking_patterns(log: str, sources: Sources) -> list[Diagnostic]:
+    if "hwlab: no patterns" not in log:
+        return []
+    message = f"this TeX has no hyphenation patterns for {sources.materials.layout.lang!r}, so no word is divided"
+    return [Diagnostic(message, severity="note", hint="install them, as from Debian's texlive-lang packages")]
+
+
 def _located(log: str, sources: Sources) -> BuildError:
     """Trace the line that TeX stopped at back to the prose."""
+    if missing := re.search(r"File [`'](.+?)' not found|I can't find file [`'](.+?)'", log):
+        hint = "put it in templates/latex, or install the TeX package that has it"
+        return BuildError(f"TeX needs the file {missing[1] or missing[2]}", Location("templates/latex"), hint)
     error = re.search(r"(?m)^(?:error: )?(?:\./)?report\.tex:(\d+): .*(\n.*){0,5}", log)
     if not error:
         other = re.search(r"(?m)^(!|\S+:\d+:) .*(\n.*){0,5}", log)

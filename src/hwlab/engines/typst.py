@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import cast
 
+from hwlab.config.layout import Layout
 from hwlab.engines.accessibility import shortcomings
 from hwlab.engines.protocol import Printed
 from hwlab.errors import BuildError, Diagnostic, Location, raise_all
@@ -14,6 +15,8 @@ from hwlab.writers.sources import Source, Sources
 from hwlab.writers.typst import SOURCE_MARK
 
 _PAGES = "query(<page-mark>).map(mark => (..mark.value, mark.location().page()))"
+_RULER = """#place(top, scope: "parent", float: true, layout(all => [#metadata(all.width.pt())<ruler>]))
+#layout(column => [#metadata((column.width.pt(), calc.min(column.height.pt(), 9999), text.size.pt()))<ruler>])"""
 _COMPILER = LastingCompiler()
 
 
@@ -23,8 +26,12 @@ class TypstEngine:
     def check(self) -> None:
         """It comes with hwlab."""
 
-    def prepare(self, sources: Sources) -> Callable[[], Printed]:
+    def measure(self, sources: Sources) -> None:
         _refuse_packages(sources.materials.snapshot)
+        if sources.has_own_page("typst", "report.typ"):
+            sources.typst = sources.typst_on(_measured(sources))
+
+    def prepare(self, sources: Sources) -> Callable[[], Printed]:
         if sources.accessible:
             raise_all(shortcomings(sources.document))
         source = sources.typst
@@ -39,6 +46,20 @@ def _refuse_packages(snapshot: Snapshot) -> None:
             if re.search(r'"@[\w-]+/', line) and not line.lstrip().startswith("//"):
                 message = "rendering downloads no Typst package; copy its files into templates/typst, and import those"
                 raise BuildError(message, Location(snapshot.name(path), number))
+
+
+def _measured(sources: Sources) -> Layout:
+    """Ask Typst what room the report's own page leaves. A page that fails does so again, with the document in it."""
+    import typst
+
+    layout = sources.materials.layout
+    source = sources.typst_on(layout, _RULER)
+    with _COMPILER(source.text, source.files) as compiler:
+        try:
+            width, column = json.loads(compiler.eval("query(<ruler>).map(mark => mark.value)"))
+        except (typst.TypstError, RuntimeError, ValueError):
+            return layout
+    return layout.measured(width, *column)
 
 
 def _compile(source: Source, sources: Sources) -> Printed:

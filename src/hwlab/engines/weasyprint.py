@@ -36,6 +36,9 @@ class WeasyPrintEngine:
                 f"--engine typst needs no library. To install Pango: {hint}"
             ) from None
 
+    def measure(self, sources: Sources) -> None:
+        """Its page is the one of the report's settings."""
+
     def prepare(self, sources: Sources) -> Callable[[], Printed]:
         writer = PrintWriter(sources.document, sources.materials)
         html = writer.page()

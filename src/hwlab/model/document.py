@@ -30,7 +30,6 @@ class Document:
     subtitle: str
     authors: list[Author]
     date: str
-    paper: str
     stamp: str  # why this is a draft, or ""
     floats: bool
     macros: dict[str, str]

@@ -6,7 +6,7 @@ In turn: wrap headings and long text, use smaller type, and then continue the co
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import groupby, zip_longest
+from itertools import accumulate, groupby, zip_longest
 
 from hwlab.model.tree import Align, Cell, Grid, Inline, Text
 
@@ -28,6 +28,7 @@ class Panel:
     groups: set[int]
     size: float
     long: bool
+    heights: list[int]  # of each row, in lines
 
     @property
     def headless(self) -> bool:
@@ -73,18 +74,30 @@ def fit(grid: Grid, measure: Measure, width: float, scale: float) -> list[Panel]
             least[c] + share * (natural[c] - least[c]) if share < 1 and natural[c] > least[c] else None for c in columns
         ]
         rows = [[row[column] for column in columns] for row in grid.rows]
-        lines = sum(
+        heights = [
             max(
                 1 + int(sum(measure(cell.nodes)) // width) if width else 1
                 for cell, width in zip(row, widths, strict=True)
             )
             for row in rows
-        )
+        ]
         head = [_merged([row[column] for column in columns]) for row in grid.head]
-        result.append(
-            Panel(head, rows, [grid.aligns[c] for c in columns], widths, grid.groups, size, lines > _UNBROKEN_LINES)
-        )
+        aligns, long = [grid.aligns[column] for column in columns], sum(heights) > _UNBROKEN_LINES
+        result.append(Panel(head, rows, aligns, widths, grid.groups, size, long, heights))
     return result
+
+
+def short_panels(panel: Panel, lines: float) -> list[Panel]:
+    """A long panel as several of about this height, for an engine that cannot break one."""
+    if not panel.long:
+        return [panel]
+    tops = list(accumulate(panel.heights, initial=0))
+    panels = []
+    for _, run in groupby(range(len(panel.rows)), lambda row: tops[row] // lines):
+        rows = list(run)
+        cut, groups = slice(rows[0], rows[-1] + 1), {row - rows[0] for row in rows[1:] if row in panel.groups}
+        panels.append(replace(panel, rows=panel.rows[cut], heights=panel.heights[cut], groups=groups, long=False))
+    return panels
 
 
 def short_rows(row: list[Cell], widths: list[float | None], measure: Measure) -> list[list[Cell]]:

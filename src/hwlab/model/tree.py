@@ -13,12 +13,12 @@ from enum import Enum
 from functools import cache, cached_property
 from typing import Literal, TypeVar
 
+from hwlab.config.layout import USUAL_SIZE, USUAL_WIDTH
 from hwlab.errors import NOWHERE, Location
 from hwlab.maths import Formula
 
-BODY_SIZE = 11  # points
-TEXT_WIDTH = 453.6  # points, on either paper
-TALLEST_FORMULA = 54  # em: what a page holds, as in maths/prelude.typ
+# Readers size things for the usual page, and the writers fit them to the real one.
+TEXT_WIDTH, BODY_SIZE = USUAL_WIDTH, USUAL_SIZE
 
 Align = Literal["left", "center", "right"]
 Style = Literal["underline", "strike", "sub", "super", "colour", "frame", "regular"]
@@ -64,6 +64,7 @@ class Picture:
     formats: dict[str, bytes]  # by suffix: "png" or "jpg", or else both "svg" and "pdf"
     width: float  # points
     alt: str = ""
+    relative: bool = False  # whether the author gave the width as a share of the text's
 
 
 # What stands in a line.

@@ -92,6 +92,10 @@ def read_attributes(text: str) -> Attributes:
     return from_pairs(pairs)
 
 
+def is_share(length: str) -> bool:
+    return length.strip().endswith(("%", "\\textwidth", "\\linewidth"))
+
+
 def points(length: str) -> float | None:
     """A bare number counts pixels, and a percentage is of the text's width."""
     found = re.fullmatch(r"(\d+\.?\d*|\.\d+|(?=\\))\s*(\S*?);?", length.strip())

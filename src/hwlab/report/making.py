@@ -91,7 +91,9 @@ class Making:
                 self.audience.loaded(experiments)
 
             def before_work() -> None:
-                self.ledger.check_room(provenance.kinds(experiments), provenance.data(experiments))
+                self.ledger.check_room(
+                    provenance.kinds(experiments), provenance.data(experiments), self.project.output_file
+                )
                 check_early(self.sections(answers_of(experiments)), self.engine.name)
 
             try:
@@ -139,7 +141,7 @@ class Making:
         sections.keep_formulas(composition.materials.maths)
         about = answers.ask(provenance.record) | {"engine": self.engine.name, "lacks_fonts": bool(sections.fonts.boxed)}
         notes = once_each([*composition.notes, *of_the_run, *notes, *answers.ask(notes_on)])
-        pdf = self.ledger.publish(bool(stamp), outputs, answers.ask(provenance.data), about)
+        pdf = self.ledger.publish(bool(stamp), outputs, answers.ask(provenance.data), about, self.project.output_file)
         if answers.loaded:
             keep_answers(answers, self.keeper, self.ledger)
 

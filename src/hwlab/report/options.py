@@ -70,4 +70,5 @@ class Options:
 
     def named(self, name: str) -> str:
         """report.pdf, or with `--part`, report-PART.pdf."""
-        return name.replace(".", f"-{self.part}.") if self.part else name
+        stem, _, suffix = name.rpartition(".")
+        return f"{stem}-{self.part}.{suffix}" if self.part else name

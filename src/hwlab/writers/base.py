@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from string import ascii_lowercase
 from typing import assert_never
 from urllib.parse import quote
 
 from hwlab.model import tree
 from hwlab.model.document import Document
+from hwlab.model.fitting import Panel
 from hwlab.model.tree import Block, Inline
 from hwlab.writers import pictures
 from hwlab.writers.highlighting import Piece, highlighted, wrapped
@@ -196,19 +198,19 @@ class Writer(ABC):
 
     @cached_property
     def placing(self) -> Placing:
-        return place(self.document, self.layout, self._may_float)
-
-    def _may_float(self, node: Exhibit) -> bool:
-        """One that has a footnote, or has no number to find it by, stays where it is."""
-        if not node.target or tree.find(tree.Footnote, [node]):
-            return False
-        if isinstance(node, tree.Table):
-            first, *others = self.materials.panels(node)
-            return not (first.long or others)
-        return not node.columns or len(node.pictures) <= 2 * node.columns
+        return place(self.document, self.materials)
 
     def floats(self, node: Block) -> bool:
         return node in self.placing.floating
+
+    def width_of(self, node: Exhibit) -> float:
+        return self.layout.width if node in self.placing.spanning else self.layout.column_width
+
+    def panels(self, node: tree.Table) -> list[Panel]:
+        return self.materials.panels(node, node in self.placing.spanning)
+
+    def image_width(self, node: tree.Image) -> float:
+        return pictures.widths([node.picture], self.layout, self.layout.column_width)[0]
 
     def give(self, node: Block) -> pictures.Give | None:
         return pictures.give(node, self.layout) if self.depth == 1 and not self.floats(node) else None
@@ -224,15 +226,13 @@ class Writer(ABC):
 
     def picture_rows(self, node: tree.Figure) -> list[list[PictureView]]:
         alt = self.materials.reading(node.caption).strip() or f"Figure {self.view(node).number}"
-        room, count = self.layout.column_width, node.columns or len(node.pictures)
-        views: list[PictureView] = []
-        for first in range(0, len(node.pictures), count):
-            row = node.pictures[first : first + count]
-            for picture, width in zip(row, pictures.widths(row, room), strict=True):
-                views.append(PictureView(picture, width / room, picture.alt or alt))
-        for view, letter, subfigure in zip(views, ascii_lowercase, node.subfigures, strict=False):
+        room, rows = self.width_of(node), []
+        for row in pictures.rows_of(node):
+            sizes = zip(row, pictures.widths(row, self.layout, room), strict=True)
+            rows.append([PictureView(picture, width / room, picture.alt or alt) for picture, width in sizes])
+        for view, letter, subfigure in zip(chain(*rows), ascii_lowercase, node.subfigures, strict=False):
             view.letter, view.caption, view.target = letter, subfigure.caption, subfigure.target
-        return [views[first : first + count] for first in range(0, len(views), count)]
+        return rows
 
     def keep(self, picture: tree.Picture, vector_format: str) -> str:
         """Add the picture to `images`, and return a file name that no other has."""
@@ -244,7 +244,7 @@ class Writer(ABC):
 
     def view(self, node: tree.Table | tree.Figure) -> ExhibitView:
         number = node.target.number if node.target else ""
-        short = isinstance(node, tree.Figure) and self.materials.caption_lines(node.caption, self.layout.width) == 1
+        short = isinstance(node, tree.Figure) and self.materials.caption_lines(node.caption, self.width_of(node)) == 1
         return ExhibitView(number, node.caption, node.labels[0] if node.labels else "", short)
 
     @abstractmethod

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from html import escape
 from itertools import groupby
 
@@ -16,7 +17,7 @@ from hwlab.model.tree import Inline
 from hwlab.writers.base import Writer, address, ends_in_paragraph, without_links
 from hwlab.writers.highlighting import WRAP, WRAP_MARK
 from hwlab.writers.materials import Materials
-from hwlab.writers.stylesheets import data_url, stylesheet
+from hwlab.writers.stylesheets import css_string, data_url, stylesheet
 from hwlab.writers.templates import Templates
 from hwlab.writers.views import PictureView, document_view
 
@@ -29,24 +30,23 @@ class HtmlWriter(Writer):
     medium = "screen"
 
     def __init__(self, document: Document, materials: Materials) -> None:
-        super().__init__(document, materials)
+        super().__init__(document, materials.on(replace(materials.layout, column_width=materials.layout.width)))
         self.templates = Templates(materials.snapshot, "html", autoescape=True)
         self.templates.environment.filters["prose"] = lambda nodes: Markup(self.inline(nodes))
+        self.templates.environment.filters["quoted"] = css_string
         self.shapes: dict[str, str] = {}
         self.footnotes: dict[int, Markup] = {}
 
     def page(self) -> str:
-        document, view = self.document, document_view(self.document)
+        document, view = self.document, document_view(self.document, self.layout)
         front, body = Markup(self.stretches(document.front)), Markup(self.stretches(document.body))
         contents = [(entry, Markup(self.inline(without_links(entry.children)))) for entry in view.contents]
         faces = [
             (face, self.url(f"{face.family}-{face.file}.ttf".replace(" ", "-"), data))
             for face, data in self.materials.fonts.subsets(self._characters()).items()
         ]
-        paths = map(self.templates.find, [*self.sheets(), "custom.css"])
-        css = "\n".join(stylesheet(path, self.materials.snapshot) for path in paths if path)
         further = "".join(f', "{face.family}"' for face, _ in faces if face not in (*TEXT, MONO, *SPARES))
-        css = css.replace('"hwlab spare"', f'"hwlab spare"{further}')
+        css = self._css().replace('"hwlab spare"', f'"hwlab spare"{further}')
         return self.templates.render(
             "report.html",
             document=view,
@@ -60,11 +60,23 @@ class HtmlWriter(Writer):
             css=Markup(css.replace("</", "<\\/")),
         )
 
+    def _css(self) -> str:
+        settings = self.templates.render("page.css", layout=self.layout)
+        return "\n".join([*map(self._sheet, self.sheets()), settings, self._sheet("custom.css")])
+
+    def _sheet(self, name: str) -> str:
+        path = self.templates.find(name)
+        return stylesheet(path, self.materials.snapshot) if path else ""
+
     def sheets(self) -> list[str]:
-        return ["report.css", "blocks.css", "screen.css", "blocks-screen.css", "formulas.css", "browser-print.css"]
+        """Colours of the report's own were chosen for a white page, unless they come with others for a dark one."""
+        names = ["report.css", "blocks.css", "screen.css", "blocks-screen.css", "formulas.css", "browser-print.css"]
+        own = "".join(self._sheet(name) for name in (*names, "custom.css") if self.templates.is_own(name))
+        is_light = re.search(r"color\s*:|background", own) and "prefers-color-scheme" not in own
+        return names if is_light else [*names, "dark.css"]
 
     def _characters(self) -> set[str]:
-        texts = ["∎↩•◦▪□⊠", WRAP_MARK]
+        texts = ["∎↩•◦▪□⊠", WRAP_MARK, *self.layout.words]
         for node in self.document.nodes:
             if isinstance(node, tree.Text | tree.Number | tree.Code | tree.Listing | tree.Gap):
                 texts.append(node.text)
@@ -311,7 +323,7 @@ class HtmlWriter(Writer):
         return self.url(name, self.images[name])
 
     def image(self, node: tree.Image) -> str:
-        picture, width = node.picture, node.picture.width / self.layout.fontsize
+        picture, width = node.picture, self.image_width(node) / self.layout.fontsize
         return f'<img src="{self.picture_url(picture)}" alt="{escape(picture.alt)}" style="width:{width:.2f}em">'
 
     def _picture(self, view: PictureView) -> dict[str, object]:
@@ -328,7 +340,7 @@ class HtmlWriter(Writer):
         return Markup()
 
     def table(self, node: tree.Table) -> str:
-        values = {"table": self.view(node), "panels": self.materials.panels(node), "body_size": self.layout.fontsize}
+        values = {"table": self.view(node), "panels": self.panels(node), "body_size": self.layout.fontsize}
         return self.templates.render("table.html", medium=self.medium, **values)
 
     def bibliography(self, node: tree.Bibliography) -> str:

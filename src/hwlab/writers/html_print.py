@@ -112,7 +112,7 @@ class PrintWriter(HtmlWriter):
         tall = drawing.height + drawing.depth
         if isinstance(node, tree.Display):  # its height follows its width, if that must shrink
             self.boxes[name] = Box(drawing, drawing.height / tall if tall else 0, colour)
-            width = drawing.width * min(1, tree.TALLEST_FORMULA / max(tall, 1))
+            width = drawing.width * min(1, self.layout.tallest_formula / max(tall, 1))
             shape = f'<span style="padding-top:{100 * tall / max(drawing.width, 0.001):.3f}%">{words}</span>'
             return f'<span class="math" id="{name}" style="width:{width:.3f}em">{shape}</span>'
         height, depth = max(drawing.height - _SPARE_HEIGHT, 0), max(drawing.depth - _SPARE_DEPTH, 0)

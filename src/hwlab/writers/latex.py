@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cached_property, partial
+from itertools import pairwise
 from urllib.parse import quote
 
 from hwlab import maths
 from hwlab.errors import CONFIGURATION, BuildError, Diagnostic, Location
 from hwlab.model import tree
 from hwlab.model.document import Document
-from hwlab.model.fitting import Panel
+from hwlab.model.fitting import Panel, short_panels
 from hwlab.model.numbers import number_as_tex, split_exponent
 from hwlab.model.tree import Block
 from hwlab.system_fonts import described
@@ -36,6 +37,15 @@ class LatexWriter(Writer):
         self.templates = Templates(materials.snapshot, "latex", keep_trailing_newline=True, **ROUND_DELIMITERS)
         self.templates.environment.filters |= {"prose": self.inline, "text": partial(self._escape, where=CONFIGURATION)}
         self._beyond: dict[Location, Diagnostic] = {}  # by place, of a character that pdfLaTeX lacks
+        self._own_page = self.templates.is_own("report.tex")  # whose class may number headings and name the references
+        self._countable = {
+            f"heading-{node.serial}": node
+            for node in document.main
+            if self._own_page and isinstance(node, tree.Heading) and _is_countable(node)
+        }
+        self._before_references = [
+            title for title, node in pairwise(document.body) if isinstance(node, tree.Bibliography) and node.numbered
+        ]
         self._bold = 0  # how many Strong nodes the present words lie in
         self._held_notes: dict[int, str] | None = None  # footnotes that must wait for the end of the block
 
@@ -46,12 +56,20 @@ class LatexWriter(Writer):
         except maths.MathsError as error:
             raise BuildError(str(error), CONFIGURATION) from None
         front, body = self.stretches(document.front), self.stretches(document.body)
-        source = self.templates.render(
-            "report.tex", document=document_view(document), macros=macros, front=front, body=body
-        )
-        support = "".join(
-            map(self.templates.render, reversed(self.templates.both("blocks.tex")))
-        ) + maths.latex_support("\n".join([front, body, *(tex for _, _, tex in macros)]))
+        return self._page(macros, front, body)
+
+    def page_around(self, body: str) -> str:
+        """The page around other words than the document's."""
+        return self._page([], "", body)
+
+    def _page(self, macros: list[tuple[str, int, str]], front: str, body: str) -> str:
+        """All that the markup needs goes in before the document begins, whatever the page has."""
+        view = document_view(self.document, self.layout)
+        source = self.templates.render("report.tex", document=view, macros=macros, front=front, body=body)
+        names = ["basics.tex", "macros.tex", *reversed(self.templates.both("blocks.tex"))]
+        needed = (self.templates.render(name, macros=macros) for name in names)
+        support = "".join(text for text in needed if text not in source)
+        support += maths.latex_support("\n".join([front, body, *(tex for _, _, tex in macros)]))
         support += "\\usepackage{colortbl}\n" if "\\cellcolor[" in body else ""
         return re.sub(r"(?m)^[^%\n]*\\begin\{document\}", lambda found: support + found[0], source, count=1)
 
@@ -190,7 +208,11 @@ class LatexWriter(Writer):
         if counted and node.by_number and not node.children[-1].marked:
             command = r"\eqref" if counted[1] == "display" else r"\ref"
             return f"{self.inline(node.children[:-1])}{command}{{{label}}}"
-        return rf"\hyperref[{label}]{{{self.inline(node.children)}}}"
+        words = self.inline(node.children)
+        if node.by_number and (heading := self._countable.get(node.target.anchor)) and heading.number:
+            number = rf"\headingnumber{{{heading.level}}}{{{label}}}{{{self.inline(node.children[-1:])}}}"
+            words = self.inline(node.children[:-1]) + number
+        return rf"\hyperref[{label}]{{{words}}}"
 
     def footnote(self, node: tree.Footnote) -> str:
         if self._held_notes is None:
@@ -232,7 +254,19 @@ class LatexWriter(Writer):
 
     def heading(self, node: tree.Heading) -> str:
         start = "\\mbox{}" if self.depth > 1 else ""  # a list's marker must be on the page first
-        return f"{start}\\{_SECTIONS[node.level - 1]}{self._title(node)}\\label{{sec:{node.serial}}}\n\n"
+        command = f"\\{_SECTIONS[node.level - 1]}{self._title(node)}"
+        if f"heading-{node.serial}" in self._countable and node not in self._before_references:
+            own = rf"(?<=\{{){re.escape(node.number)}[.:)]? "
+            command = (
+                re.sub(own, lambda found: rf"\ownnumber{{{node.level}}}{{{found[0]}}}", command)
+                if node.number
+                else command
+            )
+        elif self._own_page:
+            command = rf"\unnumbered{{{command}}}"
+        if self._own_page and node in self._before_references:
+            command = rf"\referencesheading{{{command}}}"
+        return f"{start}{command}\\label{{sec:{node.serial}}}\n\n"
 
     def paragraph(self, node: tree.Paragraph) -> str:
         return re.sub(r"\n\s*\n", "\n", self.inline(node.children).strip()) + "\n\n"
@@ -334,15 +368,17 @@ class LatexWriter(Writer):
         return rf"\includegraphics[{size}]{{figures/{self.keep(picture, 'pdf')}}}"
 
     def image(self, node: tree.Image) -> str:
-        return self._graphic(node.picture, min(node.picture.width / self.layout.column_width, 1))
+        return self._graphic(node.picture, self.image_width(node) / self.layout.column_width)
 
     def _placing(self, node: tree.Table | tree.Figure) -> dict[str, str]:
         """A float may go beyond the last words of its question, and so says where it went."""
         label = self._label(node.target) if node.target else ""
-        if not self.floats(node):
-            return {"label": label, "placement": "H", "page_marks": ""}
+        in_pieces = self.layout.columns > 1 and self.depth == 1 and node.target and not tree.find(tree.Footnote, [node])
+        if not (self.floats(node) or in_pieces):
+            return {"label": label, "placement": "H", "page_marks": "", "star": ""}
         marks = "".join(f"\\label{{end:{serial}:{label}}}" for serial in self.questions)
-        return {"label": label, "placement": "!htp", "page_marks": marks}
+        placement, star = ("!tp", "*") if node in self.placing.spanning else ("!htp", "")
+        return {"label": label, "placement": placement, "page_marks": marks, "star": star}
 
     def _picture(self, view: PictureView) -> dict[str, object]:
         label = self._label(view.target) if view.target else ""
@@ -397,7 +433,10 @@ class LatexWriter(Writer):
         }
 
     def table(self, node: tree.Table) -> str:
-        panels = [self._panel(panel) for panel in self.materials.panels(node)]
+        parts = self.panels(node)
+        if self.layout.columns > 1:  # where there is no longtable
+            parts = [part for long in parts for part in short_panels(long, self.materials.lines_on_a_page(long) / 2)]
+        panels = [self._panel(panel) for panel in parts]
         return self.templates.render("table.tex", table=self.view(node), panels=panels, **self._placing(node)) + "\n"
 
     def bibliography(self, node: tree.Bibliography) -> str:
@@ -408,6 +447,12 @@ class LatexWriter(Writer):
         if node.numbered:
             return _environment("thebibliography", "".join(items), f"{{{len(items)}}}")
         return _environment("worklist", "".join(items))
+
+
+def _is_countable(heading: tree.Heading) -> bool:
+    """A class's number may stand for a bare one, but not for that of "Question 3"."""
+    is_bare = re.fullmatch(r"[\d.]+", heading.number) and tree.plain(heading.children).startswith(heading.number)
+    return heading.numbering == "section" and bool(is_bare or not heading.number)
 
 
 def _environment(name: str, body: str, start: str = "") -> str:

@@ -1,9 +1,9 @@
 """What the writers of one document share: its files, fonts and formulas, and the measure of its text."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from hwlab.config.layout import USUAL, Layout
+from hwlab.config.layout import Layout
 from hwlab.files import Snapshot
 from hwlab.fonts import Fonts
 from hwlab.maths import Formula, Typesetter
@@ -13,6 +13,7 @@ from hwlab.model.tree import Inline
 
 _LEAST_FILL = 5  # em
 _CAPTION_SIZE = 10  # points
+_LINE = 1.45  # em: a table's
 
 
 @dataclass
@@ -20,9 +21,12 @@ class Materials:
     snapshot: Snapshot
     fonts: Fonts
     maths: Typesetter
-    layout: Layout = USUAL
+    layout: Layout
     only_for_tex: set[Formula] = field(default_factory=set)  # TeX is the engine; the other writers show their source
-    _panels: dict[tree.Table, list[Panel]] = field(default_factory=dict)
+    _panels: dict[tuple[tree.Table, float], list[Panel]] = field(default_factory=dict)
+
+    def on(self, layout: Layout) -> "Materials":
+        return self if layout == self.layout else replace(self, layout=layout, _panels={})
 
     def reading(self, nodes: Iterable[Inline]) -> str:
         """Bare text for bookmarks, running heads and alt text, with each formula as the characters that it shows."""
@@ -36,10 +40,15 @@ class Materials:
                 pieces.append(tree.plain([node]))
         return "".join(pieces)
 
-    def panels(self, table: tree.Table) -> list[Panel]:
-        if table not in self._panels:
-            self._panels[table] = fit(table.grid, self._word_widths, self.layout.width, self.layout.scale)
-        return self._panels[table]
+    def panels(self, table: tree.Table, spanning: bool = False) -> list[Panel]:
+        width = self.layout.width if spanning else self.layout.column_width
+        if (table, width) not in self._panels:
+            panels = fit(table.grid, self._word_widths, width, self.layout.scale)
+            self._panels[table, width] = [replace(panel, long=False) for panel in panels] if spanning else panels
+        return self._panels[table, width]
+
+    def lines_on_a_page(self, panel: Panel) -> float:
+        return self.layout.tallest_picture / (_LINE * panel.size)
 
     def short_rows(self, row: list[tree.Cell], panel: Panel) -> list[list[tree.Cell]]:
         return short_rows(row, panel.widths, self._word_widths) if panel.long else [row]

@@ -1,6 +1,5 @@
 """Where the document's own blocks go on the pages, the same way for every engine."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -8,6 +7,8 @@ from hwlab.config.layout import Layout
 from hwlab.model import tree
 from hwlab.model.document import Document
 from hwlab.model.tree import Block
+from hwlab.writers import pictures
+from hwlab.writers.materials import Materials
 
 Exhibit = tree.Table | tree.Figure
 
@@ -15,29 +16,51 @@ Exhibit = tree.Table | tree.Figure
 @dataclass
 class Placing:
     floating: set[Block] = field(default_factory=set)  # if there is no room, the text after these goes first
+    spanning: set[Block] = field(default_factory=set)  # both columns; these float too
     after_floats: set[Block] = field(default_factory=set)  # no float passes these
     on_new_page: set[Block] = field(default_factory=set)
 
 
-def place(document: Document, layout: Layout, may_float: Callable[[Exhibit], bool]) -> Placing:
-    blocks = [*document.front, *document.body]
+def place(document: Document, materials: Materials) -> Placing:
+    layout, blocks = materials.layout, document.blocks
     placing = Placing(on_new_page=_page_starts(document, layout))
-    if not document.floats:
+    numbered = {node: node for node in blocks if isinstance(node, Exhibit) and node.target}
+    floats = document.floats or layout.columns > 1  # or else the narrow ones would get ahead of the wide
+    movable = {node for node in numbered.values() if floats and _may_float(node, materials)}
+    if layout.columns > 1:  # waiting for a float that spans both would leave the rest of the page empty
+        placing.spanning = {node for node in numbered.values() if _spans(node, materials)}
+        placing.floating = {*movable, *placing.spanning}
         return placing
-    # In two columns, waiting for a float that spans both would leave the rest of the page empty.
-    ends = _question_starts(document, blocks) if layout.columns == 1 else set()
+    ends = _question_starts(document, blocks) | placing.on_new_page
     text_follows = False
     for node in reversed(blocks):
-        numbered = isinstance(node, Exhibit) and bool(node.target)
-        if isinstance(node, Exhibit) and may_float(node) and (text_follows or layout.columns > 1):
+        if node in movable and text_follows:
             placing.floating.add(node)
-        elif numbered or node in ends or node in placing.on_new_page or isinstance(node, tree.PageBreak):
+        elif node in numbered or node in ends or isinstance(node, tree.PageBreak):
             placing.after_floats.add(node)
             text_follows = False
         else:
             text_follows = True
     placing.after_floats = _with_a_float_before(blocks, placing)
     return placing
+
+
+def _may_float(node: Exhibit, materials: Materials) -> bool:
+    if tree.find(tree.Footnote, [node]):
+        return False
+    if isinstance(node, tree.Table):
+        first, *others = materials.panels(node)
+        return not (first.long or others)
+    return len(pictures.rows_of(node)) <= 2
+
+
+def _spans(node: Exhibit, materials: Materials) -> bool:
+    """If it is too wide for a column, and no taller than a page."""
+    if isinstance(node, tree.Figure):
+        return any(pictures.needs_both_columns(row, materials.layout) for row in pictures.rows_of(node))
+    panels = materials.panels(node, spanning=True)
+    lines = sum(sum(panel.heights) + len(panel.head) + 3 for panel in panels)
+    return len(materials.panels(node)) > 1 and lines < materials.lines_on_a_page(panels[0])
 
 
 def _with_a_float_before(blocks: list[Block], placing: Placing) -> set[Block]:
@@ -68,7 +91,7 @@ def _page_starts(document: Document, layout: Layout) -> set[Block]:
     top = min((node.level for node in numbered or headings), default=1)
     starts: set[Block] = set()
     stays = not (document.front or document.contents)  # the next heading has a page of its own already
-    for node in document.body:
+    for node in (*document.main, *document.appendices):
         is_part = isinstance(node, tree.Part) and (bool(node.name) or layout.question_pages)
         level = node.level if isinstance(node, tree.Heading) else top + 1
         if not stays and (is_part or (layout.question_pages and level <= top)):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from hwlab.config.layout import Layout
 from hwlab.errors import NOWHERE, Diagnostic, Location
 from hwlab.model.document import Document
 from hwlab.model.tree import Node
@@ -10,6 +11,7 @@ from hwlab.sandbox import font_folder
 from hwlab.writers.html import HtmlWriter
 from hwlab.writers.latex import LatexWriter
 from hwlab.writers.materials import Materials
+from hwlab.writers.templates import Templates
 from hwlab.writers.typst import TypstWriter
 
 
@@ -32,18 +34,29 @@ class Sources:
 
     @cached_property
     def latex(self) -> Source:
-        writer = LatexWriter(self.document, self.materials)
-        text = writer.page()
-        return Source(text, {f"figures/{name}": data for name, data in writer.images.items()}, writer.complaints())
+        return self.latex_on(self.materials.layout)
+
+    def latex_on(self, layout: Layout, body: str = "") -> Source:
+        """With a `body`, the page around that."""
+        writer = LatexWriter(self.document, self.materials.on(layout))
+        text = writer.page_around(body) if body else writer.page()
+        figures = {f"figures/{name}": data for name, data in writer.images.items()}
+        return Source(text, writer.templates.own_files() | figures, writer.complaints())
 
     @cached_property
     def typst(self) -> Source:
-        writer = TypstWriter(self.document, self.materials, self.accessible)
-        text = writer.page()
+        return self.typst_on(self.materials.layout)
+
+    def typst_on(self, layout: Layout, body: str = "") -> Source:
+        writer = TypstWriter(self.document, self.materials.on(layout), self.accessible)
+        text = writer.page_around(body) if body else writer.page()
         figures = {f"figures/{name}": data for name, data in writer.images.items()}
         fonts = self.materials.fonts
         borrowed = {f"fonts/{face.file}.ttf": data for face, data in fonts.borrowed_subsets(text).items()}
         return Source(text, writer.templates.own_files() | figures | font_folder(fonts.files) | borrowed)
+
+    def has_own_page(self, folder: str, name: str) -> bool:
+        return Templates(self.materials.snapshot, folder).is_own(name)
 
     def origin(self, text: str, line: int, mark: str) -> Location:
         """The place in the prose that a line of a source came from."""

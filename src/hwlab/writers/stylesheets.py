@@ -6,6 +6,8 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
+from markupsafe import Markup
+
 from hwlab.errors import BuildError, Location
 from hwlab.files import Snapshot
 
@@ -16,6 +18,10 @@ _KINDS = {".ttf": "font/ttf", ".woff": "font/woff", ".png": "image/png", ".jpg":
 def data_url(name: str, data: bytes) -> str:
     kind = _KINDS.get(Path(name).suffix) or mimetypes.guess_type(name)[0] or "application/octet-stream"
     return f"data:{kind};base64,{base64.b64encode(data).decode()}"
+
+
+def css_string(text: str) -> Markup:
+    return Markup('"{}"').format(re.sub(r"[^\w ]", lambda found: f"\\{ord(found[0]):06x} ", text))
 
 
 def stylesheet(path: Path, snapshot: Snapshot) -> str:

@@ -1,6 +1,7 @@
 """The document as Typst source. Each construct is a call of a function of `templates/typst/blocks.typ`."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 from hwlab import maths
@@ -13,7 +14,7 @@ from hwlab.writers.base import ROUND_DELIMITERS, UNBROKEN_ALGORITHM, Writer, add
 from hwlab.writers.highlighting import WRAP
 from hwlab.writers.materials import Materials
 from hwlab.writers.templates import Templates
-from hwlab.writers.views import PictureView, document_view
+from hwlab.writers.views import DocumentView, HeadingView, PictureView, document_view
 
 SOURCE_MARK = "// from "
 _MARKUP = re.compile(r"""[\\#$*_`<>@\[\]~=+/'"-]|(?<![a-zA-Z)])\.""")
@@ -51,11 +52,18 @@ class TypstWriter(Writer):
         self._called: set[int] = set()  # footnotes
 
     def page(self) -> str:
-        document, view = self.document, document_view(self.document)
-        front, body = self.stretches(document.front), self.stretches(document.body)
+        view = document_view(self.document, self.layout)
+        front, body = self.stretches(self.document.front), self.stretches(self.document.body)
         contents = [(entry, self.inline(without_links(entry.children))) for entry in view.contents]
+        return self._page(view, contents, front, body)
+
+    def page_around(self, body: str) -> str:
+        """The page around other words than the document's."""
+        return self._page(replace(document_view(self.document, self.layout), contents=[]), [], "", body)
+
+    def _page(self, view: DocumentView, contents: list[tuple[HeadingView, str]], front: str, body: str) -> str:
         report = self.templates.render("report.typ", document=view, contents=contents, front=front, body=body)
-        blocks = [self.templates.render(name) for name in self.templates.both("blocks.typ")]
+        blocks = [self.templates.render(name, layout=self.layout) for name in self.templates.both("blocks.typ")]
         standard = ["// To conform, compile it with --pdf-standard ua-1."] if self._accessible else []
         return "\n".join([*standard, maths.PRELUDE, *blocks, report])
 
@@ -227,7 +235,7 @@ class TypstWriter(Writer):
 
     def image(self, node: tree.Image) -> str:
         picture = node.picture
-        return f'#inline-picture("{self._path(picture)}", {picture.width:.2f}pt, {typst_string(picture.alt)});'
+        return f'#inline-picture("{self._path(picture)}", {self.image_width(node):.2f}pt, {typst_string(picture.alt)});'
 
     def _picture(self, view: PictureView) -> dict[str, object]:
         return vars(view) | {"path": self._path(view.picture), "width": f"{view.share:.2%}"}
@@ -241,15 +249,16 @@ class TypstWriter(Writer):
         if not self.floats(node):
             return f"{anchors}{self._yielding(node, text.strip(), '1.2em')}"
         marks = "".join(f'#reaches("{serial}");' for serial in self.questions)
-        return f"#floating[{anchors}{marks}{text}];"
+        function = "spanning" if node in self.placing.spanning else "floating"
+        return f"#{function}[{anchors}{marks}{text}];"
 
     def figure(self, node: tree.Figure) -> str:
         rows = [[self._picture(view) for view in row] for row in self.picture_rows(node)]
-        text = self.templates.render("figure.typ", figure=self.view(node), rows=rows)
+        text = self.templates.render("figure.typ", figure=self.view(node), rows=rows, layout=self.layout)
         return self._exhibit(node, text, [node.target, *(subfigure.target for subfigure in node.subfigures)])
 
     def table(self, node: tree.Table) -> str:
-        text = self.templates.render("table.typ", table=self.view(node), panels=self.materials.panels(node))
+        text = self.templates.render("table.typ", table=self.view(node), panels=self.panels(node))
         return self._exhibit(node, text, [node.target])
 
     def bibliography(self, node: tree.Bibliography) -> str:

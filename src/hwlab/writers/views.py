@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from hwlab.config import Author
+from hwlab.config.layout import Layout
 from hwlab.model.document import Document
 from hwlab.model.tree import Heading, Inline, Part, Picture, Target
 
@@ -46,6 +47,7 @@ class DocumentView:
     authors: list[Author]
     date: str
     paper: str
+    layout: Layout
     stamp: str
     macros: dict[str, str]
     contents: list[HeadingView] = field(default_factory=list)
@@ -61,14 +63,15 @@ def _heading_view(node: Part | Heading) -> HeadingView:
     return HeadingView("heading", node.level, node.serial, node.number, node.children)
 
 
-def document_view(document: Document) -> DocumentView:
+def document_view(document: Document, layout: Layout) -> DocumentView:
     return DocumentView(
         title=document.title,
         subtitle=document.subtitle,
         author=document.author,
         authors=document.authors,
         date=document.date,
-        paper=document.paper,
+        paper=layout.paper,
+        layout=layout,
         stamp=document.stamp,
         macros=document.macros,
         contents=[_heading_view(node) for node in document.contents],

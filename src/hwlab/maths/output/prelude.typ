@@ -268,11 +268,11 @@
 #let textallest = 54 // of a row, which no page can break
 
 // Most displays are one line that fits. This sets them with less measuring, and gives `none` for the others.
-#let texcentred(table, tag, across) = if texisline(table) and across.pt() != float.inf {
+#let texcentred(table, tag, across, high) = if texisline(table) and across.pt() != float.inf {
   let ink = texink(table.rows.first().first())
   let (width, height) = measure(ink)
   let margin = if tag == none { 0pt } else { measure(tag).width + text.size }
-  if width + 2 * margin + 1pt < across and height <= textallest * text.size {
+  if width + 2 * margin + 1pt < across and height <= high {
     set text(top-edge: "bounds", bottom-edge: "bounds")
     texink(width: 100%, h((across - width) / 2) + ink + if tag != none { h(1fr) + box(tag) })
   }
@@ -280,7 +280,8 @@
 
 // A display across the text, with a tag or `none` for each row. It gives way to its tags, and then shrinks.
 #let texdisplay(table, tags) = block(width: 100%, breakable: table.rows.len() > 3, layout(region => {
-  let centred = texcentred(table, tags.at(0, default: none), region.width)
+  let high = calc.min(textallest * text.size, 0.92 * region.height)
+  let centred = texcentred(table, tags.at(0, default: none), region.width, high)
   if centred != none { return centred }
   let laid = texrows(table)
   let tags = tags.map(tag => if tag != none { texmeasure(tag) })
@@ -288,7 +289,7 @@
   // While it is measured, the region has no end.
   let across = if region.width.pt() == float.inf { laid.width + margin } else { region.width }
   let room = calc.max(across - margin, across / 4)
-  let (tall, high) = (calc.max(..laid.rows.map(row => row.height + row.depth)), textallest * text.size)
+  let tall = calc.max(..laid.rows.map(row => row.height + row.depth))
   let factor = calc.min(if laid.width > room { room / laid.width } else { 1 }, if tall > high { high / tall } else { 1 })
   let width = factor * laid.width
   let x = if width + 2 * margin <= across { (across - width) / 2 } else { (room - width) / 2 }

@@ -13,7 +13,7 @@ from hwlab.model import tree
 from hwlab.model.remarks import quiet
 from hwlab.model.tree import TEXT_WIDTH, Block, Inline, Picture
 from hwlab.readers import marks
-from hwlab.readers.attributes import points
+from hwlab.readers.attributes import is_share, points
 from hwlab.readers.cells.charts import exported
 from hwlab.readers.constructs.images import in_columns, picture_of, side_by_side
 from hwlab.readers.dialects import HTML
@@ -174,7 +174,8 @@ class CellOnPage:
         except ValueError as error:
             return self._gap("image", f"the image {error}")
         width = points(self.options.out_width) or output.width or picture.width
-        return replace(picture, width=min(width, TEXT_WIDTH), alt=" ".join(self.options.fig_alt))
+        alt, relative = " ".join(self.options.fig_alt), is_share(self.options.out_width)
+        return replace(picture, width=min(width, TEXT_WIDTH), alt=alt, relative=relative)
 
     def _labels(self, prefix: str, count: int) -> list[list[str]]:
         """For each of several figures or tables. The first also has the cell's own label."""

@@ -167,7 +167,10 @@ def _sized(pictures: list[tree.Picture], width: Any, columns: Any) -> list[tree.
     rows = [pictures[at : at + count] for at in range(0, len(pictures), count)]
     room = tree.TEXT_WIDTH * (width or 1)
     scale = min((room - _GAP * (len(row) - 1)) / sum(picture.width for picture in row) for row in rows)
-    return [replace(picture, width=picture.width * (scale if width else min(scale, 1))) for picture in pictures]
+    return [
+        replace(picture, width=picture.width * (scale if width else min(scale, 1)), relative=bool(width))
+        for picture in pictures
+    ]
 
 
 def _statement(word: str, prefix: str, *, italic: bool = False, runs_in: bool = False) -> Construct:

@@ -9,7 +9,7 @@ from urllib.parse import unquote, unquote_to_bytes
 from hwlab.errors import BuildError, Location
 from hwlab.model import tree
 from hwlab.model.tree import TEXT_WIDTH, Block, Inline, Picture, Text
-from hwlab.readers.attributes import points
+from hwlab.readers.attributes import is_share, points
 from hwlab.readers.constructs.pictures import Pictures
 from hwlab.readers.files.notebook import Notebook
 
@@ -62,7 +62,7 @@ def sized(picture: Picture, given_width: str, given_height: str) -> Picture:
         with Image.open(io.BytesIO(next(iter(picture.formats.values())))) as image:
             # A browser goes by pixels, so an icon that claims few dots to the inch stays small.
             width = height * image.width / image.height if height else min(picture.width, 0.75 * image.width)
-    return replace(picture, width=min(width or picture.width, TEXT_WIDTH))
+    return replace(picture, width=min(width or picture.width, TEXT_WIDTH), relative=is_share(given_width))
 
 
 def in_columns(pictures: list[Picture], columns: int) -> list[Picture]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from hwlab.errors import Diagnostic, Location
 from hwlab.files import Snapshot
 from hwlab.readers.files.front_matter import split_front_matter
 from hwlab.readers.files.notebook import SCRIPT, SUFFIXES, Notebook, read_notebook
+from hwlab.readers.files.page_keys import with_page_keys
 
 # These choose among Quarto's tools, or are read with the prose.
 _NO_SETTINGS = ("jupyter", "jupytext", "kernelspec", "editor", "editor_options", "header-includes", "include-in-header")
@@ -59,7 +60,7 @@ def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
         lone.notebook.formats = front.formats
     else:
         lone = Lone(read_notebook(snapshot, path))
-    front, used = lone.notebook.front, []
+    front, used = replace(lone.notebook.front, values=with_page_keys(lone.notebook.front.values)), []
     for typed, value in front.values.items():
         key = _SYNONYMS.get(typed, typed.replace("-", "_"))
         if key == "toc" and isinstance(value, bool):
@@ -73,7 +74,7 @@ def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
         else:
             lone.settings[key] = _converted(key, value)
         used.append(typed)
-    if unused := unused_keys(lone.notebook, used):
+    if unused := unused_keys(replace(lone.notebook, front=front), used):
         message = f"not supported in the front matter, so unused: {', '.join(unused)}"
         lone.notes.append(Diagnostic(message, lone.where(unused[0]), "note"))
     lone.titled = bool(lone.settings.get("title"))
@@ -86,6 +87,10 @@ def _is_ours(key: str, value: Any) -> bool:
     """Quarto has these keys too, with other values."""
     if key == "paper":
         return bool(re.search("a4|letter", str(value).lower()))
+    if key == "fontsize":
+        return not re.search("(em|px|%)$", str(value))
+    if key == "columns":  # to Pandoc, the length of a line of plain text
+        return not (isinstance(value, int) and value > 9)
     if key == "references":
         return isinstance(value, list) and not any(isinstance(item, dict) and "id" in item for item in value)
     return True
@@ -96,6 +101,10 @@ def _converted(key: str, value: Any) -> Any:
         return [_author(entry) for entry in (value if isinstance(value, list) else [value]) if entry]
     if key == "paper":
         return "a4" if "a4" in str(value).lower() else "letter"
+    if key == "lang" and value is False:  # YAML's reading of Norwegian's code
+        return "no"
+    if key == "output_file":
+        return re.sub(r"\.(html|docx)$", "", str(value))
     if key == "date" and value in ("today", "now"):
         return date.today().isoformat()
     return str(value) if key in _TEXTS and not isinstance(value, dict | list) else value

@@ -97,7 +97,7 @@ def check_sizes(
     for node in nodes:
         drawings = maths.drawings(node.formula)
         # A display in several strips breaks between its lines.
-        tall = max(drawing.height + drawing.depth for drawing in drawings) / tree.TALLEST_FORMULA
+        tall = max(drawing.height + drawing.depth for drawing in drawings) / layout.tallest_formula
         if isinstance(node, tree.Math):
             if tall > 1:
                 findings.fault("this formula is taller than a page; between $$ signs it can shrink", node.where)

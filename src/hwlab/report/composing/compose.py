@@ -40,13 +40,12 @@ def compose(sections: Sections, engine: str, replicated: list[Section]) -> Compo
         subtitle=_composed(project.subtitle),
         authors=[Author(*map(_composed, astuple(author))) for author in project.authors],
         date=_composed(project.date),
-        paper=project.paper,
         stamp=_stamp([*sections.keeper.options.trial_reasons(), *summary.drafts], left_out, false_claims),
         floats=project.floats,
         macros=macros,
         wants_contents=project.lone.contents if project.lone else None,
     )
-    materials = Materials(project.snapshot, sections.fonts, sections.typesetter(macros))
+    materials = Materials(project.snapshot, sections.fonts, sections.typesetter(macros), project.layout)
     context = Context(project, sections, trees, replicated, materials, engine, findings)
     for apply in PASSES:
         document = apply(document, context)

@@ -11,6 +11,7 @@ from hwlab.config import Author, Project, Section
 from hwlab.errors import CONFIGURATION, Findings, Location
 from hwlab.model import tree
 from hwlab.model.citations import citation_wordings, with_works
+from hwlab.model.code_appendix import code_appendix, without_code
 from hwlab.model.document import Document
 from hwlab.model.headings import heading_numbers, lifted
 from hwlab.model.numbering import number
@@ -22,6 +23,7 @@ from hwlab.model.rewriting import Changes, changed, same, select
 from hwlab.model.tree import Block, Inline, Text
 from hwlab.report.composing import checking, replication
 from hwlab.report.composing.manuscript import ABSTRACT
+from hwlab.report.composing.page import check_layout
 from hwlab.report.composing.sections import Sections, SectionTree, labels_in
 from hwlab.report.composing.title import can_leave, title_heading, without_markup
 from hwlab.report.experiments.colophon import colophon_values
@@ -108,6 +110,13 @@ def mark_appendices(document: Document, context: Context) -> Document:
         for heading in select(document.appendices, tree.Heading)
     }
     return replace(document, appendices=changed(document.appendices, changes))
+
+
+def move_code(document: Document, context: Context) -> Document:
+    if not context.project.code_appendix:
+        return document
+    listed = code_appendix(document.body, context.project.number_sections)
+    return replace(document, main=without_code(document.main), appendices=[*without_code(document.appendices), *listed])
 
 
 def add_replication(document: Document, context: Context) -> Document:
@@ -218,6 +227,11 @@ def reuse_sound_blocks(document: Document, context: Context) -> Document:
     return document.with_each_part(lambda blocks: list(map(earlier, blocks)))
 
 
+def check_page(document: Document, context: Context) -> Document:
+    check_layout(context.project, document, context.materials, context.engine, context.findings)
+    return document
+
+
 def make_printable(document: Document, context: Context) -> Document:
     found, findings = Findings(), context.findings
     checking.printable([Text(document.stamp, where=CONFIGURATION)], context.materials.fonts, found)
@@ -277,6 +291,7 @@ PASSES: tuple[Callable[[Document, Context], Document], ...] = (
     mark_appendices,
     # What hwlab adds comes after those two, which are for the author's headings alone.
     add_remarks,
+    move_code,
     add_replication,
     add_collaboration,
     add_colophon,
@@ -290,6 +305,7 @@ PASSES: tuple[Callable[[Document, Context], Document], ...] = (
     # The words are final from here on.
     reuse_sound_blocks,
     make_printable,
+    check_page,
     draw_formulas,
     name_fonts,  # of the words and the formulas
     remember_sound_blocks,

@@ -53,7 +53,7 @@ def make_outputs(
         results = answers.ask(_tables_and_figures) | {options.named("code.zip"): archive}
     printed = printing()
     of_this_part = {
-        "report.pdf": printed.pdf,
+        sections.project.output_file: printed.pdf,
         "report.html": html,
         "latex/report.tex": latex.text.encode(),
         "typst/report.typ": typst.text.encode(),

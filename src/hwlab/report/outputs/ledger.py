@@ -18,7 +18,7 @@ from hwlab.steps.code.ownership import prefix
 from hwlab.steps.store.entries import Store
 from hwlab.steps.tracing.inputs import World, paths_in
 
-ALWAYS_WRITTEN = ("report.pdf", "report.html", "latex/report.tex", "typst/report.typ", "code.zip", "pages.csv")
+ALWAYS_WRITTEN = ("report.html", "latex/report.tex", "typst/report.typ", "code.zip", "pages.csv")
 EXHIBITS = {"DataFrame": "tables/{}.csv", "Picture": "figures/{}.png"}  # where a step's value goes, by its kind
 
 
@@ -128,13 +128,13 @@ class Ledger:
     def _sources(self) -> list[Path]:
         return [path for path, data in self._snapshot.contents.items() if data is not None]
 
-    def check_room(self, kinds: Mapping[str, str], data: Iterable[Path]) -> None:
+    def check_room(self, kinds: Mapping[str, str], data: Iterable[Path], pdf: str) -> None:
         """Stop before the steps run, if a file is in the way of an output that is known by now.
 
         `kinds` has each step's kind of value, or "" if it is not known.
         """
         folder = self._folder(bool(self._options.trial_reasons()))
-        names = [self._options.named(name) for name in ALWAYS_WRITTEN]
+        names = [self._options.named(name) for name in (pdf, *ALWAYS_WRITTEN)]
         for step, kind in kinds.items():
             for wanted, pattern in EXHIBITS.items():
                 if kind == wanted or (not kind and folder.has_written(pattern.format(step))):
@@ -148,11 +148,16 @@ class Ledger:
         return folder.path / name
 
     def publish(
-        self, draft: bool, outputs: dict[str, bytes], data: dict[Path, str | None], about: dict[str, Any]
+        self,
+        draft: bool,
+        outputs: dict[str, bytes],
+        data: dict[Path, str | None],
+        about: dict[str, Any],
+        pdf_name: str = "report.pdf",
     ) -> Path:
         """Write the outputs, the PDF last, and delete those that the build before made and this one does not."""
         options, note = self._options, self._drafts if draft else self._submissions
-        folder, pdf = self._folder(draft), options.named("report.pdf")
+        folder, pdf = self._folder(draft), options.named(pdf_name)
         opened = map(self._world.path, paths_in(about["watched"], ["contents", "module"]))
         in_order = {name: outputs[name] for name in sorted(outputs, key=pdf.__eq__)}
         folder.replace(in_order, options.part, [*self._sources(), *data, *filter(Path.is_file, opened)])

@@ -15,6 +15,7 @@ from hwlab.writers.sources import Sources
 def printing(engine: Engine, sources: Sources, keeper: Keeper) -> Iterator[Callable[[], Printed]]:
     """The engine works in a thread. This gives the function that waits for it."""
     with keeper.snapshot.recording() as read:
+        engine.measure(sources)
         subject = _subject(engine, sources, keeper)
         kept = keeper.recall("pdf", subject) if subject else None
         work = (lambda: kept.value) if kept else engine.prepare(sources)
