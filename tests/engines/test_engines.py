@@ -239,7 +239,9 @@ def test_long_formulas_and_long_cells_stay_on_the_page(report, engine):
     boxes = edges(report, r"term\d+x")
     assert len(boxes) == 40 and all(70 < left < right < 542 for left, right in boxes)
     shown = subprocess.check_output(["pdftotext", report.out / "report.pdf", "-"], encoding="utf-8")
-    assert len(set(re.findall(r"cell\d+x", shown))) == 3000 and run.err == ""
+    assert len(set(re.findall(r"cell\d+x", shown))) == 3000
+    (note,) = run.err.splitlines()
+    assert "demo.md:3: this formula shrinks to 5.1 points" in note
 
 
 @pytest.mark.parametrize("engine", ["typst", pytest.param("latex", marks=needs_tex)])
