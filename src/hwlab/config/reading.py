@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -47,9 +47,9 @@ _REFERENCE_KEYS = {
 }
 
 
-def read_project(root: Path, file: str = "", *, handout: bool = False) -> Project:
-    """`file` names a lone file in `root`. A handout's build never sees a solution, in any file."""
-    snapshot = Snapshot(root.resolve(), _without_solutions if handout else None)
+def read_project(root: Path, file: str = "", edit: Callable[[Path, str, bytes], bytes] | None = None) -> Project:
+    """`file` names a lone file in `root`. `edit` is for the snapshot."""
+    snapshot = Snapshot(root.resolve(), edit)
     path = snapshot.root / file
     lone = read_lone(snapshot, path, _KEYS) if file else None
     source = FrontMatter(snapshot, lone) if lone else TomlFile(snapshot)
@@ -101,12 +101,6 @@ def _check_page(source: Source, layout: Layout) -> None:
     ):
         if text and any(text) and room < 2 * layout.fontsize:
             source.fault("margin", f"the {name} needs a margin of at least {2 * layout.fontsize:g}pt")
-
-
-def _without_solutions(path: Path, name: str, data: bytes) -> bytes:
-    from hwlab.readers.trimming.handouts import without_solutions  # no other build waits for this import
-
-    return without_solutions(path, name, data)
 
 
 def _entry(

@@ -28,7 +28,12 @@ class Options:
     resume: bool = False  # whether cells may start from there, which gives a draft
 
     def project(self) -> Project:
-        return read_project(self.root, self.file, handout=self.handout)
+        """A handout's build never sees a solution, in any file."""
+        if not self.handout:
+            return read_project(self.root, self.file)
+        from hwlab.readers.trimming.handouts import without_solutions  # no other build waits for this import
+
+        return read_project(self.root, self.file, edit=without_solutions)
 
     @property
     def edition(self) -> list[str]:
