@@ -1,5 +1,7 @@
 """A save ends a run that it has made pointless, and leaves alone one that it has not."""
 
+import time
+
 import psutil
 import pytest
 
@@ -39,6 +41,8 @@ def test_a_step_runs_on_until_its_own_code_or_data_changes(report, tmp_path, env
     code = (
         WAITING.replace("FOLDER", repr(str(tmp_path)))
         + f"""
+print("Imported.", flush=True)
+
 @step
 def slow():
     return wait("old " + open({str(report.root / "data.txt")!r}).read())
@@ -60,9 +64,10 @@ def other():
         report.edit("demo.md", "{{ slow }}", "Prose: {{ slow }}")
         report.edit("demo.py", 'return "one"', 'return "two')
         preview.until(lambda: preview.status()["faults"])
-        asked = tmp_path / "asked"
-        report.edit("demo.py", 'return "two', f'return "two"\nopen({str(asked)!r}, "w").close()')
-        preview.until(asked.exists)  # another process has imported the new code
+        imports = preview.log().count("Imported.")
+        report.edit("demo.py", 'return "two', 'return "two"')
+        preview.until(lambda: preview.log().count("Imported.") > imports)  # by the process that judges the save
+        time.sleep(1)
         (tmp_path / "gate").touch()
         preview.shows("Prose: new b two.")
         assert len(starts(tmp_path)) == 3
