@@ -1,8 +1,8 @@
 """Changed copies of finished trees. A copy shares all that is unchanged, so a pass costs only what it concerns."""
 
 import operator
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields, replace
 from functools import cache
 from typing import Any, TypeVar
 
@@ -17,34 +17,42 @@ _BY_IDENTITY = (Node, Grid, Cell, Subfigure, Target)
 
 
 @cache
-def _holds(kinds: frozenset[type], wanted: tuple[type, ...]) -> bool:
-    return any(issubclass(kind, wanted) for kind in kinds)
+def _with_subclasses(kinds: tuple[type, ...]) -> frozenset[type]:
+    below: tuple[type, ...] = tuple(subclass for kind in kinds for subclass in kind.__subclasses__())
+    return frozenset(kinds) | (_with_subclasses(below) if below else frozenset())
 
 
 def select(nodes: Iterable[Node], *wanted: type[Kind]) -> list[Kind]:
     """The nodes of these kinds, at any depth, in the order of the page."""
-    found: list[Kind] = []
+    found: list[Any] = []
     classes: tuple[type, ...] = wanted
-    for node in nodes:
-        if isinstance(node, wanted):
-            found.append(node)
-        if _holds(node.inner_kinds, classes):
-            found += select(node.inside(), *wanted)
+    kinds = _with_subclasses(classes)
+
+    def gather(nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            if type(node) in kinds:
+                found.append(node)
+            if not kinds.isdisjoint(node.inner_kinds):
+                gather(node.inside())
+
+    gather(nodes)
     return found
 
 
 def changed(nodes: list[Tree], changes: Mapping[Node, dict[str, Any]]) -> list[Tree]:
     """These nodes, with the changes made wherever their subjects lie."""
     concerned = frozenset(map(type, changes))
-    copies: dict[int, Any] = {}  # what stands in two places, as a cell that spans does, stays one thing
+    copies: dict[object, Any] = {}  # what stands in two places, as a cell that spans does, stays one thing
 
     def visit(value: Any) -> Any:
         if isinstance(value, list):
             items = [item if is_apart(item) else visit(item) for item in value]
             return value if all(map(operator.is_, items, value)) else items
-        if id(value) not in copies:
-            copies[id(value)] = copy_of(value)
-        return copies[id(value)]
+        if isinstance(value, Grid):
+            return copy_of(value)
+        if value not in copies:
+            copies[value] = copy_of(value)
+        return copies[value]
 
     def is_apart(value: Any) -> bool:
         if isinstance(value, Node):
@@ -55,7 +63,7 @@ def changed(nodes: list[Tree], changes: Mapping[Node, dict[str, Any]]) -> list[T
         is_node = isinstance(value, Node)
         parts = dict(changes.get(value, {})) if is_node else {}
         if not is_node or not concerned.isdisjoint(value.inner_kinds):
-            for name, part in (_fields(value) | parts).items():
+            for name, part in (vars(value) | parts).items():
                 if not is_apart(part) and (visited := visit(part)) is not part:
                     parts[name] = visited
         if not parts:
@@ -77,10 +85,12 @@ def same(first: Any, second: Any) -> bool:
     if isinstance(first, list):
         return len(first) == len(second) and all(map(same, first, second))
     if isinstance(first, _BY_IDENTITY):
-        ours, theirs = _fields(first), _fields(second)
-        return ours == theirs or all(map(same, ours.values(), theirs.values()))
+        kind: Any = type(first)
+        parts = _parts_of(kind)
+        return bool(parts(first) == parts(second)) or all(map(same, parts(first), parts(second)))
     return bool(first == second)
 
 
-def _fields(value: Any) -> dict[str, Any]:
-    return {name: getattr(value, name) for name in value.__dataclass_fields__}
+@cache
+def _parts_of(kind: Any) -> Callable[[Any], tuple[Any, ...]]:
+    return operator.attrgetter(*(field.name for field in fields(kind)))

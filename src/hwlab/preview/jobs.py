@@ -144,6 +144,10 @@ class Jobs(Console):
 
     # As the terminal.
 
+    def started(self, label: str) -> None:
+        super().started(label)
+        self._tell_progress()
+
     def tick(self) -> None:
         super().tick()
         if time.monotonic() - self._progress_at > _PROGRESS_EVERY:

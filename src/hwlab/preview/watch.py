@@ -53,6 +53,7 @@ class _Build:
         self.page: Page | None = None  # once its steps are over
         self.saved: set[Path] = set()  # since it began
         self.newer_work: Work | None = None  # of the sources as they are now
+        self.looked_at: object = None  # the save, and the steps, whose inputs were last compared
         self.stepped_at = time.monotonic()
 
 
@@ -62,7 +63,7 @@ class _Watcher:
         self._inbox: queue.SimpleQueue[tuple[Worker | None, News | set[Path] | Exception]] = queue.SimpleQueue()
         self._changes, self._console = Changes(options), Console()
         self._saves, self._saved_at = 1, time.monotonic()
-        self._built = self._paged = self._judged = self._shown = 0  # the last save for which each was begun, or done
+        self._built = self._paged = self._spare_asked = self._shown = 0  # each the last save for which it was
         self._build = _Build()
         self._ended_for: set[Path] = set()  # inputs whose change has ended a run, since a build last ended by itself
         self._software = _software(options)
@@ -218,16 +219,17 @@ class _Watcher:
 
     def _steps_are_pointless(self, work: Work, code_changed: bool) -> bool:
         build = self._build
-        if self._judged < self._saves:
+        if build.looked_at != (now := (self._saves, build.progress.journals)):
+            build.looked_at = now
             # A step may write through C code, unseen. So a file that is no code ends no two runs in a row.
             inputs = changed_inputs(build.progress, build.saved) - self._ended_for
             self._ended_for |= {path for path in inputs if path.suffix != ".py"}
             if inputs:
                 return True
-            self._judged = self._saves
-            if code_changed or work.programs:
-                self._renew_spare()
-                self._spare.ask("read_code" if code_changed else "read_cells", self._saves)
+        if self._spare_asked < self._saves and (code_changed or work.programs):
+            self._spare_asked = self._saves
+            self._renew_spare()
+            self._spare.ask("read_code" if code_changed else "read_cells", self._saves)
         resumes = self._builder.job == "resume"
         return bool(build.newer_work and has_other_work(build.progress, work, build.newer_work, resumes=resumes))
 
