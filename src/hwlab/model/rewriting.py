@@ -18,8 +18,10 @@ _BY_IDENTITY = (Node, Grid, Cell, Subfigure, Target)
 
 @cache
 def _with_subclasses(kinds: tuple[type, ...]) -> frozenset[type]:
-    below: tuple[type, ...] = tuple(subclass for kind in kinds for subclass in kind.__subclasses__())
-    return frozenset(kinds) | (_with_subclasses(below) if below else frozenset())
+    below: list[type] = []
+    for kind in kinds:
+        below += kind.__subclasses__()
+    return frozenset(kinds) | (_with_subclasses(tuple(below)) if below else frozenset())
 
 
 def select(nodes: Iterable[Node], *wanted: type[Kind]) -> list[Kind]:
