@@ -36,14 +36,14 @@ class _Exporters:
 
 def _kaleido() -> Any:
     from choreographer.browsers import Chromium
-    from kaleido import Kaleido  # type: ignore[import-untyped]
+    from kaleido import Kaleido
 
-    class Offline(Chromium):
+    class Offline(Chromium):  # type: ignore[misc]
         def get_cli(self) -> list[str]:
             return [*super().get_cli(), *_OFF_THE_NETWORK]
 
     if not Chromium.find_browser(skip_local=False):
-        raise OSError("plotly's exporter needs Chrome or Chromium; install one with: plotly_get_chrome")
+        raise OSError("plotly's exporter needs Chrome or Chromium; run plotly_get_chrome, and delete cache/")
     return Kaleido(mathjax=False, browser_cls=Offline)
 
 

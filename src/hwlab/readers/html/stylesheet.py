@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-import tinycss2  # type: ignore[import-untyped]
-from tinycss2.color3 import RGBA, parse_color  # type: ignore[import-untyped]
+import tinycss2
+from tinycss2.color3 import RGBA, parse_color
 
 from hwlab.readers.html.parser import Element
 
