@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from html import escape
 from itertools import groupby
 from string import ascii_lowercase
 from typing import assert_never
@@ -49,12 +48,7 @@ class CellOnPage:
         listing = tree.Listing(cell.code, cell.language, where=self.reader.place(cell.line))
         blocks: list[Block] = [self.reader.placed(listing)] if listed else []
         if options.include and options.output:
-            if self.outputs is None:
-                return [*blocks, *self._stand_ins()]
-            if options.eval and not (self.outputs or cell.runs or cell.saved):
-                self.reader.findings.note(f"only Python runs, so this {cell.language} cell gives nothing", self.where)
-            ran = self.outputs or cell.runs or (cell.saved and cell.saved.count and options.eval)
-            return [*blocks, *self._shown(self.outputs if ran else [NOT_RUN])]
+            return [*blocks, *(self._stand_ins() if self.outputs is None else self._shown(self.outputs))]
         told = ["skipped"] * bool(listed) + ["error"] * (not options.error)  # such an error has stopped the run
         printed = (output for output in self.outputs or [] if isinstance(output, Printed))
         return [*blocks, *(self._printed(output) for output in printed if output.source in told)]
@@ -89,9 +83,8 @@ class CellOnPage:
         parts: list[Block | Picture] = [self._empty_frame(NOT_RUN.kind) for _ in range(frames)]
         for _ in range(max(len(self.tbl_cap), self._is_table)):
             words = quiet(f"Not shown: {NOT_RUN.kind}", self.where).children
-            parts.append(
-                tree.Table(tree.Grid([[tree.Cell([tree.Text("")])]], [[tree.Cell(words)]], ["left"]), where=self.where)
-            )
+            grid = tree.Grid([[tree.Cell([tree.Text("")])]], [[tree.Cell(words)]], ["left"])
+            parts.append(tree.Table(grid, where=self.where))
         return parts
 
     def _shown(self, outputs: list[Output]) -> list[Block]:
@@ -166,7 +159,7 @@ class CellOnPage:
 
     def _empty_frame(self, why: str) -> Picture:
         words = f"Not shown: {why}"
-        return self.reader.surroundings.pictures.of_bytes("gap.svg", _EMPTY_FRAME.format(escape(words)).encode(), words)
+        return self.reader.surroundings.pictures.of_bytes("gap.svg", _EMPTY_FRAME.format(words).encode(), words)
 
     def _picture(self, output: Drawn) -> Picture | Block:
         try:
@@ -214,9 +207,8 @@ class CellOnPage:
                 caption, labels = numbered[part]
                 part = replace(part, caption=caption or part.caption, labels=labels)
             elif isinstance(part, tree.Table) and part.caption and not part.labels:
-                parts.append(
-                    tree.Centred([tree.Paragraph([tree.Strong(part.caption)], where=self.where)], where=self.where)
-                )
+                title = tree.Paragraph([tree.Strong(part.caption)], where=self.where)
+                parts.append(tree.Centred([title], where=self.where))
                 part = replace(part, caption=[])
             parts.append(part)
         return parts

@@ -106,14 +106,11 @@ def _outputs(saved: list[dict[str, Any]], *, with_code: bool) -> Iterator[Output
                 yield Printed(text, "stderr" if stream == "stderr" else "stdout")
             continue
         for output in run:
+            forms = output.get("data") or {kind: output[name] for name, kind in _FORMAT_3.items() if name in output}
             if output.get("output_type") in _ERRORS:
                 yield _error(output, with_code=with_code)
-            elif shown := output_of(_forms(output), output.get("metadata") or {}):
+            elif shown := output_of(forms, output.get("metadata") or {}):
                 yield shown
-
-
-def _forms(output: dict[str, Any]) -> dict[str, Any]:
-    return output.get("data") or {kind: output[name] for name, kind in _FORMAT_3.items() if name in output}
 
 
 def _error(output: dict[str, Any], *, with_code: bool) -> Printed:

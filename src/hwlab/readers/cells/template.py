@@ -92,6 +92,8 @@ class NotebookProse(Prose):
         self.notebook = notebook
         findings.faults += notebook.findings.faults
         findings.notes += notebook.findings.notes
+        for cell in (cell for cell in notebook.cells if cell.options.eval and not cell.runs):
+            findings.note(f"only Python runs, so this {cell.language} cell gives nothing", notebook.place(cell.start))
         self._cells = self._running_cells()
         self._starts = [notebook.cells[index].start for index in self._cells]
         variables = variables_of(self._cells.values())
@@ -155,7 +157,7 @@ class NotebookProse(Prose):
         return behind | {self.program.name} if behind & {CELLS, *self.program.variables} else behind
 
     def _show_cell(self, reader: Reader, index: int, captions: list[str]) -> list[Block]:
-        outputs = None if self._outputs is None else self._outputs.get(index, [])
+        outputs = None if self._outputs is None else self._outputs.get(index, [NOT_RUN])
         return CellOnPage(reader, self.notebook.cells[index], captions, outputs).blocks()
 
     def read(self, values: Mapping[str, Any], surroundings: Surroundings, findings: Findings) -> Reading:

@@ -141,8 +141,7 @@ def _may_hide(key: str, value: Any) -> bool:
     return bool(_MAY_HIDE.search(key) or (misspelt and value is False))
 
 
-def with_options(options: CellOptions, keys: Keys, place: Place, findings: Findings, noted: set[str]) -> CellOptions:
-    """An option that hwlab lacks gets a note, unless it is among those `noted` already."""
+def with_options(options: CellOptions, keys: Keys, place: Place, findings: Findings) -> CellOptions:
     changes = {}
     for typed, value in keys.values.items():
         key, where = re.sub("[._]", "-", typed), place(keys.line(typed))
@@ -157,7 +156,6 @@ def with_options(options: CellOptions, keys: Keys, place: Place, findings: Findi
         elif _may_hide(key, value):
             hint = "use echo, output or include, or take it out"
             findings.fault(f"the option {typed} may be meant to hide something, and is not understood", where, hint)
-        elif key not in noted:
-            noted.add(key)
+        else:
             findings.note(f"the cell option {typed} is not supported, and has no effect", where)
     return replace(options, **changes)

@@ -118,14 +118,13 @@ class _Reader:
         self.snapshot = snapshot
         self.notebook, self.place, self.findings = notebook, notebook.place, notebook.findings
         self.defaults = CellOptions()
-        self.noted: set[str] = set()
 
     @property
     def next_line(self) -> int:
         return len(self.notebook.lines) + 1
 
     def _options(self, options: CellOptions, keys: Keys) -> CellOptions:
-        return with_options(options, keys, self.place, self.findings, self.noted)
+        return with_options(options, keys, self.place, self.findings)
 
     def _take_settings(self, front: Keys) -> None:
         """Those of a Quarto project, over them the file's own, and over those the files that it names."""
@@ -142,7 +141,7 @@ class _Reader:
                 raise BuildError("execute holds options, such as echo: false", place(keys.line("execute")))
             notebook.executes = bool(execute.get("enabled", notebook.executes))
             options = replace(keys, values={str(key): value for key, value in execute.items() if key != "enabled"})
-            self.defaults = with_options(self.defaults, options, place, self.findings, self.noted)
+            self.defaults = with_options(self.defaults, options, place, self.findings)
             filters_at = place(keys.line("filters")) if "filters" in keys.text else filters_at
         self.defaults = replace(self.defaults, cache=False)  # for a whole file it asks for what hwlab does in any case
         check_filters(notebook.metadata, filters_at, self.findings)
@@ -300,7 +299,6 @@ def _header_options(text: str) -> dict[str, Any]:
     flags = {"true": True, "t": True, "false": False, "f": False}
     options: dict[str, Any] = {}
     for key, value, label in _HEADER_OPTION.findall(text):
-        options[key or ("classes" if label.startswith(".") else "label")] = label or flags.get(
-            value.lower(), value.strip("'\"")
-        )
+        key = key or ("classes" if label.startswith(".") else "label")
+        options[key] = label or flags.get(value.lower(), value.strip("'\""))
     return options
