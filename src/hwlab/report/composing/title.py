@@ -12,6 +12,7 @@ from hwlab.readers.jinja.inserts import Inserts
 from hwlab.readers.markdown.section import read_phrase
 from hwlab.readers.surroundings import Surroundings
 
+_STARTS_A_SECTION = re.compile(rf"{OWN_NUMBER.pattern}|(Part|Step|Section)\b")
 _NAMES_THE_WHOLE = re.compile(
     r"(?i)\b(home ?work|hw\d*|assignment|problem set|lab|project|report|exam|quiz|tutorial|practical|lecture)\b"
 )
@@ -30,23 +31,20 @@ def without_markup(text: str, where: Location, surroundings: Surroundings, diale
 
 
 def title_heading(blocks: list[Block]) -> tree.Heading | None:
-    """The first heading, unless it is one section among several, or words stand above it."""
-    positions = [at for at, block in enumerate(blocks) if isinstance(block, tree.Heading)]
+    """The first heading, unless it seems to be a section: one among several, or below words."""
     headings = [block for block in blocks if isinstance(block, tree.Heading)]
     if not headings or headings[0].points is not None:
         return None
-    heading, words = headings[0], tree.plain(headings[0].children)
-    if any(text.text.strip() for text in select(blocks[: positions[0]], tree.Text)):
+    heading, *others = headings
+    words, above = tree.plain(heading.children), blocks[: blocks.index(heading)]
+    peers = [tree.plain(other.children) for other in others if other.level <= heading.level]
+    if peers and _STARTS_A_SECTION.match(words):
         return None
-    peers = [(at, other) for at, other in zip(positions, headings, strict=True) if other.level <= heading.level][1:]
-    if not peers:
-        return heading
-    if OWN_NUMBER.match(words):
-        return None
-    if _NAMES_THE_WHOLE.search(words) or all(OWN_NUMBER.match(tree.plain(other.children)) for _, other in peers):
-        return heading
-    holds_work = select(blocks[: peers[0][0]], tree.Listing, tree.Table, tree.Figure)
-    return None if holds_work or heading.level > 1 else heading
+    names_the_whole = _NAMES_THE_WHOLE.search(words)
+    if any(text.text.strip() for text in select(above, tree.Text)):
+        return heading if names_the_whole and not peers else None
+    stands_out = heading.level == 1 and (names_the_whole or len(words.split()) > 3)
+    return heading if stands_out or all(map(_STARTS_A_SECTION.match, peers)) else None
 
 
 def can_leave(heading: tree.Heading, blocks: list[Block]) -> bool:

@@ -20,7 +20,7 @@ _SCRIPT = re.compile(r"~(?!~)([^\s~]+)~(?!~)|\^(?!\[)([^\s^]+)\^")
 _SHORTCODE = re.compile(rf"[{{{marks.BRACE}]{{2}}<.*?>\}}\}}")
 _RAW = re.compile(r"(?<!`)(`+)([^`]+)\1\{=(\w+)\}")
 _POINTS = re.compile(r"\{\s*(points\s*=[^{}]*)\}")
-_AT_THE_END = re.compile(rf"(?<!\])\s*{BRACED.pattern}\s*\Z")
+_AT_THE_END = re.compile(rf"(?<![]\\])\s*{BRACED.pattern}\s*\Z")
 _PLAINLY_ATTRIBUTES = re.compile(r"[#.-]|points\b|when-|unless-")  # unlike the end of "The case {n=1}"
 
 
