@@ -90,3 +90,25 @@ def test_an_endless_import_ends_when_it_is_mended(report, tmp_path):
         report.edit("demo.py", "wait(0)", "")
         watch.settle()
         assert "Mended." in report.text()
+
+
+def test_what_a_run_writes_starts_no_other(report):
+    code = """
+    @step
+    def fails():
+        import pathlib, time
+        folder = pathlib.Path(__file__).with_name("runs")
+        folder.mkdir(exist_ok=True)
+        (folder / f"{time.time_ns()}.txt").write_text("A run.")
+        (folder / "scratch").write_text("")
+        (folder / "scratch").unlink()
+        raise ValueError("It fails, so nothing is stored.")
+    """
+    with running(report.make("{{ fails }}", code, TYPST), "build", report.root, "--watch") as watch:
+        watch.settle()
+        time.sleep(1)
+        report.edit("demo.py", "It fails", "It still fails")
+        watch.until(lambda: "It still fails" in watch.log())
+        watch.settle()
+        time.sleep(1)
+        assert len(list((report.root / "runs").iterdir())) == watch.builds() == 2

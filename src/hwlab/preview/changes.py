@@ -21,10 +21,12 @@ from hwlab.report.options import Options
 from hwlab.report.outputs.ledger import own_files
 from hwlab.steps.store.entries import Store
 from hwlab.steps.tracing.inputs import World
+from hwlab.steps.tracing.writers import AUTHOR
 
 _TICK = 10  # milliseconds; also how long the folder must be still before a save counts as done
 _LOOK_EVERY = 0.2  # seconds, at least
 _SHARE_OF_TIME = 0.05  # that looking may take, where there are very many files
+_AUTHORS = (".py", ".toml", ".md", ".qmd", ".ipynb")
 _OUTPUT_FOLDERS = ("cache", "draft", "figures", "latex", "tables", "typst")
 _OUTPUT_SUFFIXES = (".pdf", ".html", ".zip", ".csv")
 
@@ -43,6 +45,7 @@ class Changes:
         self._deep = not Path.home().is_relative_to(options.root)  # a whole home is more than a system will watch
         self._usual = watchfiles.DefaultFilter()
         self._states: dict[Path, object] = {}
+        self._sources: set[Path] = set()
         self._data: set[Path] = set()  # entries of [files], where a folder stands for all that it holds
         self._missed: set[Path] = set()
         self._to_learn: queue.SimpleQueue[float] = queue.SimpleQueue()
@@ -103,14 +106,29 @@ class Changes:
             project = read_project(options.root, options.file)
             self._data |= set(project.files.values())
             paths |= project.snapshot.contents.keys()
+        self._sources = paths | self._data
         known, self._states = self._states, {}
-        for path in paths | self._data:
+        for path in self._sources:
             if path in known:
                 self._states[path] = known[path]
             elif self._needs_looking_at(path):
                 self._states[path] = self._state(path)
                 if read_since and path.is_file() and path.stat().st_ctime > read_since:
                     self._missed.add(path)
+
+    def is_saved(self, path: Path, *, while_running: bool) -> bool:
+        """Whether the author has changed it, and not the report's code, which would then start build after build.
+
+        While that code runs, only the author's kinds of file are known to be the author's.
+        """
+        world = World(self._options.root, self._options.out)
+        writer = world.writers.of(path)
+        if writer and writer.label != AUTHOR and writer.certain:
+            return not (while_running or (path.exists() and world.is_as_left(path)))
+        if while_running:
+            return path.suffix in _AUTHORS
+        # A folder or a file that is gone counts if a build has read it, or has listed the folder that it was in.
+        return path.is_file() or not self._sources.isdisjoint((path, path.parent))
 
     def _is_output(self, path: Path) -> bool:
         out, usual = self._options.out, self._options.root / "build"  # other reports of this folder may build there

@@ -52,6 +52,7 @@ class _Build:
         self.progress = Progress(())
         self.page: Page | None = None  # once its steps are over
         self.saved: set[Path] = set()  # since it began
+        self.unexplained: set[Path] = set()  # changed while code ran, which may have been its own doing
         self.newer_work: Work | None = None  # of the sources as they are now
         self.looked_at: object = None  # the save, and the steps, whose inputs were last compared
         self.stepped_at = time.monotonic()
@@ -94,13 +95,23 @@ class _Watcher:
                 if isinstance(news, Exception):
                     raise news
                 if isinstance(news, set):
-                    self._hear_save(news)
+                    self._hear_change(news)
                 elif sender is self._builder:
                     self._hear_builder(news)
                 elif sender is self._pager:
                     self._hear_pager(news)
                 elif sender is self._spare:
                     self._hear_spare(news)
+
+    def _hear_change(self, paths: set[Path]) -> None:
+        build = self._build
+        running = bool(self._builder.job) and build.page is None
+        saved = {path for path in paths if self._changes.is_saved(path, while_running=running)}
+        if running:
+            build.unexplained |= paths - saved
+            saved |= changed_inputs(build.progress, paths - saved) - self._ended_for
+        if saved:
+            self._hear_save(saved)
 
     def _hear_save(self, paths: set[Path]) -> None:
         self._saves, self._saved_at = self._saves + 1, time.monotonic()
@@ -132,6 +143,9 @@ class _Watcher:
                 self._end_build(news)
             case _ if builder.save == self._saves:
                 self._tell(news)
+        if build.unexplained and (build.page or not builder.job):
+            paths, build.unexplained = build.unexplained, set()
+            self._hear_change(paths)
 
     def _end_build(self, news: Ended) -> None:
         builder = self._builder
