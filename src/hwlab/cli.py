@@ -136,6 +136,8 @@ def _run(args: argparse.Namespace, checkout: Path | None) -> int:
         console.say(f"Wrote {args.dir}. Build it with: {command} {shlex.quote(str(args.dir))}")
         return 0
     only = tuple(dict.fromkeys(name.strip() for names in args.only for name in names.split(",") if name.strip()))
+    if args.verify and args.no_execute:
+        raise UsageError("--verify compares with a new run, so it cannot go with --no-execute")
     if args.only and not only:
         raise UsageError("--only needs the name of a section; --list shows them")
     if args.out and args.out.suffix.lower() == ".pdf" and not args.out.is_dir():

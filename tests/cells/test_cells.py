@@ -135,7 +135,9 @@ def test_a_lone_file_from_end_to_end(report, capsys):
     assert pdf_pages(out / "report.pdf")[0].startswith("Homework 2 import time")
     assert '<pre class="printed"><code>42' in (out / "report.html").read_text("utf-8")
     with zipfile.ZipFile(out / "code.zip") as archive:
-        assert archive.read("report/my hw.ipynb") == source == (report.root / "my hw.ipynb").read_bytes()
+        packed = archive.read("report/my hw.ipynb")
+        assert b"6 * 7" in packed and b"SAVED" not in packed
+        assert source == (report.root / "my hw.ipynb").read_bytes()
         assert b"python build.py 'report/my hw.ipynb'" in archive.read("README.md")
         assert b"pytest==" in archive.read("requirements.txt")
     assert "Nothing changed" in run()[1]

@@ -95,6 +95,7 @@ def test_a_qmd_is_listed_and_keeps_its_numbers(report):
 def test_a_report_with_steps_cannot_be_built_without_running(report):
     run = report.make("{{ a }}", "@step\ndef a():\n    return 1").attempt("--no-execute")
     assert run.status == 2 and "demo.py: --no-execute" in run.err
+    assert "cannot go with --no-execute" in report.attempt("--no-execute", "--verify").err
 
 
 TABLE = "<table><tr><td>1</td></tr></table>"

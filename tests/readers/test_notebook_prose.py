@@ -169,7 +169,7 @@ def test_front_matter(report):
         assert document.authors == [Author("Ada", "UW"), Author("Bo")]
         assert found.find(tree.Abstract) and document.contents
         assert found.sketch.startswith("Heading(1 Start)Paragraph(As in Lee (2001).)")
-        assert found.notes == f"{file}:7: not supported in the front matter, so unused: fontsize"
+        assert found.notes == ""
 
 
 def test_the_macros_of_a_preamble_are_defined(report):
