@@ -22,7 +22,9 @@ from hwlab.report.experiments.opening import open_experiments
 from hwlab.report.experiments.running import run_sections
 from hwlab.report.memory import Keeper
 from hwlab.report.outputs.files import make_outputs
+from hwlab.report.outputs.handout import check_handout
 from hwlab.report.outputs.ledger import Ledger
+from hwlab.report.outputs.moved import Origins, describe, marked
 from hwlab.report.outputs.printing import printing
 from hwlab.writers.sources import Sources
 
@@ -130,18 +132,24 @@ class Making:
         composition = self.compose(sections)
         stamp = composition.document.stamp
         sources = Sources(composition.document, composition.materials, accessible=self.project.accessible)
+        if options.handout:
+            check_handout(sections)
+        origins = Origins(sections, composition.document, composition.computed)
+        moves = origins.moves()
         if audience:
-            audience.composed(composition)
+            audience.composed(replace(composition, document=marked(composition.document, moves)))
         if audience and self.engine.name != "typst":  # which is so quick that the page need not go ahead
             console.say(f"Preview: {self.project.snapshot.name(self.ledger.write_page(bool(stamp), sources.html))}")
         with printing(self.engine, sources, self.keeper) as printed:
             if audience:
                 audience.printed_pdf(printed().pdf)
-            outputs, notes = make_outputs(sections, sources, composition.listed, printed)
+            outputs, notes = make_outputs(sections, sources, composition.listed, origins, printed)
         sections.keep_formulas(composition.materials.maths)
         about = answers.ask(provenance.record) | {"engine": self.engine.name, "lacks_fonts": bool(sections.fonts.boxed)}
         notes = once_each([*composition.notes, *of_the_run, *notes, *answers.ask(notes_on)])
         pdf = self.ledger.publish(bool(stamp), outputs, answers.ask(provenance.data), about, self.project.output_file)
+        if not stamp or options.trial_reasons():
+            origins.keep()
         if answers.loaded:
             keep_answers(answers, self.keeper, self.ledger)
 
@@ -150,7 +158,9 @@ class Making:
         for claim in composition.false_claims:
             console.warn(str(claim))
         if audience:
-            audience.noted(notes)
+            audience.noted([*notes, *(Diagnostic(move.words, move.where, "note", move.causes[0]) for move in moves)])
+        for line in [] if options.trial_reasons() else describe(moves):
+            console.say(line)
         result = f"{stamp}\nDraft: " if stamp else "Wrote "
         status = int(bool(composition.false_claims) and not options.quick)
         return Made(status, result + self.project.snapshot.name(pdf), answers.summary.count)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from jinja2 import Template, nodes
@@ -167,9 +167,14 @@ class NotebookProse(Prose):
         cells = _Cells(transcript, [outputs[id(piece)] for piece in self._inline], self._use)
         self._sketched = None if transcript.whole else Sketched(self._tree, cells.has)
         try:
-            return super().read({**values, CELLS: cells, SKETCH: self._sketched}, surroundings, findings)
+            reading = super().read({**values, CELLS: cells, SKETCH: self._sketched}, surroundings, findings)
         finally:
             self._outputs = self._sketched = None
+        typed = {f"{CELLS}.inline({at})": piece.code for at, piece in enumerate(self._inline)}
+        reading.computed = [
+            replace(one, expression=typed.get(one.expression, one.expression)) for one in reading.computed
+        ]
+        return reading
 
     def compile(self) -> Template:
         return self._sketched.template if self._sketched else super().compile()

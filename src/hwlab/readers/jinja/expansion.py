@@ -15,6 +15,7 @@ from hwlab.model.numbers import Formatted, as_text, brief, is_number
 from hwlab.readers import marks
 from hwlab.readers.constructs.catalogue import CONSTRUCTS, Call
 from hwlab.readers.constructs.tables import Shown
+from hwlab.readers.jinja.computed import Computed
 from hwlab.readers.jinja.inserts import Inserts, Pending, Tex
 from hwlab.readers.markdown.section import read_phrase
 from hwlab.readers.marks import STAND_IN
@@ -57,6 +58,7 @@ class Expansion:
         self.inserts = Inserts()
         self.claims: list[Claim] = []
         self.tables: list[tuple[Shown, set[str]]] = []  # each with the names behind it
+        self.computed: list[tuple[Computed, int | None]] = []  # each with its place among the inserts, if it has one
         self._compared: list[str] = []
 
     def _read_phrase(self, text: str, where: Location) -> list[tree.Inline]:
@@ -69,6 +71,19 @@ class Expansion:
             return self.inserts.add(value)
         text = as_text(_defined(value))
         return self.inserts.add(tree.Number(text) if isinstance(text, Formatted) else tree.Text(text))
+
+    def computed_value(self, line: int, expression: str, names: tuple[str, ...], value: Any) -> Markup:
+        mark = self.value(value)
+        if not isinstance(value, Markup):
+            insert = self.inserts.inline[-1]
+            words = insert if isinstance(insert, tree.Text | tree.Number) else None
+            text = words.text if words else str(insert)
+            computed = Computed("value", self.place(line), expression, frozenset(names), text, words)
+            self.computed.append((computed, len(self.inserts.inline) - 1))
+        return mark
+
+    def branch(self, line: int, which: str, names: tuple[str, ...], words: str) -> None:
+        self.computed.append((Computed("branch", self.place(line), which, frozenset(names), words), None))
 
     def guarded(self, line: int, caller: Caller) -> Markup:
         """Go on after a fault, so as to find the others."""
@@ -128,6 +143,7 @@ class Expansion:
         )
         node = construct.make(call)
         node.where = where
+        self.computed.append((Computed("exhibit", where, "", frozenset(behind)), None))
         self.tables += [(shown, set(behind)) for shown in call.shown]
         return self.inserts.enclose(Pending(tag, node, construct.body), caller())
 

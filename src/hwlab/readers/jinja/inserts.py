@@ -45,6 +45,7 @@ class Pending:
 class Inserts:
     inline: list[Insert] = field(default_factory=list)
     blocks: list[Pending] = field(default_factory=list)
+    shown: set[int] = field(default_factory=set)  # those of `inline` that have reached the page
 
     def add(self, insert: Insert) -> Markup:
         self.inline.append(insert)

@@ -14,6 +14,7 @@ from hwlab.errors import Findings, Location, suggestion
 from hwlab.model.tree import Block
 from hwlab.readers import marks
 from hwlab.readers.constructs.tables import Shown
+from hwlab.readers.jinja.computed import Computed, Record, typed_expressions
 from hwlab.readers.jinja.environment import ENVIRONMENT
 from hwlab.readers.jinja.expansion import Claim, Expansion, describe
 from hwlab.readers.jinja.flow import names_behind
@@ -39,10 +40,12 @@ class Reading:
     macros: list[tuple[str, str, Location]]  # name, body, where
     claims: list[Claim] = field(default_factory=list)
     tables: list[tuple[Shown, set[str]]] = field(default_factory=list)  # each with the names behind it
+    computed: list[Computed] = field(default_factory=list)  # with all the names behind each
 
 
 def _parse(file: str, text: str, rewrite: Rewrite | None) -> nodes.Template:
     tree: nodes.Template = ReadCalls(ENVIRONMENT.filters).visit(ENVIRONMENT.parse(text, file, file))
+    Record(typed_expressions(ENVIRONMENT, text)).visit(tree)
     return rewrite(tree) if rewrite else tree
 
 
@@ -137,7 +140,13 @@ class Prose:
         read = read_section(self.source, text, expansion.inserts, surroundings, findings)
         claims = [claim for claim in expansion.claims if claim.where not in read.hidden]
         tables = [(shown, names) for shown, names in expansion.tables if shown.where not in read.hidden]
-        return Reading(read.blocks, read.macros, claims, tables)
+        shown = expansion.inserts.shown
+        computed = [
+            one for one, at in expansion.computed if at in shown or (at is None and one.where not in read.hidden)
+        ]
+        behind = {names: frozenset(self.names_behind(names)) for names in {one.names for one in computed}}
+        computed = [replace(one, names=behind[one.names]) for one in computed]
+        return Reading(read.blocks, read.macros, claims, tables, computed)
 
     def _expand_guarded(self, values: Mapping[str, Any], expansion: Expansion) -> str:
         try:

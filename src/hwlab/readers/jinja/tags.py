@@ -61,7 +61,7 @@ def method_of(call: nodes.Call) -> str:
     return callee.attr if ours and isinstance(callee, nodes.Getattr) else ""
 
 
-def _call(method: str, line: int, *args: nodes.Expr, options: list[nodes.Keyword] | None = None) -> nodes.Call:
+def call_of(method: str, line: int, *args: nodes.Expr, options: list[nodes.Keyword] | None = None) -> nodes.Call:
     call = nodes.Call(
         nodes.Getattr(nodes.Name(EXPANSION, "load"), method, "load"), list(args), options or [], None, None
     )
@@ -75,7 +75,7 @@ class _NoteValues(NodeTransformer):
     def _noted(self, node: nodes.Expr) -> nodes.Expr:
         if isinstance(node, nodes.Const):
             return node
-        return _call("compared", node.lineno, self.visit(node), nodes.Const(unparse(node)))
+        return call_of("compared", node.lineno, self.visit(node), nodes.Const(unparse(node)))
 
     def visit_Compare(self, node: nodes.Compare) -> nodes.Node:
         node.expr = self._noted(node.expr)
@@ -114,12 +114,12 @@ class Tags(Extension):
         if tag.value == "claim":
             test = parser.parse_expression()
             about = nodes.Const((parser.free_identifier().name, *sorted(names_in(test))))
-            call = _call("claim", tag.lineno, line, about, _NoteValues().visit(test))
+            call = call_of("claim", tag.lineno, line, about, _NoteValues().visit(test))
         else:
             shown, options = self._arguments(parser, tag.value)
             names = nodes.Const(tuple(map(unparse, shown)))
             behind = nodes.Const(tuple(sorted(set[str]().union(*map(names_in, shown)))))
-            call = _call("block", tag.lineno, nodes.Const(tag.value), line, names, behind, *shown, options=options)
+            call = call_of("block", tag.lineno, nodes.Const(tag.value), line, names, behind, *shown, options=options)
         body = parser.parse_statements((f"name:end{tag.value}",), drop_needle=True)
         return nodes.CallBlock(call, [], [], body).set_lineno(tag.lineno)
 
@@ -164,7 +164,7 @@ class ReadCalls(NodeTransformer):
         for at, item in enumerate(node.items):
             if isinstance(item, nodes.Slice):
                 bounds = (bound or nodes.Const(None) for bound in (item.start, item.stop, item.step))
-                node.items[at] = _call("slice", node.lineno, *bounds)
+                node.items[at] = call_of("slice", node.lineno, *bounds)
         return node
 
     def visit_Call(self, node: nodes.Call) -> nodes.Node:
@@ -174,7 +174,7 @@ class ReadCalls(NodeTransformer):
         args = node.args
         if node.node.name == "source":
             args = [nodes.Const(unparse(arg)) if isinstance(arg, nodes.Name | nodes.Getattr) else arg for arg in args]
-        return _call(node.node.name, node.lineno, nodes.Const(node.lineno), *args, options=node.kwargs)
+        return call_of(node.node.name, node.lineno, nodes.Const(node.lineno), *args, options=node.kwargs)
 
 
 class Guard(NodeTransformer):
@@ -183,7 +183,7 @@ class Guard(NodeTransformer):
     def _guarded(self, node: nodes.Node, line: int) -> nodes.Node:
         if names_in(node) & {"caller", "varargs", "kwargs"}:  # inside a call block, these would be its own
             return node
-        return nodes.CallBlock(_call("guarded", line, nodes.Const(line)), [], [], [node]).set_lineno(line)
+        return nodes.CallBlock(call_of("guarded", line, nodes.Const(line)), [], [], [node]).set_lineno(line)
 
     def visit_Output(self, node: nodes.Output) -> list[nodes.Node]:
         pieces = [(nodes.Output([child], lineno=child.lineno), child) for child in node.nodes]

@@ -49,7 +49,7 @@ def _labelled(tex: str, label: str) -> str:
 def formula(reader: Reader, tex: str, display: bool, typed: str = "") -> list[Inline]:
     pieces: list[str | maths.Value] = []
     for position, piece in enumerate(marks.INSERT.split(marks.restore(tex))):
-        insert = reader.inserts.inline[int(piece)] if position % 2 else None
+        insert = reader.insert(int(piece)) if position % 2 else None
         if insert is None:
             pieces.append(piece)
         elif isinstance(insert, Tex):

@@ -18,7 +18,7 @@ from hwlab.readers.attributes import Attributes
 from hwlab.readers.conditions import Conditions
 from hwlab.readers.dialects import MARKDOWN, Dialect, Doubt, Finding
 from hwlab.readers.files.notebook import Notebook
-from hwlab.readers.jinja.inserts import Inserts, Tex
+from hwlab.readers.jinja.inserts import Insert, Inserts, Tex
 from hwlab.readers.markdown.parser import parser
 from hwlab.readers.markdown.rules.tables import protect_bars
 from hwlab.readers.surroundings import Surroundings
@@ -85,6 +85,11 @@ class Reader:
 
     def at(self, token: SyntaxTreeNode) -> None:
         self.row = token.map[0] if token.map else self.row
+
+    def insert(self, index: int) -> Insert:
+        if not self.hiding:
+            self.inserts.shown.add(index)
+        return self.inserts.inline[index]
 
     def placed(self, node: tree.Kind) -> tree.Kind:
         node.where, node.marked = node.where or self.where, self.false_claims > 0
@@ -229,7 +234,7 @@ class Reader:
         """Code or an address, with its values as text."""
 
         def value(found: re.Match[str]) -> str:
-            insert = self.inserts.inline[int(found[1])]
+            insert = self.insert(int(found[1]))
             if isinstance(insert, tree.Reference | tree.Citation):
                 self.findings.note("a ref or cite cannot stand in code, and is left out", insert.where)
                 return ""

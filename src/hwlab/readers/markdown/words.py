@@ -24,7 +24,7 @@ def text(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
         if piece in (marks.FALSE_FROM, marks.FALSE_TO):
             reader.false_claims += 1 if piece == marks.FALSE_FROM else -1
         elif found := marks.INSERT.fullmatch(piece):
-            insert = reader.inserts.inline[int(found[1])]
+            insert = reader.insert(int(found[1]))
             nodes += formula(reader, piece, False) if isinstance(insert, Tex) else [reader.placed(replace(insert))]
         elif found := marks.OPEN.fullmatch(piece):
             pending = reader.inserts.blocks[int(found[1])]

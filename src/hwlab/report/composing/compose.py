@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass
 from hwlab.config import Author, Section
 from hwlab.errors import Diagnostic, Findings
 from hwlab.model.document import Document
+from hwlab.readers.jinja.computed import Computed
 from hwlab.report.composing.checking import gather_macros
 from hwlab.report.composing.manuscript import ABSTRACT
 from hwlab.report.composing.passes import PASSES, Context
@@ -20,6 +21,7 @@ class Composition:
     false_claims: list[Diagnostic]
     notes: list[Diagnostic]
     listed: list[str]  # the modules whose code the prose shows
+    computed: list[Computed]
     partial: bool = False  # whether cells are still running
     resumed: bool = False  # whether they started from a checkpoint of the preview
 
@@ -51,8 +53,15 @@ def compose(sections: Sections, engine: str, replicated: list[Section]) -> Compo
         document = apply(document, context)
     findings.raise_faults()
     listed = sorted({module for tree in trees.values() for _, module in tree.listings.values()})
+    computed = [one for tree in trees.values() for one in tree.computed]
     return Composition(
-        document, materials, false_claims, list(dict.fromkeys(findings.notes)), listed, resumed=summary.resumed
+        document,
+        materials,
+        false_claims,
+        list(dict.fromkeys(findings.notes)),
+        listed,
+        computed,
+        resumed=summary.resumed,
     )
 
 

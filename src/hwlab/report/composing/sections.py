@@ -20,6 +20,7 @@ from hwlab.model.tree import Block
 from hwlab.model.works import Work
 from hwlab.readers.constructs.catalogue import ANY_LABEL
 from hwlab.readers.constructs.pictures import Pictures
+from hwlab.readers.jinja.computed import Computed
 from hwlab.readers.jinja.source import TOTAL_POINTS, Prose, Reading
 from hwlab.readers.marks import STAND_IN
 from hwlab.readers.surroundings import Surroundings
@@ -40,6 +41,7 @@ class SectionTree:
     false_claims: list[Diagnostic]
     findings: Findings
     listings: dict[str, tuple[str, str]] = field(default_factory=dict)  # by name: the code shown, and its module
+    computed: list[Computed] = field(default_factory=list)
     state: str = "current"  # in any other, a draft leaves the section out, and `blocks` are its outline
 
 
@@ -160,7 +162,7 @@ class Sections:
         else:
             reading = prose.read(self._with_total(values()), surroundings, findings)
         false_claims = [claim.describe() for claim in reading.claims if not claim.holds]
-        return SectionTree(reading.blocks, reading.macros, false_claims, findings, listings)
+        return SectionTree(reading.blocks, reading.macros, false_claims, findings, listings, reading.computed)
 
     def outline(self, name: str, findings: Findings) -> Reading:
         return self.manuscript.prose(name).outline(self.surroundings(name), findings)

@@ -10,8 +10,10 @@ from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.provenance import exhibits
 from hwlab.report.outputs.archive.needs import code_needs
 from hwlab.report.outputs.archive.packing import make_archive
-from hwlab.report.outputs.handout import check_handout, students_notebooks
+from hwlab.report.outputs.handout import students_notebooks
+from hwlab.report.outputs.moved import Origins
 from hwlab.report.outputs.spreadsheet import rows_to_csv, to_csv
+from hwlab.report.outputs.values import value_files
 from hwlab.steps.store.picture import Picture
 from hwlab.writers.sources import Sources
 
@@ -40,17 +42,17 @@ def _pages_of_questions(document: Document, printed: Printed) -> bytes:
 
 
 def make_outputs(
-    sections: Sections, sources: Sources, listed: list[str], printing: Callable[[], Printed]
+    sections: Sections, sources: Sources, listed: list[str], origins: Origins, printing: Callable[[], Printed]
 ) -> tuple[dict[str, bytes], list[Diagnostic]]:
     """Return each file by its path in the output folder, and notes for the author."""
     options, answers = sections.keeper.options, sections.answers
     html, latex, typst = sources.html, sources.latex, sources.typst
     if options.handout:
-        check_handout(sections)
         results, notes = students_notebooks(sections, sources.document), list[Diagnostic]()
     else:
         archive, notes = make_archive(sections, sources.document, answers.ask(code_needs, listed))
         results = answers.ask(_tables_and_figures) | {options.named("code.zip"): archive}
+        results |= value_files(sections, sources, origins)
     printed = printing()
     of_this_part = {
         sections.project.output_file: printed.pdf,

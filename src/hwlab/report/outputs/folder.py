@@ -3,6 +3,7 @@
 A hidden file in the folder lists those files with their digests. It is not in cache/, which users may delete.
 """
 
+import csv
 import json
 import os
 from collections.abc import Collection, Iterable, Mapping
@@ -15,6 +16,8 @@ from hwlab.errors import Diagnostic, Location, raise_all
 from hwlab.files import PARTIAL, Snapshot, digest, path_digest, write_together, write_whole
 from hwlab.report.outputs.released import written_by_release
 from hwlab.steps.tracing.scan import MANIFEST
+
+VALUES_HEADER = ("file", "line", "expression", "text", "steps", "cell")
 
 
 @dataclass
@@ -103,7 +106,7 @@ class OutputFolder:
         if folder := next((above for above in path.parents if above.is_file()), None):
             return self._fault(folder, "this file is in the way of a folder of outputs", hint)
         written = self._manifest.files.get(name)
-        if not os.path.lexists(path) or (written and self._holds(name, written.digests)):
+        if not os.path.lexists(path) or (written and self._holds(name, written.digests)) or _is_values(path):
             return None
         why = "it has been changed since hwlab wrote it" if written else "hwlab did not write it"
         return self._fault(path, f"this is in the way of an output, and {why}", hint)
@@ -135,6 +138,14 @@ class OutputFolder:
         text = json.dumps(asdict(self._manifest), indent=1, sort_keys=True).encode()
         if path_digest(self.path / MANIFEST) != digest(text):
             write_whole(self.path / MANIFEST, text)
+
+
+def _is_values(path: Path) -> bool:
+    """values.csv is meant for git, which may bring one that another build wrote."""
+    if not (path.match("values*.csv") and path.is_file()):
+        return False
+    rows = list(csv.reader(path.read_text("utf-8-sig", "replace").splitlines(keepends=True)))
+    return rows[:1] == [list(VALUES_HEADER)] and all(len(row) == len(VALUES_HEADER) for row in rows)
 
 
 class _Inputs:

@@ -18,7 +18,15 @@ from hwlab.steps.code.ownership import prefix
 from hwlab.steps.store.entries import Store
 from hwlab.steps.tracing.inputs import World, paths_in
 
-ALWAYS_WRITTEN = ("report.html", "latex/report.tex", "typst/report.typ", "code.zip", "pages.csv")
+ALWAYS_WRITTEN = (
+    "report.html",
+    "latex/report.tex",
+    "typst/report.typ",
+    "code.zip",
+    "pages.csv",
+    "values.csv",
+    "latex/values.tex",
+)
 EXHIBITS = {"DataFrame": "tables/{}.csv", "Picture": "figures/{}.png"}  # where a step's value goes, by its kind
 
 
