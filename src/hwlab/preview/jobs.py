@@ -180,9 +180,13 @@ def serve(options: Options, pipe: Connection, watcher: int, shows: bool, to_buil
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the watcher ends this process
     end_with(watcher)
     jobs = Jobs(options, pipe, shows=shows)
-    with suppress(Exception, Unanswered):  # the first job reports it
-        jobs.warm_up(to_build=to_build)
-    gc.freeze()
+    job = ""
     with suppress(EOFError, ConnectionError):
         while True:
-            jobs.do(pipe.recv())
+            if job:
+                jobs.do(job)
+            elif not pipe.poll():
+                with suppress(Exception, Unanswered):  # the next job reports it
+                    jobs.warm_up(to_build=to_build)
+                gc.freeze()  # the libraries' objects, which no collection need look at
+            job = pipe.recv()

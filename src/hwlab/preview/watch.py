@@ -193,6 +193,11 @@ class _Watcher:
             builder.stop()
         if builder.job:
             return
+        if builder.spent:
+            builder.stop()
+            self._renew_spare()
+            self._builder, self._spare = self._spare, self._worker(builds=True)
+            self._builder.warm_up()  # with what the last build has stored
         if self._built < self._saves:
             self._ask_builder("resume")
         elif page and page.resumed and time.monotonic() - self._saved_at > _QUIET:
@@ -209,10 +214,6 @@ class _Watcher:
             self._pager.ask("show", self._saves)
 
     def _ask_builder(self, job: str) -> None:
-        if self._builder.spent:
-            self._builder.stop()
-            self._renew_spare()
-            self._builder, self._spare = self._spare, self._worker(builds=True)
         self._built, self._build = self._saves, _Build()
         self._builder.ask(job, self._saves)
 

@@ -38,6 +38,11 @@ class Worker:
         with suppress(OSError):  # its end is told as news
             self._pipe.send(job)
 
+    def warm_up(self) -> None:
+        """This is no job: it gives way to one, and no news comes of it."""
+        with suppress(OSError):
+            self._pipe.send("")
+
     @property
     def seconds(self) -> float:
         """Since it was asked."""
