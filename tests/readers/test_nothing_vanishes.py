@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 
 import pytest
 
@@ -16,7 +15,7 @@ EXCUSES = {
     "nothing refers to the footnote": r"(.*(?:\n(?!\[\^).+|\n+(?:    |\t).*)*)",
     "defines a link that nothing uses": r".*?(\[.*\]:.*)",
     "only a language is read": r".*?[`~]{3}(.*)",
-    "stands in code, so only its words are shown": r".*?(\{% \w+ .*?%\})",
+    "stands in code, so only its words are shown": r".*?(\{%-?\s+\w+ .*?%\})",
 }
 
 
@@ -37,7 +36,7 @@ def lost_by_writers(prose, composed):
     outputs = {
         "html": html,
         "latex": composed.latex.text.replace(r"\allowbreak{}", ""),
-        "typst": re.sub(r'[ "]', "", unicodedata.normalize("NFKC", composed.typst.text)),  # italic letters as plain
+        "typst": re.sub(r'[ "]', "", composed.typst.text),
     }
     return {name: words for name, text in outputs.items() if (words := lost(prose, text.replace("\u200b", "")))}
 

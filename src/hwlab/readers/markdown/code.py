@@ -46,7 +46,7 @@ def _around_cells(reader: Reader, text: str) -> list[Block]:
 def _listing(reader: Reader, token: SyntaxTreeNode, attributes: Attributes) -> list[Block]:
     info = reader.literal(token.info.strip())
     raw = re.fullmatch(r"\{=(\w+)\}", info)
-    if raw and raw[1] in RAW_FORMATS and "raw" in reader.dialect:
+    if raw and raw[1] in RAW_FORMATS and "tex" in reader.dialect:
         return reader.blocks_of(token.content, reader.row + 1)
     if raw:
         reader.note(f"raw {raw[1]} is not supported here, so its source is shown")

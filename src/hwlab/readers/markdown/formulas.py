@@ -91,7 +91,7 @@ def definitions(reader: Reader, token: SyntaxTreeNode) -> list[tree.Block]:
 
 def _without_definitions(reader: Reader, tex: str) -> str:
     """The rest keeps its lines. MathJax allows them in any formula, and loads more commands with `\\require`."""
-    if "mathjax" not in reader.dialect:
+    if "tex" not in reader.dialect:
         if not maths.DEFINITION.match(tex.strip()):
             return tex
         define(reader, tex)

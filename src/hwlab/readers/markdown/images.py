@@ -23,7 +23,7 @@ def image(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
     attributes: Attributes = token.meta.get("attributes") or Attributes()
     address, words = address_of(reader, token, "src"), reader.in_a_line(token, "an image's description")
     alt = tree.plain(words)
-    is_a_name = "pasted_images" in reader.dialect and re.search(r"\.\w{3,4}$", alt)
+    is_a_name = "jupyter" in reader.dialect and re.search(r"\.\w{3,4}$", alt)
     captioned = attributes.label or ("captions" in reader.dialect and not is_a_name)
     if not captioned and tree.find(tree.Footnote, words):
         reader.note("an image's description is not printed, nor is a footnote in it")

@@ -37,7 +37,7 @@ def linked(reader: Reader, address: str, words: list[Inline], where: Location) -
     if not address or (optional and (address == "#" or any(node in reader.images for node in words))):
         return words
     if address.startswith("#") and (words or not optional):
-        label = unquote(address[1:]) if "heading_links" in reader.dialect else address[1:]
+        label = unquote(address[1:]) if "notebook" in reader.dialect else address[1:]
         return [reader.placed(tree.Reference(words, (label,), optional=optional, where=where))]
     if re.match(r"(?!https?:|mailto:|ftp:)[^/?#]*:", address.strip(), re.IGNORECASE):
         reader.find("link", f"a link goes to an http, https, ftp or mailto address, got {address[:60]!r}", where=where)

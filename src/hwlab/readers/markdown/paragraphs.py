@@ -59,7 +59,7 @@ def _tidied(reader: Reader, block: Block) -> list[Block]:
     only_images = bool(filled) and all(node in reader.images for node in filled)
     if only_images and any(reader.images[node] or not isinstance(node, tree.Image) for node in filled):
         return [part for node in filled for part in _alone(node, reader.images[node])]
-    if (only_images and "centred_images" in reader.dialect) or reader.centred.intersection(tree.walk(filled)):
+    if (only_images and "notebook" in reader.dialect) or reader.centred.intersection(tree.walk(filled)):
         return [tree.Centred([block], where=block.where)]
     return [block] if block.children else []
 

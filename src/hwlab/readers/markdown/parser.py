@@ -23,7 +23,7 @@ _BLOCK_RULES: list[tuple[Extension, _Rule, str, list[str]]] = [
     ("html", html.stretch, "table", _ANY_BLOCK),
     ("markdown", room.frame, "table", _ANY_BLOCK),
     ("tex", tex.environment, "table", _ANY_BLOCK),
-    ("grid_tables", tables.drawn, "table", []),
+    ("quarto", tables.drawn, "table", []),
     ("markdown", blocks.page_break, "fence", _ANY_BLOCK),
     ("markdown", blocks.definitions, "fence", _ANY_BLOCK),
     ("tex", blocks.heading, "fence", _ANY_BLOCK),
@@ -36,8 +36,8 @@ _INLINE_RULES: list[tuple[Extension, _Rule, str]] = [
     ("markdown", room.command, "newline"),
     ("tex", tex.command, "newline"),
     ("html", html.tag, "newline"),
-    ("shortcodes", pandoc.shortcode, "newline"),
-    ("raw", pandoc.raw, "newline"),
+    ("quarto", pandoc.shortcode, "newline"),
+    ("tex", pandoc.raw, "newline"),
     ("markdown", pandoc.bracketed_span, "newline"),
     ("markdown", pandoc.with_attributes, "newline"),
     ("markdown", pandoc.points, "newline"),
@@ -66,13 +66,11 @@ def parser(dialect: Dialect, indented_code: bool) -> MarkdownIt:
         markdown.core.ruler.after("block", "hwlab_attributes", pandoc.attributes)
     if not indented_code:
         markdown.disable("code")
-    if "strikethrough" in dialect:
-        markdown.enable("strikethrough")
     if "pandoc" in dialect:
         markdown.use(deflist_plugin)
-    if "bare_links" in dialect:
+    if "notebook" in dialect:
+        markdown.enable("strikethrough")
         markdown.use(gfm_autolink_plugin).disable("gfm_autolink_email")  # which would take A@B.T for an address
-    if "spaced_bold" in dialect:
         markdown.inline.ruler2.before("balance_pairs", "hwlab_spaced_bold", pandoc.spaced_bold)
     if "html" in dialect:
         markdown.inline.ruler2.push("hwlab_nest", html.nest)

@@ -77,7 +77,7 @@ def read_section(
     reader = Reader(_HANDLERS, source, [number for _, number in lines], inserts, surroundings, findings)
     formulas.define_preamble(reader)
     read = reader.blocks_of("\n".join(line for line, _ in lines), 0, indented_code=True)
-    if "heading_links" in source.dialect:
+    if "notebook" in source.dialect:
         links.link_to_headings(reader, read)
     for name, (message, where) in reader.unused.items():
         if name not in reader.used:

@@ -58,7 +58,7 @@ def tag(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 def page_break(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     text = marks.restore(text_of(state, line))
-    found = _PAGE_BREAK.fullmatch(text) or (has(state, "shortcodes") and _QUARTOS_PAGE_BREAK.fullmatch(text))
+    found = _PAGE_BREAK.fullmatch(text) or (has(state, "quarto") and _QUARTOS_PAGE_BREAK.fullmatch(text))
     if not found or state.is_code_block(line):
         return False
     if not silent:
@@ -69,7 +69,7 @@ def page_break(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 def heading(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     r"""`\section{Title}`, and `##Title`, which early versions of Jupyter took for a heading."""
     text = text_of(state, line)
-    if has(state, "unspaced_headings") and (found := _UNSPACED_HEADING.fullmatch(text)):
+    if has(state, "jupyter") and (found := _UNSPACED_HEADING.fullmatch(text)):
         level, words = len(found[1]), found[2]
     elif found := _TEX_HEADING.fullmatch(text):
         attributes = " ".join(filter(None, [found[4] and f"#{found[4]}", found[2] and "-"]))

@@ -20,10 +20,12 @@ def span(state: StateInline, silent: bool) -> bool:
         return False
     text, start = state.src[: state.posMax], state.pos
     found = span_at(text, start) if OPENING.match(text, start) else None
-    if has(state, "mathjax") and (doubled := _DOUBLY_ESCAPED.match(text, start)):
+    if has(state, "tex") and (doubled := _DOUBLY_ESCAPED.match(text, start)):
         found = Span(Kind.INLINE if doubled[1] else Kind.DISPLAY, start, doubled.end(), doubled[1] or doubled[2])
-    elif has(state, "any_dollars") and (found is None or found.kind is Kind.DOUBT):
-        found = _between_any_dollars(text, start) or found
+    elif has(state, "jupyter") and (found is None or found.kind is Kind.DOUBT):
+        loose = _ANY_DOLLARS.match(text, start)
+        if loose and loose[1].strip() and len(re.findall(r"(?<![\\\w])[^\W\d_]{2,}", loose[1])) < 3:
+            found = Span(Kind.INLINE, start, loose.end(), loose[1])
     if found is None:
         return False
     if not silent:
@@ -35,13 +37,6 @@ def span(state: StateInline, silent: bool) -> bool:
     if found.kind is Kind.DISPLAY:
         take_attributes(state, silent, r"\s*")
     return True
-
-
-def _between_any_dollars(text: str, start: int) -> Span | None:
-    found = _ANY_DOLLARS.match(text, start)
-    if found and found[1].strip() and len(re.findall(r"(?<![\\\w])[^\W\d_]{2,}", found[1])) < 3:
-        return Span(Kind.INLINE, start, found.end(), found[1])
-    return None
 
 
 def ends_table(state: StateBlock, line: int, end: int, silent: bool) -> bool:

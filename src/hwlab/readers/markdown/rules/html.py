@@ -30,12 +30,12 @@ def stretch(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     if silent:
         return True
     first, *others = _elements(text)
-    stop = _end_of(first, has(state, "open_html"))
+    stop = _end_of(first, has(state, "jupyter"))
     if name not in _BLOCKS and not re.search(r"\n\s*(\n|#|[-*] |1\. )", text[:stop]):
         return False  # unlike a colour for several paragraphs
     for other in others:
         if other.name in _BLOCKS and other.start >= stop and "\n" not in text[stop : other.start]:
-            stop = _end_of(other, has(state, "open_html"))
+            stop = _end_of(other, has(state, "jupyter"))
     push_stretch(state, "html", line, text, stop)
     return True
 

@@ -62,7 +62,7 @@ def at_sign(state: StateInline, silent: bool) -> bool:
     known = [work.key in surroundings.works for work in works]
     if not any(known) and all(work.key[0].isdecimal() for work in works):  # as in "recall @5"
         return False
-    worded = has(state, "worded_references") and not any(known)
+    worded = has(state, "quarto") and not any(known)
     keys = [work.key[0].lower() + work.key[1:] if worded else work.key for work in works]
     typed, first = found[0], works[0]
     if not any(known) and all(key.startswith(_LABEL_PREFIXES) for key in keys):

@@ -87,7 +87,7 @@ def take_attributes(state: StateInline, silent: bool, gap: str = "") -> None:
 
 
 def _are_attributes(state: StateBase, braced: re.Match[str]) -> bool:
-    return has(state, "any_attributes") or bool(_PLAINLY_ATTRIBUTES.match(braced[1]))
+    return has(state, "quarto") or bool(_PLAINLY_ATTRIBUTES.match(braced[1]))
 
 
 def with_attributes(state: StateInline, silent: bool) -> bool:
