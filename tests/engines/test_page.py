@@ -133,6 +133,7 @@ VENUE = r"""
 ((( body )))
 \end{document}
 """
+STYLE = r"\RequirePackage{natbib}\renewcommand{\thesection}{\Roman{section}}\textwidth=250pt"
 PAPER = rf"""
 # Intro {{#sec-intro}}
 See @sec-intro and {{{{ cite("k") }}}}: `"ą"`, $\R$.
@@ -151,15 +152,19 @@ x = 1
 @needs_poppler
 def test_a_venues_style_is_found_watched_and_left_to_number(report):
     toml = "engine = 'latex'\nnumber_sections = true\nreferences = [{key = 'k', title = 'W'}]\nmacros = {R = 'r'}"
+    toml += "\nabstract = 'In short.'"
     report.make(PAPER, toml=toml).write("templates/latex/report.tex", VENUE)
     assert "TeX needs the file venue.sty; put it in templates/latex" in report.attempt().err
-    report.write("templates/latex/venue.sty", r"\renewcommand{\thesection}{\Roman{section}}\textwidth=250pt")
+    report.write("templates/latex/venue.sty", STYLE)
     assert report.build().err == ""
     text, at = squeezed(report.text()), first_words(report.out / "report.pdf")
     assert "IIntroSeeSectionIand[1]" in text and text.count("References") == 1 and "IIHow" not in text
+    assert "AbstractInshort." in text
     assert "continued" in text and max(at[cell].right for cell in CELLS) < at["See"].left + 250
     report.edit("templates/latex/venue.sty", "Roman", "Alph")
     report.build()
     assert "AIntro" in squeezed(report.text())
     alone = subprocess.run(["pdflatex", "-halt-on-error", "report"], cwd=report.out / "latex", capture_output=True)
     assert alone.returncode == 0
+    report.write("templates/latex/venue.sty", r"\renewenvironment{abstract}{\global\setbox1=\vbox\bgroup}{\egroup}")
+    assert "prints the abstract with the title, so it would be lost" in report.attempt().err

@@ -92,6 +92,7 @@ def _compile(sources: Sources, notes: list[Diagnostic]) -> Printed:
         if run.returncode:
             raise _located(run.stdout.decode(errors="replace"), sources)
         aux, log = ((folder / name).read_text("utf-8", "replace") for name in ("report.aux", "report.log"))
+        _check_abstract(log, sources.latex.text)
         printed = Printed(
             (folder / "report.pdf").read_bytes(),
             {},
@@ -123,6 +124,13 @@ def _overflows(log: str, sources: Sources) -> list[Diagnostic]:
         if float(excess) > _MARGIN:
             findings.note("in TeX, this runs off the foot of the page; split it", _where(sources, int(line)))
     return findings.notes
+
+
+def _check_abstract(log: str, source: str) -> None:
+    after = source.rpartition("\\afterabstract")[2]
+    if "hwlab: abstract kept" in log and not re.search(r"(?m)^[^%\n]*\\(maketitle|end\{frontmatter\})", after):
+        message = "this class prints the abstract with the title, so it would be lost"
+        raise BuildError(message, Location("templates/latex/report.tex"), "put ((( front ))) before \\maketitle")
 
 
 def _lacking_patterns(log: str, sources: Sources) -> list[Diagnostic]:

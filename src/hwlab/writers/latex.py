@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cached_property, partial
-from itertools import pairwise
 from urllib.parse import quote
 
 from hwlab import maths
@@ -18,6 +17,7 @@ from hwlab.system_fonts import described
 from hwlab.writers import latex_text
 from hwlab.writers.base import ROUND_DELIMITERS, UNBROKEN_ALGORITHM, Writer, without_links
 from hwlab.writers.highlighting import WRAP
+from hwlab.writers.latex_class import OwnPage
 from hwlab.writers.materials import Materials
 from hwlab.writers.templates import Templates
 from hwlab.writers.views import PictureView, document_view
@@ -37,15 +37,8 @@ class LatexWriter(Writer):
         self.templates = Templates(materials.snapshot, "latex", keep_trailing_newline=True, **ROUND_DELIMITERS)
         self.templates.environment.filters |= {"prose": self.inline, "text": partial(self._escape, where=CONFIGURATION)}
         self._beyond: dict[Location, Diagnostic] = {}  # by place, of a character that pdfLaTeX lacks
-        self._own_page = self.templates.is_own("report.tex")  # whose class may number headings and name the references
-        self._countable = {
-            f"heading-{node.serial}": node
-            for node in document.main
-            if self._own_page and isinstance(node, tree.Heading) and _is_countable(node)
-        }
-        self._before_references = [
-            title for title, node in pairwise(document.body) if isinstance(node, tree.Bibliography) and node.numbered
-        ]
+        own = self.templates.find("report.tex") if self.templates.is_own("report.tex") else None
+        self._own_page = OwnPage(document, materials.snapshot.text(own)) if own else None
         self._bold = 0  # how many Strong nodes the present words lie in
         self._held_notes: dict[int, str] | None = None  # footnotes that must wait for the end of the block
 
@@ -209,8 +202,8 @@ class LatexWriter(Writer):
             command = r"\eqref" if counted[1] == "display" else r"\ref"
             return f"{self.inline(node.children[:-1])}{command}{{{label}}}"
         words = self.inline(node.children)
-        if node.by_number and (heading := self._countable.get(node.target.anchor)) and heading.number:
-            number = rf"\headingnumber{{{heading.level}}}{{{label}}}{{{self.inline(node.children[-1:])}}}"
+        if node.by_number and self._own_page:
+            number = self._own_page.number(node.target, label, self.inline(node.children[-1:]))
             words = self.inline(node.children[:-1]) + number
         return rf"\hyperref[{label}]{{{words}}}"
 
@@ -255,17 +248,7 @@ class LatexWriter(Writer):
     def heading(self, node: tree.Heading) -> str:
         start = "\\mbox{}" if self.depth > 1 else ""  # a list's marker must be on the page first
         command = f"\\{_SECTIONS[node.level - 1]}{self._title(node)}"
-        if f"heading-{node.serial}" in self._countable and node not in self._before_references:
-            own = rf"(?<=\{{){re.escape(node.number)}[.:)]? "
-            command = (
-                re.sub(own, lambda found: rf"\ownnumber{{{node.level}}}{{{found[0]}}}", command)
-                if node.number
-                else command
-            )
-        elif self._own_page:
-            command = rf"\unnumbered{{{command}}}"
-        if self._own_page and node in self._before_references:
-            command = rf"\referencesheading{{{command}}}"
+        command = self._own_page.heading(node, command) if self._own_page else command
         return f"{start}{command}\\label{{sec:{node.serial}}}\n\n"
 
     def paragraph(self, node: tree.Paragraph) -> str:
@@ -311,6 +294,8 @@ class LatexWriter(Writer):
         return _environment("markedlist", f"\\item[\\calloutmark{{{node.tone}}}] {title}{self._after_opening(node)}")
 
     def abstract(self, node: tree.Abstract) -> str:
+        if self._own_page and self._own_page.has_class_abstract:
+            return f"\\beforeabstract\n{_environment('abstract', self._after_opening(node))}\\afterabstract\n\n"
         return _environment("reportabstract", self._after_opening(node))
 
     def proof(self, node: tree.Proof) -> str:
@@ -447,12 +432,6 @@ class LatexWriter(Writer):
         if node.numbered:
             return _environment("thebibliography", "".join(items), f"{{{len(items)}}}")
         return _environment("worklist", "".join(items))
-
-
-def _is_countable(heading: tree.Heading) -> bool:
-    """A class's number may stand for a bare one, but not for that of "Question 3"."""
-    is_bare = re.fullmatch(r"[\d.]+", heading.number) and tree.plain(heading.children).startswith(heading.number)
-    return heading.numbering == "section" and bool(is_bare or not heading.number)
 
 
 def _environment(name: str, body: str, start: str = "") -> str:
