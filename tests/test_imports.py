@@ -1,6 +1,8 @@
 """The modules of hwlab import one another in one direction."""
 
 import ast
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 
 from conftest import ROOT
@@ -30,7 +32,7 @@ LAYERS = {
     "model": {"config", "maths"},
     "bibliography": {"maths", "model"},
     "readers": {"cells", "model", *TYPE},
-    "config": {"readers"},
+    "config": {"model", "readers"},
     "writers": {"config", "model", *TYPE},
     "engines": {"config", "model", "writers", *TYPE},
     # A build, and what calls it.
@@ -68,3 +70,8 @@ def test_there_is_no_import_cycle():
     imports = {name: imported_by(path) for name, path in MODULES.items()}
     order = list(TopologicalSorter(imports).static_order())  # raises CycleError, which lists the cycle
     assert order.index("hwlab.model.tree") < order.index("hwlab.readers.markdown.reader") < order.index("hwlab.cli")
+
+
+def test_the_tree_can_be_imported_before_anything_else():
+    """As a process does that is handed a pickle. A package's __init__ can close a cycle that no module shows."""
+    subprocess.run([sys.executable, "-c", "import hwlab.model.tree, hwlab.config"], check=True)

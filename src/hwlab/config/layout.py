@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from hwlab.model.tree import BODY_SIZE, TEXT_WIDTH
+
 PAPERS = {"letter": (612.0, 792.0), "a4": (595.28, 841.89)}
-USUAL_WIDTH = 453.6  # of the text, on either paper
-USUAL_SIZE = 11
+USUAL_WIDTH, USUAL_SIZE = TEXT_WIDTH, BODY_SIZE  # on either paper
 COLUMN_GAP = 18
 
 _POINTS = {"pt": 1, "bp": 1, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4}

@@ -13,12 +13,11 @@ from enum import Enum
 from functools import cache, cached_property
 from typing import Literal, TypeVar
 
-from hwlab.config.layout import USUAL_SIZE, USUAL_WIDTH
 from hwlab.errors import NOWHERE, Location
 from hwlab.maths import Formula
 
 # Readers size things for the usual page, and the writers fit them to the real one.
-TEXT_WIDTH, BODY_SIZE = USUAL_WIDTH, USUAL_SIZE
+TEXT_WIDTH, BODY_SIZE = 453.6, 11
 
 Align = Literal["left", "center", "right"]
 Style = Literal["underline", "strike", "sub", "super", "colour", "frame", "regular"]
