@@ -178,7 +178,7 @@ def recompilation(source: Path) -> float:
     for count in range(6):
         edited.write_text(text.replace("This is edit", "One more sentence. " * count + "This is edit", 1), "utf-8")
         start = time.perf_counter()
-        compiler.compile(format="pdf", pdf_tags=False)
+        compiler.compile(format="pdf")
         times.append(time.perf_counter() - start)
     edited.unlink()
     return statistics.median(times[1:])

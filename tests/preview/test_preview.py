@@ -149,6 +149,23 @@ def test_the_panel_has_notes_places_and_the_pdf_in_each_of_seven_tabs(report, br
             browser.switch_to.window(first)
 
 
+def test_cells_show_as_they_end_and_an_edit_below_a_slow_one_resumes(report, browser, tmp_path):
+    gate = tmp_path / "gate"
+    slow = f"import os, time\ntime.sleep(2)\nwhile not os.path.exists({str(gate)!r}):\n    time.sleep(0.05)"
+    cells = ["print('Fir' + 'st')", slow, "print('Ol' + 'd')"]
+    report.write("a.qmd", "".join(f"```{{python}}\n{cell}\n```\n\n" for cell in cells))
+    with running(report, "preview", report.root / "a.qmd", "--no-browser") as preview:
+        browser.get(preview.url)
+        preview.until(lambda: "First" in page_text(browser) and re.search(r"a\.qmd:[56]\b", banner_text(browser)))
+        gate.touch()
+        preview.until(lambda: "Old" in page_text(browser))
+        preview.settle()
+        report.edit("a.qmd", "'Ol' + 'd'", "'Ne' + 'w'")
+        preview.until(lambda: "New" in page_text(browser) and "A resumed draft" in banner_text(browser))
+        preview.until(lambda: in_panel(browser, "#pdf-state").text == "The PDF is up to date.")
+        assert "New" in pdf_pages(io.BytesIO(preview.pdf()))[0] and not banner_text(browser)
+
+
 def test_a_long_step_shows_its_progress_and_no_mended_fault(report, browser, tmp_path):
     gate = tmp_path / "gate"
     code = f"""

@@ -79,10 +79,10 @@ editor.onchange = () => {
   if (shownStatus) showStatus(shownStatus);
 };
 
-function placeLink({ file, line, cell }) {
+function placeLink({ file, line, cell }, shown = file) {
   const whole = /^(\/|\w:)/.test(file) ? file : `${shownStatus.folder}/${file}`;
   const path = whole.replace(/^\/?/, "/").split("/").map(encodeURIComponent).join("/").replace(/^(\/\w)%3A/, "$1:");
-  const name = cell ? `${file}, cell ${cell}, line ${line}` : line ? `${file}:${line}` : file;
+  const name = cell ? `${shown}, cell ${cell}, line ${line}` : line ? `${shown}:${line}` : shown;
   const open = EDITORS[editor.value] ?? EDITORS["VS Code"];
   return element("a", { href: open(path, cell ? 1 : line || 1), title: `Open in ${editor.value}` }, name);
 }
@@ -163,7 +163,7 @@ function showPlace(found) {
   pointed = found;
   chip.hidden = !found?.element.isConnected || !shownStatus || !viewer.hidden;
   if (chip.hidden) return;
-  draw(chip, found.place, () => [placeLink(found.place)]);
+  draw(chip, found.place, () => [placeLink(found.place, found.place.file.split("/").pop())]);
   chip.style.top = `${Math.max(found.element.getBoundingClientRect().top, 0)}px`;
 }
 

@@ -135,7 +135,9 @@ class Sections:
             found = self._read(name, lambda: values)
         if found.findings.faults:
             return None
-        self.keeper.keep(self._slot(name), subject, found, read)
+        has_cells = name in self.manuscript.sections and self.manuscript.sections[name].has_cells
+        if not (has_cells and found.findings.notes):  # a chart may lack a program, which can be installed unseen
+            self.keeper.keep(self._slot(name), subject, found, read)
         return found
 
     def _stored_values(self, names: list[str]) -> dict[str, Any]:
