@@ -1,13 +1,17 @@
 """A run that resumes gives what a run from the top gives, and one that fails gives a draft."""
 
 import random
+from unittest.mock import Mock
 
 import pytest
 
 from cell_runs import run_cells
-from conftest import pdf_pages, squeezed
+from conftest import pdf_pages, sketch, squeezed
 from hwlab import cli
 from hwlab.cells import running
+from hwlab.report import run
+from hwlab.report.console import Console
+from hwlab.report.options import Options
 from hwlab.steps.running import processes, resuming
 from notebook_files import fenced, ipynb
 
@@ -182,6 +186,36 @@ def test_a_preview_resumes_to_a_draft_and_a_run_from_the_top_names_what_differs(
     assert (whole.draft, runs(report), whole.transcript.outputs[1][0].text) == ("", "s", "0.333\n")
     assert "a.qmd:8: from the resumed draft" in whole.notes and "cell 2 differs" in whole.notes
     assert "cell 3" not in whole.notes
+
+
+@pytest.mark.parametrize("forks", [True, False])
+def test_a_preview_shows_outputs_as_cells_end_and_keeps_no_secret(report, tmp_path, monkeypatch, forks):
+    if not forks:
+        monkeypatch.setattr(processes, "can_fork", lambda: False)
+    monkeypatch.setenv("API_KEY", "open-sesame")
+    pages, seen = [], tmp_path / "seen"
+
+    def composed(composition):
+        pages.append((composition.partial, composition.resumed, sketch(composition.document.body)))
+        if "Listing(42)" in pages[-1][2]:
+            seen.touch()
+
+    def preview():
+        options = Options(
+            report.root, report.out, file="a.qmd", engine="typst", checkpoints=tmp_path / "own", resume=True
+        )
+        assert run.build(options, Console(), Mock(composed=composed)) == 0
+
+    first = fenced("import os, time\nkey, x = os.environ['API_KEY'], 6 * 7\nx") + "It is {{ x }}.\n\n"
+    waits = f"for _ in range(600):\n    if os.path.exists({str(seen)!r}): break\n    time.sleep(0.1)\ntime.sleep(1)"
+    report.write("a.qmd", first + fenced(COUNTED.format("s") + waits) + fenced("key[:4] + '!'"))
+    preview()
+    assert any(partial and "It is 42." in page and "open!" not in page for partial, _, page in pages)
+    report.edit("a.qmd", "'!'", "'?'")
+    preview()
+    assert (pages[-1][:2], runs(report)) == ((False, True), "s") and "open?" in pages[-1][2]
+    kept = [path for folder in (report.out, tmp_path / "own") for path in folder.rglob("entries/*")]
+    assert not any(b"open-sesame" in path.read_bytes() for path in kept)
 
 
 def test_a_failed_run_gives_a_draft_with_all_outputs_up_to_the_error(report):

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from cell_runs import failure, transcript
+from hwlab import cli
 from hwlab.cells.bundles import output_of
 from hwlab.cells.outputs import Drawn, Printed
 from hwlab.cells.shell.commands import installs
@@ -174,6 +175,28 @@ def test_a_failure_names_its_line_and_gives_a_hint(report, code, line, words):
     report.write("broken.py", "1 / 0")
     message = failure(report, "a.qmd", fenced(code))
     assert message.startswith(f"a.qmd:{line}: cell 1 ") and words in message
+
+
+@posix
+def test_what_magics_and_commands_read_is_watched(report, monkeypatch):
+    files = {"train.py": "print(open('a.txt').read())", "part.py": "print(open('b.txt').read())"}
+    for name, text in (files | dict.fromkeys(["a.txt", "b.txt", "c.txt", "in/d.txt"], "1")).items():
+        report.write(name, text)
+    cells = [
+        "!python train.py",
+        "%run part.py",
+        "%%bash\ncat c.txt  # <u>markup</u> names no folder",
+        "%%time\nimport os\nos.environ.get('RATE');",
+        "%cd -q in\nprint(open('d.txt').read())",
+    ]
+    assert composed(report, "a.qmd", "".join(map(fenced, cells))).ran
+    assert not composed(report, "a.qmd").ran
+    for name in ["a.txt", "b.txt", "c.txt", "in/d.txt"]:
+        report.write(name, "2")
+    monkeypatch.setenv("RATE", "2")
+    assert cli.main(["build", str(report.root / "a.qmd"), "--list", "--out", str(report.cache)]) == 0
+    said = report.capsys.readouterr().out
+    assert [name for name in ["a.txt", "b.txt", "c.txt", "in/d.txt", "RATE"] if f"{name} changed" not in said] == []
 
 
 def test_a_comment_reruns_nothing_unless_the_cells_can_show_it(report):

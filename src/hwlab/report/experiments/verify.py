@@ -62,6 +62,15 @@ def verify(experiments: Experiments, console: Console) -> int:
             for found in _differences(step, kept[old, name], new.result(name), seed):
                 console.warn(str(found))
                 differing.append(step.section)
+    if any(
+        passage.vouched
+        for name, script in experiments.scripts.items()
+        if name in differing
+        for passage in script.passages
+    ):
+        console.warn(
+            "A cell with `cache: true` may leave state inside a library. Move that line to a cheap cell above."
+        )
     if differing:
         console.warn(
             "Such a value holds a time or a duration, is random without a seed, or depends on something that hwlab "

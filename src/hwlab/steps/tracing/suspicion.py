@@ -183,6 +183,8 @@ class Suspicion:
             pattern = pattern.with_name(pattern.stem + _COMPANIONS[pattern.suffix])
         if pattern.is_dir():
             mode = SUSPECTED
+        elif pattern.parent == Path(pattern.anchor) and not (pattern.suffix or pattern.exists()):
+            return False  # such as the `/u` of `</u>`, which would stand for all of /usr
         elif may_appear and not (pattern.suffix or pattern.exists()):  # the start of a computed name
             pattern, mode = pattern.with_name(f"{pattern.name.rstrip('*')}*"), SUSPECTED
         files = files_matching(str(pattern)).files
