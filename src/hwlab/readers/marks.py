@@ -13,7 +13,7 @@ OPEN = re.compile("\ue005(\\d+)\ue001")  # around the body of a block that waits
 EDGE = re.compile("([\ue005\ue006])(\\d+)\ue001")  # either end of such a body
 LINE = re.compile("\ue002(\\d+)\ue003")  # the source line of what follows
 # What prose may not hold: the marks themselves, also as entities, and a NUL, which Markdown would quietly replace.
-FORBIDDEN = re.compile("[\0\ue000-\ue007\u2e20\u2e21]|&#(?:[xX]0*[eE]00[0-7]|0*573(?:4[4-9]|5[01]));")
+FORBIDDEN = re.compile("[\0\ue000-\ue008\u2e20\u2e21]|&#(?:[xX]0*[eE]00[0-7]|0*573(?:4[4-9]|5[01]));")
 
 _LINES_IN_A_ROW = re.compile(f"(?:{LINE.pattern})+")
 

@@ -10,9 +10,9 @@ from hwlab.readers.constructs.catalogue import CONSTRUCTS
 from hwlab.readers.files.fences import FENCE, fence_end
 from hwlab.readers.files.notebook import CELL, Notebook
 from hwlab.readers.jinja.spans import Kind, spans_in
+from hwlab.readers.marks import BRACE
 
 CELLS = "_cells"  # in a template's context
-HIDDEN_BRACE = "\ue009"
 
 _CODE = re.compile(r"(?<![`\\])(`+)(?!`)((?:[^\n]|\n(?![ \t]*\n))+?)(?<!`)\1(?!`)")
 _OPENS_A_TAG = re.compile(r"\{(?=[{%#])")
@@ -43,7 +43,7 @@ def only_with_values(lines: list[str], variables: Collection[str]) -> list[str]:
     """For a text that may be about templates: every tag is hidden, but for a value that starts with a variable."""
 
     def brace(found: re.Match[str]) -> str:
-        return "{" if found[1] in variables else HIDDEN_BRACE
+        return "{" if found[1] in variables else BRACE
 
     return [re.sub(r"\{(?!\{<)(?=\{ (\w+)[^{}]* \}\}|[{%#])", brace, line) for line in lines]
 
@@ -68,7 +68,7 @@ def for_jinja(lines: list[str], *, jupyter: bool) -> tuple[str, list[InlineCode]
 
 
 def _hidden(text: str) -> str:
-    return _OPENS_A_TAG.sub(HIDDEN_BRACE, text)
+    return _OPENS_A_TAG.sub(BRACE, text)
 
 
 def _with_indented_code_hidden(lines: list[str]) -> list[str]:
@@ -91,7 +91,7 @@ def _prose(text: str, first_line: int, found: list[InlineCode], jupyter: bool) -
         if match["tag"]:
             return _hidden(match[0]) if jupyter and CELLS not in match[0] else match[0]
         is_inline_code = match.string.startswith(f"{{ {CELLS}.", match.end())
-        return match[0] if is_inline_code else match[0][:-1] + HIDDEN_BRACE
+        return match[0] if is_inline_code else match[0][:-1] + BRACE
 
     def code(span: re.Match[str]) -> str:
         if span[1] != "`" or not re.match(r"\{python\}\s+\S", span[2]):
@@ -101,8 +101,8 @@ def _prose(text: str, first_line: int, found: list[InlineCode], jupyter: bool) -
         breaks = "\n" * span[0].count("\n")
         return f"{{{{ {CELLS}.inline({len(found) - 1}){breaks} }}}}"
 
-    text = text.replace("{{<", "{" + HIDDEN_BRACE + "<")  # a shortcode; Markdown's rules stop at a plain brace
-    text = _FOREIGN_TAG.sub(HIDDEN_BRACE, _CODE.sub(code, _HTML_CODE.sub(lambda element: _hidden(element[0]), text)))
+    text = text.replace("{{<", "{" + BRACE + "<")  # a shortcode; Markdown's rules stop at a plain brace
+    text = _FOREIGN_TAG.sub(BRACE, _CODE.sub(code, _HTML_CODE.sub(lambda element: _hidden(element[0]), text)))
     for start, span in list(spans_in(text)):
         if span and span.kind in (Kind.INLINE, Kind.DISPLAY):  # equation editors write {{ x }^{ 2 }}
             formula = _IN_MATHS.sub(brace, text[start : span.end])

@@ -126,7 +126,7 @@ class CellOnPage:
             case Drawn():
                 return [self._picture(output)]
             case Marked():
-                text = marks.FORBIDDEN.sub("\ufffd", output.text.replace("\ue008", "\ufffd"))
+                text = marks.FORBIDDEN.sub("\ufffd", output.text)
                 if output.language == "html":
                     with reader.output_of(self.cell.start, HTML):
                         return [*read_html(reader, text)]

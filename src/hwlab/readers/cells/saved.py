@@ -14,13 +14,13 @@ from hwlab.cells.outputs import Drawn, Output, Printed, Unprintable
 from hwlab.cells.terminal import as_on_a_terminal
 from hwlab.errors import Findings
 from hwlab.model.tree import Block
-from hwlab.readers.cells.literals import HIDDEN_BRACE
 from hwlab.readers.cells.on_page import NOT_RUN, CellOnPage
 from hwlab.readers.cells.template import NotebookProse
 from hwlab.readers.files.ipynb import Saved
 from hwlab.readers.files.notebook import Cell, Notebook
 from hwlab.readers.jinja.environment import ENVIRONMENT
 from hwlab.readers.markdown.reader import Reader
+from hwlab.readers.marks import BRACE
 
 _FORMAT_3 = {
     "text": "text/plain",
@@ -59,7 +59,7 @@ class SavedProse(NotebookProse):
 
 def _without_values(notebook: Notebook) -> list[str]:
     """Inline code and the tags that need the cells' variables stay as typed, and such a claim leaves its words."""
-    text = "\n".join(notebook.lines).replace("`{python}", f"`{HIDDEN_BRACE}python}}")
+    text = "\n".join(notebook.lines).replace("`{python}", f"`{BRACE}python}}")
     variables = {word for cell in notebook.cells for word in re.findall(r"\w+", cell.code)}
     variables -= {*ENVIRONMENT.globals, *re.findall(r"\w+", " ".join(_BOUND_BY_A_TAG.findall(text)))}
 
@@ -72,7 +72,7 @@ def _without_values(notebook: Notebook) -> list[str]:
             return False
 
     text = _CLAIM.sub(lambda claim: claim["words"] if needs_a_run(claim) else claim[0], text)
-    return _VALUE.sub(lambda tag: HIDDEN_BRACE + tag[0][1:] if needs_a_run(tag) else tag[0], text).split("\n")
+    return _VALUE.sub(lambda tag: BRACE + tag[0][1:] if needs_a_run(tag) else tag[0], text).split("\n")
 
 
 def saved_outputs(cell: Cell) -> list[Output]:

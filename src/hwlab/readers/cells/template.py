@@ -17,7 +17,7 @@ from hwlab.errors import Findings
 from hwlab.model.numbers import Formatted, signed
 from hwlab.model.tree import Block
 from hwlab.readers import marks
-from hwlab.readers.cells.literals import CELLS, HIDDEN_BRACE, for_jinja, is_written_for_hwlab, only_with_values
+from hwlab.readers.cells.literals import CELLS, for_jinja, is_written_for_hwlab, only_with_values
 from hwlab.readers.cells.on_page import NOT_RUN, CellOnPage
 from hwlab.readers.cells.unfinished import SKETCH, Sketched
 from hwlab.readers.cells.variables import AskCells, Hops, asked_in
@@ -74,11 +74,6 @@ class _WithVariables:
     variables: frozenset[str]
 
     def __call__(self, tree: nodes.Template) -> nodes.Template:
-        for text in tree.find_all(nodes.TemplateData):
-            text.data = text.data.replace(HIDDEN_BRACE, marks.BRACE)
-        for constant in tree.find_all(nodes.Const):
-            if isinstance(constant.value, str):
-                constant.value = constant.value.replace(HIDDEN_BRACE, "{")
         own = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
         own |= {macro.name for macro in tree.find_all(nodes.Macro)}
         AskCells(self.variables - own - {CELLS}).visit(tree)

@@ -36,7 +36,6 @@ _HOLDS_OPTIONS = re.compile(r"(?m)^\s*([\w.-]+ *:|(echo|include|output|eval|warn
 _NBDEV = {"hide": "include: false", "hide_input": "echo: false", "hide_output": "output: false"}
 _NBDEV_DIRECTIVE = re.compile(r"(hide(?:_input|_output)?|export[is]?|default_exp|code-fold)( [\w.]+)?\s*")
 _RAW_MARKUP = re.compile(r"(text/)?(x-)?(latex|tex|pdf|html|markdown)", re.IGNORECASE)
-_RESERVED = re.compile(f"[\ue008\ue009]|{marks.FORBIDDEN.pattern}")
 
 
 @dataclass(frozen=True)
@@ -150,7 +149,7 @@ class _Reader:
         notebook.front = front
 
     def read_qmd(self, text: str) -> None:
-        front, text = split_front_matter(_RESERVED.sub("\ufffd", text), self.place)
+        front, text = split_front_matter(marks.FORBIDDEN.sub("\ufffd", text), self.place)
         self._take_settings(front)
         self._add_with_cells(self._with_includes(text.split("\n")))
 
@@ -161,7 +160,7 @@ class _Reader:
         first = self.next_line
         expanded = with_includes(self.snapshot, self.notebook.path, lines, lambda line: self.place(first + line - 1))
         self.notebook.moved |= {line: origin for line, (_, origin) in enumerate(expanded, first)}
-        return [_RESERVED.sub("\ufffd", text) for text, _ in expanded]
+        return [marks.FORBIDDEN.sub("\ufffd", text) for text, _ in expanded]
 
     def _add_with_cells(self, lines: list[str]) -> None:
         at, in_comment = 0, False
@@ -211,7 +210,7 @@ class _Reader:
         self.notebook.cells.append(Cell(name, language, code, start, start + 1 + first, options))
 
     def read_cells(self, cells: list[SourceCell]) -> None:
-        cells = [replace(cell, text=_RESERVED.sub("\ufffd", cell.text)) for cell in cells]
+        cells = [replace(cell, text=marks.FORBIDDEN.sub("\ufffd", cell.text)) for cell in cells]
         first = next((cell for at, cell in enumerate(cells) if _has_front_matter(cell, at)), None)
         front = Keys()
         if first:  # it holds for the cells above it too

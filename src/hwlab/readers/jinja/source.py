@@ -70,13 +70,17 @@ class Prose:
         self.place = self.source.place
         self.file, self._text, self._rewrite = file, "\n" * (first_line - 1) + text, rewrite
         self.whole = True  # whether all of its tags could be read
+        if not self.source.show_cell:  # the text of a file with cells has been cleaned, and holds marks by now
+            self._refuse_marks(findings)
+        self._tree = self._parse_what_can_be(findings)
+        self._names = list(self._tree.find_all(nodes.Name))
+        self.names = {name.name for name in self._names} - {EXPANSION}
+
+    def _refuse_marks(self, findings: Findings) -> None:
         for found in marks.FORBIDDEN.finditer(self._text):
             where = self.place(self._text.count("\n", 0, found.start()) + 1)
             findings.fault(f"no font has the character {found[0] if found[0][1:] else f'U+{ord(found[0]):04X}'}", where)
         self._text = marks.FORBIDDEN.sub("", self._text)
-        self._tree = self._parse_what_can_be(findings)
-        self._names = list(self._tree.find_all(nodes.Name))
-        self.names = {name.name for name in self._names} - {EXPANSION}
 
     def _parse_what_can_be(self, findings: Findings) -> nodes.Template:
         """After a fault, go on without the expressions of its line or, if that is not enough, without any tag."""
