@@ -84,6 +84,8 @@ CELLS = f"""
 
 <!-- {SECRET} -->
 
+{{{{< include _more.qmd >}}}}
+
 ```{{python}}
 import helper
 print("before")
@@ -103,6 +105,7 @@ print(open("answer.txt").read())
 
 def test_no_solution_comes_in_by_a_module_or_by_a_file_that_it_wrote(tmp_path, capsys):
     (source := tmp_path / "hw.qmd").write_text(CELLS)
+    (tmp_path / "_more.qmd").write_text(f"Included.\n\n::: solution\n{SECRET}\n:::")
     (tmp_path / "helper.py").write_text(STEPS.partition("@step")[0])
     assert [cli.main(["build", str(source), *flags]) for flags in ([], ["--handout"])] == [0, 1]
     assert "answer.txt: the handout would use this file" in capsys.readouterr().err
@@ -110,6 +113,7 @@ def test_no_solution_comes_in_by_a_module_or_by_a_file_that_it_wrote(tmp_path, c
     assert cli.main(["build", str(source), "--handout"]) == 0
     page = " ".join(pdf_pages(tmp_path / "build/hw/handout/report.pdf"))
     assert page.count("before") == 2 and "partial" not in page and "Ellipsis" not in page
+    assert "Included." in page and "Included." in (tmp_path / "build/hw/handout/hw.ipynb").read_text()
     source.write_text("```{python}\nprint(open('helper.py').read())\n```")
     assert cli.main(["build", str(source), "--handout"]) == 1
     assert "helper.py: the handout's code may read this file" in capsys.readouterr().err

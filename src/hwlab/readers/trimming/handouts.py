@@ -7,8 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from hwlab.errors import Location
+from hwlab.files import Snapshot
 from hwlab.readers.attributes import Attributes
 from hwlab.readers.files.front_matter import has_front_matter
+from hwlab.readers.files.includes import with_includes
 from hwlab.readers.files.ipynb import SourceCell
 from hwlab.readers.trimming.code import MARKER, code_without_solutions
 from hwlab.readers.trimming.comments import Comments
@@ -47,13 +49,20 @@ def for_students(
     """An .ipynb without the solutions, and without the prose that the page does not show."""
     stripper = Stripper(for_paper=False, is_hidden=lambda given: is_solution(given) or is_hidden(given))
     cells = []
-    for cell in stripper.strip(to_cells(_decoded(data), path.suffix.lower(), name)):
+    whole = [_with_includes(cell, path) for cell in to_cells(_decoded(data), path.suffix.lower(), name)]
+    for cell in stripper.strip(whole):
         if cell.kind == "code":
             cells.append(cell)
         elif not is_removed(cell):
             shown = replace(cell, text=_EMPTY_COMMENT.sub("", comments.emptied(cell.text)))
             cells += _cells_of_qmd(shown) if path.suffix.lower() == ".qmd" else [shown]
     return to_ipynb([replace(cell, text=cell.text.strip("\n")) for cell in cells if cell.text.strip()], _FOR_GRADING)
+
+
+def _with_includes(cell: SourceCell, path: Path) -> SourceCell:
+    """The students do not get the other files."""
+    lines = with_includes(Snapshot(path.parent), path, cell.text.split("\n"), lambda line: cell.origin.below(line - 1))
+    return replace(cell, text="\n".join(line for line, _ in lines))
 
 
 def _cells_of_qmd(whole: SourceCell) -> Iterator[SourceCell]:

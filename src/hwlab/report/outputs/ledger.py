@@ -18,15 +18,8 @@ from hwlab.steps.code.ownership import prefix
 from hwlab.steps.store.entries import Store
 from hwlab.steps.tracing.inputs import World, paths_in
 
-ALWAYS_WRITTEN = (
-    "report.html",
-    "latex/report.tex",
-    "typst/report.typ",
-    "code.zip",
-    "pages.csv",
-    "values.csv",
-    "latex/values.tex",
-)
+ALWAYS_WRITTEN = ("report.html", "latex/report.tex", "typst/report.typ", "pages.csv")
+NOT_FOR_HANDOUTS = ("code.zip", "values.csv", "latex/values.tex")
 EXHIBITS = {"DataFrame": "tables/{}.csv", "Picture": "figures/{}.png"}  # where a step's value goes, by its kind
 
 
@@ -141,8 +134,9 @@ class Ledger:
 
         `kinds` has each step's kind of value, or "" if it is not known.
         """
-        folder = self._folder(bool(self._options.trial_reasons()))
-        names = [self._options.named(name) for name in (pdf, *ALWAYS_WRITTEN)]
+        options = self._options
+        folder = self._folder(bool(options.trial_reasons()))
+        names = list(map(options.named, (pdf, *ALWAYS_WRITTEN, *(() if options.handout else NOT_FOR_HANDOUTS))))
         for step, kind in kinds.items():
             for wanted, pattern in EXHIBITS.items():
                 if kind == wanted or (not kind and folder.has_written(pattern.format(step))):
