@@ -8,7 +8,7 @@ from typing import Any
 
 from hwlab.config import layout as page
 from hwlab.config.keys import at_least, key, one_of
-from hwlab.config.source import TomlFile
+from hwlab.config.source import Source
 from hwlab.errors import Location
 from hwlab.files import Snapshot
 from hwlab.readers.files.notebook import SCRIPT, SUFFIXES
@@ -111,7 +111,7 @@ class Project:
 
     def where(self, word: str) -> Location:
         """The line of report.toml that has this key or value."""
-        return self.lone.where(word) if self.lone else TomlFile(self.snapshot).where(word)
+        return Source(self.snapshot, self.lone).where(word)
 
     def has_code(self, section: Section) -> bool:
         """The .py file beside a notebook or a lone file may be an export of it, which must not run."""

@@ -11,7 +11,7 @@ from hwlab.config.keys import LIST_OF_TEXTS, TEXT, TEXTS, Key, texts
 from hwlab.config.layout import Layout
 from hwlab.config.project import RESERVED, Author, Project, Section
 from hwlab.config.sections import find_sections
-from hwlab.config.source import FrontMatter, Source, TomlFile
+from hwlab.config.source import Source
 from hwlab.errors import BuildError, suggestion
 from hwlab.files import Snapshot
 from hwlab.readers.files.settings import read_lone
@@ -52,7 +52,7 @@ def read_project(root: Path, file: str = "", edit: Callable[[Path, str, bytes], 
     snapshot = Snapshot(root.resolve(), edit)
     path = snapshot.root / file
     lone = read_lone(snapshot, path, _KEYS) if file else None
-    source = FrontMatter(snapshot, lone) if lone else TomlFile(snapshot)
+    source = Source(snapshot, lone)
     typed = source.parse()
     if isinstance(version := typed.get("format", FORMAT), int) and version > FORMAT:
         message = f"this report has format {version}, and this hwlab reads up to {FORMAT}: upgrade it"
@@ -164,9 +164,10 @@ def _collaborators(source: Source, people: object) -> dict[str, list[str]]:
 
 def _existing_files(source: Source, key: str, names: list[str]) -> list[Path]:
     paths = {source.path(name): name for name in names}
+    folder = "this file's folder" if source.lone else "the folder of report.toml"
     for path, name in paths.items():
         if source.snapshot.read(path) is None:
-            source.fault(name, f"{key} names the file {name!r}, which is missing (paths start at {source.folder})")
+            source.fault(name, f"{key} names the file {name!r}, which is missing (paths start at {folder})")
     return list(paths)
 
 

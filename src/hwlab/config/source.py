@@ -3,7 +3,6 @@
 import os
 import re
 import tomllib
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,21 +13,13 @@ from hwlab.files import Snapshot
 from hwlab.readers.files.settings import Lone
 
 
-class Source(ABC):
-    """A faulty value is reported and passed over, so that one build names every fault."""
+class Source:
+    """report.toml, or the front matter of `lone`. A faulty value is reported and passed over, so that all are found."""
 
-    folder: str  # where paths start, in words
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
-        self.findings = Findings()
-
-    @abstractmethod
-    def parse(self) -> dict[str, Any]: ...
-
-    @abstractmethod
-    def where(self, word: str, owner: str = "", position: int = 0) -> Location:
-        """The line of a key or a value. `position` says which of the tables called `owner` holds it."""
+    def __init__(self, snapshot: Snapshot, lone: Lone | None) -> None:
+        self.snapshot, self.lone, self.findings = snapshot, lone, Findings()
+        self._name = snapshot.name(snapshot.root / "report.toml")
+        self._text = "" if lone else snapshot.text(snapshot.root / "report.toml")
 
     def fault(self, word: str, message: str, owner: str = "", position: int = 0) -> None:
         self.findings.fault(message, self.where(word, owner, position))
@@ -57,16 +48,9 @@ class Source(ABC):
     def path(self, given: str) -> Path:
         return Path(os.path.normpath(self.snapshot.root / given.replace("\\", "/")))
 
-
-class TomlFile(Source):
-    folder = "the folder of report.toml"
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        super().__init__(snapshot)
-        path = snapshot.root / "report.toml"
-        self._name, self._text = snapshot.name(path), snapshot.text(path)
-
     def parse(self) -> dict[str, Any]:
+        if self.lone:
+            return self.lone.settings
         try:
             return tomllib.loads(self._text)
         except tomllib.TOMLDecodeError as error:
@@ -76,6 +60,9 @@ class TomlFile(Source):
             raise BuildError(f"this is not valid TOML: {error}", where, hint) from None
 
     def where(self, word: str, owner: str = "", position: int = 0) -> Location:
+        """The line of a key or a value. `position` says which of the tables called `owner` holds it."""
+        if self.lone:
+            return self.lone.where(word or owner)
         start = self._start_of(owner, position) if owner else 0
         if not word:
             return self._line_at(start)
@@ -97,17 +84,3 @@ class TomlFile(Source):
             braces = re.compile(r"[=\[,](?:\s|#.*\n)*\{").finditer(self._text, listed.start())
             starts = [found.end() - 1 for found in braces] or [listed.start()]
         return starts[min(position, len(starts) - 1)] if starts else 0
-
-
-class FrontMatter(Source):
-    folder = "this file's folder"
-
-    def __init__(self, snapshot: Snapshot, lone: Lone) -> None:
-        super().__init__(snapshot)
-        self._lone = lone
-
-    def parse(self) -> dict[str, Any]:
-        return self._lone.settings
-
-    def where(self, word: str, owner: str = "", position: int = 0) -> Location:
-        return self._lone.where(word or owner)

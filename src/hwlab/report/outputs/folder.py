@@ -7,8 +7,6 @@ import csv
 import json
 import os
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,75 +18,60 @@ from hwlab.steps.tracing.scan import MANIFEST
 VALUES_HEADER = ("file", "line", "expression", "text", "steps", "cell")
 
 
-@dataclass
-class _Written:
-    digests: list[str] = field(default_factory=list)  # two while it is being replaced, since a build may be killed
-    parts: list[str] = field(default_factory=list)  # whose builds made it; "" is the whole report
-
-
-@dataclass
-class _Manifest:
-    source: str  # report.toml or the lone file, from this folder
-    files: dict[str, _Written]
-
-
 class OutputFolder:
     """`records` are the store's, by part, of the builds that wrote here."""
 
     def __init__(self, path: Path, snapshot: Snapshot, source: Path, records: Mapping[str, Any]) -> None:
-        self.path, self._snapshot, self._source, self._records = path, snapshot, source, records
-
-    @cached_property
-    def _manifest(self) -> _Manifest:
+        self.path, self._snapshot, self._source = path, snapshot, source
         try:
-            stored = json.loads((self.path / MANIFEST).read_bytes())
+            manifest = json.loads((path / MANIFEST).read_bytes())
         except (FileNotFoundError, NotADirectoryError, ValueError):
-            stored = written_by_release(self.path, self._records)
-        return _Manifest(stored["source"], {name: _Written(**known) for name, known in stored["files"].items()})
+            manifest = written_by_release(path, records)
+        self._earlier_source = path / manifest["source"]
+        # Each has its "digests", which are two while it is being replaced, and the "parts" whose builds made it.
+        self._files: dict[str, dict[str, list[str]]] = manifest["files"]
 
     def has_written(self, name: str) -> bool:
-        return name in self._manifest.files
+        return name in self._files
 
     def check(self, names: Iterable[str], read: Collection[Path]) -> None:
         """Stop the build unless files of these names can be written with nothing lost. `read` may hold folders."""
-        inputs = _Inputs(read)
-        faults = (self._obstacle(name, inputs) for name in names)
-        raise_all(filter(None, [self._other_source(), *faults]))
+        inputs = _identities(read)
+        raise_all(filter(None, [self._other_source(), *(self._obstacle(name, inputs) for name in names)]))
 
     def add(self, files: Mapping[str, bytes], part: str, read: Collection[Path]) -> None:
         """Write the files that differ from what is there: all of them or none, and in the order given."""
-        digests = {name: digest(content) for name, content in files.items()}
+        digests, inputs = {name: digest(content) for name, content in files.items()}, _identities(read)
         changed = [name for name in files if not self._holds(name, [digests[name]])]
-        inputs = _Inputs(read)
-        self.check([name for name in files if name in changed or self.path / name in inputs], read)
-        self._save()
+        self.check([name for name in files if name in changed or self._is_read(name, inputs)], read)
+        for name in files:
+            written = self._files.setdefault(name, {"digests": [], "parts": []})
+            written["digests"] = sorted({*written["digests"], digests[name]})
+            written["parts"] = sorted({*written["parts"], part})
+        self._save()  # first, since the build may be killed
         raise_all(self._clashes(files))
-        known = self._manifest.files
+        write_together({self.path / name: files[name] for name in changed})
         for name in files:
-            written = known.setdefault(name, _Written())
-            written.digests = sorted({*written.digests, digests[name]})
-            written.parts = sorted({*written.parts, part})
-        if changed:
-            self._save()
-            write_together({self.path / name: files[name] for name in changed})
-        for name in files:
-            known[name].digests = [digests[name]]
+            self._files[name]["digests"] = [digests[name]]
         self._save()
 
     def replace(self, files: Mapping[str, bytes], part: str, read: Collection[Path]) -> None:
         """Like `add`, and delete what this part's last build wrote and no build wants now."""
         self.add(files, part, read)
-        known, inputs = self._manifest.files, _Inputs(read)
-        for name in [name for name in known if name not in files and part in known[name].parts]:
-            known[name].parts.remove(part)
-            if not known[name].parts:
-                if self._holds(name, known[name].digests) and self.path / name not in inputs:
+        for name, written in list(self._files.items()):
+            if name not in files and written["parts"] == [part]:
+                if self._holds(name, written["digests"]) and not self._is_read(name, _identities(read)):
                     (self.path / name).unlink()
-                del known[name]
-        for place in {(self.path / name).parent for name in known}:
+                del self._files[name]
+            elif name not in files and part in written["parts"]:
+                written["parts"].remove(part)
+        for place in {(self.path / name).parent for name in self._files}:
             for partial in place.glob(f".*{PARTIAL}"):
                 partial.unlink()
         self._save()
+
+    def _is_read(self, name: str, inputs: set[tuple[int, int]]) -> bool:
+        return not inputs.isdisjoint(_identities([self.path / name, *(self.path / name).parents]))
 
     def _holds(self, name: str, digests: Collection[str]) -> bool:
         path = self.path / name
@@ -97,25 +80,24 @@ class OutputFolder:
     def _fault(self, path: Path, message: str, hint: str) -> Diagnostic:
         return Diagnostic(message, Location(self._snapshot.name(path)), hint=hint)
 
-    def _obstacle(self, name: str, inputs: "_Inputs") -> Diagnostic | None:
+    def _obstacle(self, name: str, inputs: set[tuple[int, int]]) -> Diagnostic | None:
         path = self.path / name
-        if path in inputs:
+        if self._is_read(name, inputs):
             hint = "move it, or choose another folder with --out"
             return self._fault(path, "the build reads this, and would write an output in its place", hint)
         hint = "move or delete it, or choose another folder with --out"
         if folder := next((above for above in path.parents if above.is_file()), None):
             return self._fault(folder, "this file is in the way of a folder of outputs", hint)
-        written = self._manifest.files.get(name)
-        if not os.path.lexists(path) or (written and self._holds(name, written.digests)) or _is_values(path):
+        written = self._files.get(name)
+        if not os.path.lexists(path) or (written and self._holds(name, written["digests"])) or _is_values(path):
             return None
         why = "it has been changed since hwlab wrote it" if written else "hwlab did not write it"
         return self._fault(path, f"this is in the way of an output, and {why}", hint)
 
     def _other_source(self) -> Diagnostic | None:
-        earlier = self.path / self._manifest.source
-        if not earlier.is_file() or earlier.samefile(self._source):
-            return None
-        if not any((self.path / name).exists() for name in self._manifest.files):
+        earlier = self._earlier_source
+        is_in_use = any((self.path / name).exists() for name in self._files)
+        if not (is_in_use and earlier.is_file()) or earlier.samefile(self._source):
             return None
         theirs, ours = self._snapshot.name(os.path.normpath(earlier)), self._snapshot.name(self._source)
         message = f"this folder holds the output of {theirs}, which that of {ours} would replace"
@@ -134,8 +116,8 @@ class OutputFolder:
 
     def _save(self) -> None:
         near = self._source.anchor == self.path.anchor
-        self._manifest.source = Path(os.path.relpath(self._source, self.path) if near else self._source).as_posix()
-        text = json.dumps(asdict(self._manifest), indent=1, sort_keys=True).encode()
+        source = Path(os.path.relpath(self._source, self.path) if near else self._source).as_posix()
+        text = json.dumps({"source": source, "files": self._files}, indent=1, sort_keys=True).encode()
         if path_digest(self.path / MANIFEST) != digest(text):
             write_whole(self.path / MANIFEST, text)
 
@@ -148,19 +130,7 @@ def _is_values(path: Path) -> bool:
     return rows[:1] == [list(VALUES_HEADER)] and all(len(row) == len(VALUES_HEADER) for row in rows)
 
 
-class _Inputs:
-    """Files and folders that a build has read, by whatever name or link."""
-
-    def __init__(self, paths: Collection[Path]) -> None:
-        self._identities = set(filter(None, map(_identity, paths)))
-
-    def __contains__(self, path: Path) -> bool:
-        return any(_identity(place) in self._identities for place in (path, *path.parents))
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
+def _identities(paths: Iterable[Path]) -> set[tuple[int, int]]:
+    """They are the same by whatever name or link."""
+    statuses = (path.stat() for path in paths if path.exists())
+    return {(status.st_dev, status.st_ino) for status in statuses}
