@@ -1,5 +1,6 @@
 """The page's settings, two columns, and a page of the report's own."""
 
+import re
 import shutil
 import subprocess
 
@@ -57,6 +58,12 @@ def test_the_page_follows_its_settings(report, engine, tmp_path):
     assert apart([at[cell] for cell in CELLS])
     assert [box.right - box.left for box in pictures(pdf, tmp_path)] == pytest.approx([162, 72], abs=2)
     assert pypdf.PdfReader(pdf).root_object["/Lang"] == "en-GB"
+
+
+def test_a_table_in_a_list_is_fitted_to_the_room_that_the_list_leaves(report):
+    table = "{% table [range(1000001, 1000009)] %}{% endtable %}"
+    source = report.make(f"{table}\n\n(a) Ask.\n\n    (i) Inner.\n\n        {table}").compose().latex.text
+    assert re.findall(r"\\tablesize\{([\d.]+)\}", source) == ["10.0", "8.0"]
 
 
 def layout_of(report, front_matter):

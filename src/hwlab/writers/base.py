@@ -207,7 +207,9 @@ class Writer(ABC):
         return self.layout.width if node in self.placing.spanning else self.layout.column_width
 
     def panels(self, node: tree.Table) -> list[Panel]:
-        return self.materials.panels(node, node in self.placing.spanning)
+        if node in self.placing.spanning:  # it floats, so it cannot run over a page's end
+            return [replace(panel, long=False) for panel in self.materials.panels(node, self.layout.width)]
+        return self.materials.panels(node, self.room)
 
     def image_width(self, node: tree.Image) -> float:
         return pictures.widths([node.picture], self.layout, self.layout.column_width)[0]

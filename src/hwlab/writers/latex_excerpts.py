@@ -70,7 +70,7 @@ class Excerpts(LatexWriter):
     def tabular(self, node: tree.Table) -> str:
         """Without a float or a caption, which are the co-author's to choose."""
         lines: list[str] = []
-        for panel in self.materials.panels(node):
+        for panel in self.materials.panels(node, self.layout.width):
             columns = "".join(
                 rf">{{\{_ALIGNMENTS[align[0]]}\arraybackslash}}p{{{width:.1f}em}}" if width else align[0]
                 for align, width in zip(panel.aligns, panel.widths, strict=True)

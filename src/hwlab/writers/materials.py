@@ -40,11 +40,9 @@ class Materials:
                 pieces.append(tree.plain([node]))
         return "".join(pieces)
 
-    def panels(self, table: tree.Table, spanning: bool = False) -> list[Panel]:
-        width = self.layout.width if spanning else self.layout.column_width
+    def panels(self, table: tree.Table, width: float) -> list[Panel]:
         if (table, width) not in self._panels:
-            panels = fit(table.grid, self._word_widths, width, self.layout.scale)
-            self._panels[table, width] = [replace(panel, long=False) for panel in panels] if spanning else panels
+            self._panels[table, width] = fit(table.grid, self._word_widths, width, self.layout.scale)
         return self._panels[table, width]
 
     def lines_on_a_page(self, panel: Panel) -> float:

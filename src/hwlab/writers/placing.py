@@ -49,7 +49,7 @@ def _may_float(node: Exhibit, materials: Materials) -> bool:
     if tree.find(tree.Footnote, [node]):
         return False
     if isinstance(node, tree.Table):
-        first, *others = materials.panels(node)
+        first, *others = materials.panels(node, materials.layout.column_width)
         return not (first.long or others)
     return len(pictures.rows_of(node)) <= 2
 
@@ -58,9 +58,10 @@ def _spans(node: Exhibit, materials: Materials) -> bool:
     """If it is too wide for a column, and no taller than a page."""
     if isinstance(node, tree.Figure):
         return any(pictures.needs_both_columns(row, materials.layout) for row in pictures.rows_of(node))
-    panels = materials.panels(node, spanning=True)
+    panels = materials.panels(node, materials.layout.width)
     lines = sum(sum(panel.heights) + len(panel.head) + 3 for panel in panels)
-    return len(materials.panels(node)) > 1 and lines < materials.lines_on_a_page(panels[0])
+    too_wide = len(materials.panels(node, materials.layout.column_width)) > 1
+    return too_wide and lines < materials.lines_on_a_page(panels[0])
 
 
 def _with_a_float_before(blocks: list[Block], placing: Placing) -> set[Block]:

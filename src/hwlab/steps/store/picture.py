@@ -46,7 +46,8 @@ def _crowds_to_pixels(layers: Sequence[Any]) -> None:
     for layer in sorted(layers, key=_shapes):
         total += _shapes(layer)
         if total > _MOST_SHAPES:
-            layer.set_rasterized(True)
+            with warnings.catch_warnings(action="ignore"):  # a 3D layer claims not to heed this, and does
+                layer.set_rasterized(True)
 
 
 def _as_vectors(figure: Any, crop: str | None) -> tuple[bytes, bytes]:
