@@ -35,6 +35,15 @@ def test_a_float_stays_between_its_place_in_the_text_and_the_next_question(repor
     assert moved and all(at[f"Before{n}x"].page < at[f"Shown{n}x"].page for n in moved)
 
 
+@needs_tex
+def test_in_latex_a_tall_figure_under_a_float_stays_on_the_paper(report):
+    figure = '{% figure "a.png" %}Shown.{% endfigure %}\n\n'
+    report.make("Filler.\n\n" * 20 + f"{figure}Between.\n\n{figure}", toml="floats = true")
+    report.write("a.png", png(200, 500))
+    assert report.build("--engine", "latex").err == ""
+    assert [box.bottom < 724 for box in words(report.out / "report.pdf") if box.text == "Shown."] == [True, True]
+
+
 @engines
 def test_a_plot_shrinks_to_the_room_that_is_left(report, engine, tmp_path):
     filler = "Filler.\n\n" * 14

@@ -6,6 +6,7 @@ from itertools import pairwise
 from hwlab.config.layout import Layout
 from hwlab.model import tree
 from hwlab.model.document import Document
+from hwlab.model.rewriting import select
 from hwlab.model.tree import Block
 from hwlab.writers import pictures
 from hwlab.writers.materials import Materials
@@ -36,13 +37,19 @@ def place(document: Document, materials: Materials) -> Placing:
     for node in reversed(blocks):
         if node in movable and text_follows:
             placing.floating.add(node)
-        elif node in numbered or node in ends or isinstance(node, tree.PageBreak):
+        elif node in ends or isinstance(node, tree.PageBreak) or _holds_an_exhibit(node):
             placing.after_floats.add(node)
             text_follows = False
         else:
             text_follows = True
     placing.after_floats = _with_a_float_before(blocks, placing)
     return placing
+
+
+def _holds_an_exhibit(node: Block) -> bool:
+    """A float comes before a later number, and before a picture that might not fit under it."""
+    is_picture = isinstance(node, tree.Centred) and bool(select([node], tree.Image))
+    return is_picture or bool(select([node], tree.Figure)) or any(table.target for table in select([node], tree.Table))
 
 
 def _may_float(node: Exhibit, materials: Materials) -> bool:
