@@ -170,19 +170,6 @@ def _run(args: argparse.Namespace, checkout: Path | None) -> int:
     return run.build(options, console)
 
 
-def _reporting_errors(action: Callable[[], int]) -> int:
-    try:
-        return action()
-    except KeyboardInterrupt:
-        print("\nInterrupted. Finished steps are kept, and the next build carries on.", file=sys.stderr)
-        return 130
-    except Exception as error:
-        if wants_traceback(error):
-            raise
-        print(f"error: {explain(error)}", file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 1
-
-
 def main(argv: list[str] | None = None, checkout: Path | None = None) -> int:
     """`checkout` is the folder of build.py, when that is the caller."""
     if argv is None:
@@ -193,4 +180,13 @@ def main(argv: list[str] | None = None, checkout: Path | None = None) -> int:
     gc.set_threshold(2_000_000)  # at the default, imports and layout spend a sixth of their time on futile collections
     atexit.register(gc.freeze)  # and so would the exit
     args = _parser(checkout is not None).parse_args(argv)
-    return _reporting_errors(lambda: _run(args, checkout))
+    try:
+        return _run(args, checkout)
+    except KeyboardInterrupt:
+        print("\nInterrupted. Finished steps are kept, and the next build carries on.", file=sys.stderr)
+        return 130
+    except Exception as error:
+        if wants_traceback(error):
+            raise
+        print(f"error: {explain(error)}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1

@@ -37,6 +37,7 @@ _LEFT_OVER = re.compile(
     r"""|<\w[^<>]*\bclass\s*=\s*["']?(?:[^"'<>]*\s)?solution[\s"'>])"""
 )
 _ANY_TAG = re.compile(rf"{RAW}|(?P<found>\{{%-?\s*solution\b)")
+_BY_OPTION = re.compile(r"(?m)^\W*#\| *(tags|classes):.*\bsolution\b")
 _SPACE = re.compile(r"""\bspace\s*=\s*("[^"]*"|'[^']*'|[^\s,]+)""")
 _LENGTH = re.compile(r"(\d+\.?\d*|\.\d+) ?(in|cm|mm|pt|em)")
 _NOTE = r"(?m)^\[\^{}\]:.*(?:\n(?!\[\^|[ \t]*$).*|\n\s*\n(?: {{4}}|\t).*)*"
@@ -133,9 +134,8 @@ class Stripper:
 
     def _fence(self, text: str, fence: Fence, where: Location) -> str:
         typed, body = text[fence.start : fence.end], text[fence.body_start : fence.body_end]
-        if self._open or (fence.info.startswith("{") and self._is_hidden(read_attributes(fence.info))):
-            return self._gone(typed)
-        if fence.is_cell and re.search(r"(?m)^\W*#\| *(tags|classes):.*\bsolution\b", body):
+        is_hidden = not self._open and fence.info.startswith("{") and self._is_hidden(read_attributes(fence.info))
+        if self._open or is_hidden or (fence.is_cell and _BY_OPTION.search(body)):
             return self._gone(typed)
         kept = code_without_solutions(body, where.below(1))
         padding = self._gone("\n" * (body.count("\n") - kept.count("\n")))
@@ -214,7 +214,7 @@ def _is_answer(cell: SourceCell) -> bool:
     """Whether the cell as a whole is marked as one."""
     by_nbgrader = (cell.metadata.get("nbgrader") or {}).get("solution")
     by_otter = cell.origin.cell and cell.text.lstrip().startswith("**SOLUTION")
-    by_option = cell.kind == "code" and re.search(r"(?m)^#\| *(tags|classes):.*\bsolution\b", cell.text)
+    by_option = cell.kind == "code" and _BY_OPTION.search(cell.text)
     return bool(by_nbgrader or by_otter or by_option or "solution" in (cell.metadata.get("tags") or ()))
 
 
