@@ -212,7 +212,7 @@ def open_shell(scratch: Path, size: tuple[float, float]) -> Iterator[Shell]:
         shell.events.register("post_execute", shell.figures.show_all)
         builtins.input = getpass.getpass = _no_input
         warnings.showwarning = _show_warning
-        warnings.filterwarnings("ignore", "invalid escape sequence|To exit: use")
+        warnings.filterwarnings("ignore", "invalid escape sequence|To exit: use|using dhist requires")
         warnings.filterwarnings("ignore", MISSING_GLYPH)  # a figure is given further fonts when it is shown
         when_imported(
             {

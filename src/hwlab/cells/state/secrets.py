@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from hwlab.files import digest
+from hwlab.steps.tracing.tracer import watching
 
 Blanks = dict[str, list[int]]  # where each value stood, by its digest
 
@@ -27,7 +28,8 @@ class Secrets:
 
     def look(self) -> None:
         """Cells may add to the environment, as `load_dotenv` does."""
-        environment = dict(os.environ)
+        with watching(None):
+            environment = dict(os.environ)
         for name, value in environment.items() - self._environment.items():
             suspect = name in self._words or _SOUNDS_SECRET.search(name)
             if len(value) >= (_SHORTEST_IF_SUSPECT if suspect else _SHORTEST) and value not in self._public:
