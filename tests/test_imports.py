@@ -14,7 +14,7 @@ MODULES = {
 }
 
 # What each folder or top-level module may import, beside itself and the plumbing.
-PLUMBING = {"errors", "files", "hashing", "resources", "threads"}
+PLUMBING = {"errors", "files", "hashing", "measures", "resources", "threads"}
 TYPE = {"maths", "fonts", "system_fonts", "sandbox"}
 REPORT = {"config", "steps", "cells", "readers", "bibliography", "model", "writers", "engines", *TYPE}
 LAYERS = {
@@ -27,12 +27,12 @@ LAYERS = {
     "steps": {"system_fonts"},
     "cells": {"steps"},
     # From text to pages. Readers and writers meet only in the model.
-    "maths": {"system_fonts"},
+    "maths": {"sandbox", "system_fonts"},
     "fonts": {"maths", "system_fonts"},
     "model": {"config", "maths"},
     "bibliography": {"maths", "model"},
     "readers": {"cells", "model", *TYPE},
-    "config": {"model", "readers"},
+    "config": {"readers"},
     "writers": {"config", "model", *TYPE},
     "engines": {"config", "model", "writers", *TYPE},
     # A build, and what calls it.
@@ -75,3 +75,8 @@ def test_there_is_no_import_cycle():
 def test_the_tree_can_be_imported_before_anything_else():
     """As a process does that is handed a pickle. A package's __init__ can close a cycle that no module shows."""
     subprocess.run([sys.executable, "-c", "import hwlab.model.tree, hwlab.config"], check=True)
+
+
+def test_a_build_with_nothing_to_do_loads_no_large_part():
+    code = "import sys, hwlab.cli, hwlab.report.run; print({'numpy', 'jinja2', 'hwlab.maths'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

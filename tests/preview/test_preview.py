@@ -196,7 +196,7 @@ def test_a_long_step_shows_its_progress_and_no_mended_fault(report, browser, tmp
 @pytest.mark.parametrize("script", ["", "<script>document.title = 'Ran'</script>"], ids=["released", "scripted"])
 def test_a_reports_own_template_is_followed_too(report, browser, script):
     report.make(FILLER, toml=TYPST)
-    shutil.copytree(ROOT / "tests/released/report/templates/html", report.root / "templates/html")
+    shutil.copytree(ROOT / "tests/released/1.0/report/templates/html", report.root / "templates/html")
     report.edit("templates/html/report.html", "</body>", script)
     report.write("templates/html/custom.css", "")
     with previewing(report) as preview:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from hwlab.model.tree import BODY_SIZE, TEXT_WIDTH
+from hwlab.measures import BODY_SIZE, TEXT_WIDTH
 
 PAPERS = {"letter": (612.0, 792.0), "a4": (595.28, 841.89)}
 USUAL_WIDTH, USUAL_SIZE = TEXT_WIDTH, BODY_SIZE  # on either paper

@@ -13,11 +13,12 @@ from enum import Enum
 from functools import cache, cached_property
 from typing import Literal, TypeVar
 
+from hwlab import measures
 from hwlab.errors import NOWHERE, Location
 from hwlab.maths import Formula
 
 # Readers size things for the usual page, and the writers fit them to the real one.
-TEXT_WIDTH, BODY_SIZE = 453.6, 11
+TEXT_WIDTH, BODY_SIZE = measures.TEXT_WIDTH, measures.BODY_SIZE
 
 Align = Literal["left", "center", "right"]
 Style = Literal["underline", "strike", "sub", "super", "colour", "frame", "regular"]

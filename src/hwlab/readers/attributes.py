@@ -4,7 +4,7 @@ import html
 import re
 from dataclasses import dataclass, field
 
-from hwlab.model.tree import TEXT_WIDTH
+from hwlab.measures import TEXT_WIDTH
 from hwlab.readers import marks
 
 _VALUE = r"""(?:"[^"]*"|'[^']*'|[^\s"'{}]+)"""
