@@ -112,6 +112,12 @@ def test_figures_in_a_loop_grow_and_what_plotting_returns_is_not_shown(report):
     assert [list(map(comparable, outputs))[:-1] for outputs in others] == [[], [], [], [("value", "(0.5, <Axes: >)")]]
 
 
+def test_figures_show_although_another_section_has_loaded_pyplot(report):
+    report.make("Text.", "import matplotlib.pyplot as plt", sections='["demo", "cells"]')
+    report.write("cells.qmd", fenced("import matplotlib.pyplot as plt\nplt.plot([1])\nplt.show()"))
+    assert composed(report).sketch.count("Image()") == 1
+
+
 def test_which_commands_install():
     yes = [
         "pip3 install -q x",

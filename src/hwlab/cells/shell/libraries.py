@@ -41,6 +41,7 @@ class _AfterImport:
 
 def when_imported(set_ups: dict[str, SetUp]) -> None:
     """From now until this process ends."""
-    for name in set_ups.keys() & sys.modules.keys():
+    loaded = [name for name in set_ups if name in sys.modules]
+    sys.meta_path.insert(0, _AfterImport(set_ups))  # first, since setting one up may import another
+    for name in loaded:
         set_ups[name](sys.modules[name])
-    sys.meta_path.insert(0, _AfterImport(set_ups))
