@@ -13,6 +13,7 @@ from hwlab.errors import BuildError, Location
 Memo = Callable[[object, Callable[[], bytes]], bytes]  # keeps bytes that depend on the first argument alone
 
 PARTIAL = ".hwlab-partial"  # ends the name of a file that is being written
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".svg", ".pdf")
 _LITTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
 
 
@@ -184,12 +185,16 @@ class Snapshot:
         path = Path(path)
         return (path.relative_to(self._folder) if path.is_relative_to(self._folder) else path).as_posix()
 
-    def inside(self, name: str) -> Path:
-        """The path of a file that prose or CSS names. It must exist, and lie in the report's folder."""
+    def inside(self, name: str, *, or_an_image: bool = False) -> Path:
+        """The path of a file that prose or CSS names. It must exist, and lie in the report's folder.
+
+        With `or_an_image`, the name of an image may lead out of it. A link may not.
+        """
         path = Path(os.path.normpath(self.root / name))
         if "://" in name or name.startswith("//"):
             raise BuildError(f"{name} is on the network, and rendering fetches nothing; save it in the report's folder")
-        if not path.resolve().is_relative_to(self.root):
+        may_be_outside = or_an_image and path.suffix.lower() in IMAGE_SUFFIXES and path.resolve() == path
+        if not (may_be_outside or path.resolve().is_relative_to(self.root)):
             raise BuildError(f"{name} is outside the report's folder; copy it in")
         if self.read(path) is None:
             raise BuildError(f"{name} is missing (paths start at the folder of report.toml)")

@@ -2,10 +2,13 @@
 
 import base64
 import json
+import os
+import zipfile
 
 import pytest
 
-from conftest import pdf_pages, png, run_hwlab
+from conftest import engines, pdf_pages, png, run_hwlab
+from hwlab import cli
 from hwlab.cells.bundles import output_of
 from hwlab.cells.outputs import Chart, Marked, Printed, Unprintable
 from hwlab.model import tree
@@ -124,3 +127,49 @@ WIDGET = {"application/vnd.jupyter.widget-view+json": {}}
 )
 def test_what_paper_shows_of_a_bundle(data, expected):
     assert output_of(data, {}) == expected
+
+
+def test_missing_files_leave_gaps_unless_the_cells_run(report, capsys):
+    report.write("a.qmd", "---\nbibliography: gone.bib\n---\nAs @ann says.\n\n{{< include _my_[part]_.qmd >}}\nEnd.")
+    build = ["build", str(report.root / "a.qmd")]
+    assert cli.main(build) == 1
+    assert capsys.readouterr().err.count(" is missing") == 2
+    assert cli.main([*build, "--no-execute"]) == 0
+    assert [line[:5] for line in capsys.readouterr().err.splitlines()] == ["note:"] * 2
+    page = pdf_pages(report.out / "a/report.pdf")[0]
+    assert "As @ann says. [Not shown: _my_[part]_.qmd] End. [Not shown: the references in gone.bib]" in page
+    report.write("gone.bib", "@misc{ann, author={Ann Lee}, title={T}, year=2020}")
+    report.write("_my_[part]_.qmd", "Middle.")
+    assert cli.main([*build, "--no-execute"]) == 0
+    assert "(2020) says. Middle. End." in pdf_pages(report.out / "a/report.pdf")[0]
+
+
+def test_an_image_may_lie_above_a_lone_notebook(report, capsys):
+    report.write("images/a.png", png())
+    report.write("secret.txt", "x")
+    report.write("hw/a.ipynb", ipynb("![](../images/a.png)\n\n![](../secret.txt)"))
+    build, out = ["build", str(report.root / "hw/a.ipynb")], report.root / "hw/build/a"
+    assert cli.main(build) == 0
+    (note,) = capsys.readouterr().err.splitlines()
+    assert "secret.txt is outside" in note and "data:image/png" in (out / "report.html").read_text("utf-8")
+    with zipfile.ZipFile(out / "code.zip") as archive:
+        assert archive.read("images/a.png") == png() and "secret.txt" not in archive.namelist()
+    report.write("images/a.png", b"broken")
+    assert cli.main(build) == 0
+    assert "a.png is not a whole" in capsys.readouterr().err
+
+
+def test_a_date_moves_though_no_byte_does(report):
+    report.write("a.qmd", "---\ndate: last-modified\n---\nText.")
+    for seconds, year in ((1e9, "2001"), (1.5e9, "2017")):
+        os.utime(report.root / "a.qmd", (seconds, seconds))
+        assert cli.main(["build", str(report.root / "a.qmd")]) == 0
+        assert year in pdf_pages(report.out / "a/report.pdf")[0]
+
+
+@engines
+def test_separators_of_lines_are_spaces(report, engine):
+    text = "one\u2028two \u2029three"
+    report.write("a.ipynb", ipynb(f"# A {text}\n\nB {text}", ran(1, stream(f"C {text}"))))
+    assert cli.main(["build", str(report.root / "a.ipynb"), "--no-execute", "--engine", engine]) == 0
+    assert pdf_pages(report.out / "a/report.pdf")[0].count("one two three") == 3

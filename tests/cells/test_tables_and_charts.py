@@ -1,5 +1,6 @@
 """What people display: frames of pandas and polars, Stylers, models' summaries, and charts."""
 
+import base64
 import io
 import subprocess
 from importlib import metadata
@@ -7,9 +8,11 @@ from importlib import metadata
 import pytest
 from PIL import Image
 
-from conftest import engines, pdf_pages, sketch
+from conftest import engines, pdf_pages, png, sketch
 from hwlab import cli
+from hwlab.cells.outputs import UNDRAWN
 from hwlab.model import tree
+from hwlab.readers.cells import charts
 from notebook_files import composed, ipynb
 
 AS_SAVED = {"cell_type": "raw", "source": "---\nexecute: {enabled: false, echo: false}\n---"}
@@ -102,3 +105,29 @@ def test_without_the_exporters_a_chart_keeps_its_number(report, monkeypatch, cap
     (note,) = capsys.readouterr().err.splitlines()
     assert note.endswith("install it with: pip install kaleido plotly; likewise in 2 more places")
     assert "Not shown: chart Figure 1" in pdf_pages(report.out / "a/report.pdf")[0].replace("See Figure 1", "")
+
+
+def test_a_chart_whose_exporter_failed_is_tried_again(report, monkeypatch):
+    def fail(_):
+        raise ValueError(f"{UNDRAWN}: no browser")
+
+    report.write("a.ipynb", ipynb(AS_SAVED, showing({"application/vnd.plotly.v1+json": {"data": []}})))
+    for export, has_gap in ((fail, True), (lambda _: png(), False)):
+        monkeypatch.setattr(charts, "_export", export)
+        assert cli.main(["build", str(report.root / "a.ipynb")]) == 0
+        assert ("Not shown" in pdf_pages(report.out / "a/report.pdf")[0]) == has_gap
+
+
+def test_bars_are_noted_once(report):
+    import pandas as pd
+
+    cell = showing({"text/html": pd.DataFrame({"a": [1, 2, 3]}).style.bar().to_html()})
+    (note,) = composed(report, "a.ipynb", ipynb(AS_SAVED, cell)).notes.splitlines()
+    assert "the bars in this table's cells are not printed" in note
+
+
+def test_an_icon_stays_small_and_preformatted_output_is_no_code(report):
+    Image.new("RGB", (128, 128)).save(icon := io.BytesIO(), "png", dpi=(20, 20))
+    cells = showing({"image/png": base64.b64encode(icon.getvalue()).decode()}), showing({"text/html": "<pre>a</pre>"})
+    found = composed(report, "a.ipynb", ipynb(AS_SAVED, *cells))
+    assert found.find(tree.Image)[0].picture.width == 96 and found.find(tree.Listing)[0].printed

@@ -21,6 +21,7 @@ EITHER = [
     ("```\n{% if a %} {{ b }} {# c\n```", "Listing({% if a %} {{ b }} {# c)"),
     ("Code:\n\n    {{ a }} {% for %}", "Paragraph(Code:)Listing({{ a }} {% for %})"),
     (r"a<br><b>b</b> \textbf{c} <u>d</u>", "Paragraph(aLineBreak()Strong(b) Strong(c) Styled(d))"),
+    (r"\[hint: add $\mu$ to $Z$\]", r"Paragraph([hint: add Math(\mu) to Math(Z)])"),
     ("<center>a</center>", "Centred(Paragraph(a))"),
     ("<your name> and a<b", "Paragraph(<your name> and a<b)"),
     ("<ul><li>a<li>b</ul>", "List(Item(Paragraph(a))Item(Paragraph(b)))"),
@@ -100,6 +101,22 @@ def test_images_attachments_and_files_that_a_cell_writes(report):
     text = fenced(f"open('b.png', 'wb').write({png()!r});") + "![Cap *a*](b.png){#fig-b width=50%}"
     [figure] = composed(report, "a.qmd", text).find(tree.Figure)
     assert (tree.plain(figure.caption), figure.pictures[0].width) == ("Cap a", tree.TEXT_WIDTH / 2)
+
+
+def test_each_cell_may_define_a_link_anew(report):
+    cells = (f"See [this][1].\n\n[1]: https://example.org/{name}" for name in "abc")
+    found = composed(report, "a.ipynb", ipynb(*cells))
+    assert [link.url[-1] for link in found.find(tree.Link)] == ["a", "b", "c"] and not found.notes
+
+
+def test_front_matter_that_asks_for_nothing_more_gets_no_note(report):
+    wrapping = r"\DefineVerbatimEnvironment{Highlighting}{Verbatim}{breaklines}"
+    assert not composed(report, "a.qmd", f"---\nproject: {{type: book}}\nheader-includes: {wrapping}\n---\nA").notes
+
+
+def test_a_line_of_front_matter_without_a_colon_is_named(report):
+    with pytest.raises(BuildError, match=r"a\.qmd:3: this is not valid YAML"):
+        composed(report, "a.qmd", "---\npython:\n/usr/bin/python\n\n# none\n\ntoc: true\n---\nA")
 
 
 def test_a_sign_in_quotes_does_not_end_a_tag(report):

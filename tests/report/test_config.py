@@ -33,8 +33,8 @@ def test_one_build_names_every_fault_of_report_toml(report):
 
 
 def test_one_build_names_every_fault_of_front_matter(report):
-    report.write("hw.qmd", "---\nseed: one\nfloats: 3\nbibliography: gone.bib\n---\nText.")
-    assert faults(report, "hw.qmd") == {
+    report.write("hw.md", "---\nseed: one\nfloats: 3\nbibliography: gone.bib\n---\nText.")
+    assert faults(report, "hw.md") == {
         2: "seed must be a whole number, got 'one'",
         3: "floats must be true or false, got 3",
         4: "bibliography names the file 'gone.bib', which is missing (paths start at this file's folder)",

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+UNDRAWN = "cannot be drawn"  # in the note on a chart whose exporter failed, which the next build tries again
+
 
 @dataclass(frozen=True)
 class Printed:

@@ -4,6 +4,7 @@ from hwlab.errors import Location
 from hwlab.model import tree
 
 GREY = "666666"
+ALERT = "A30000"
 
 
 def quiet(text: str, where: Location) -> tree.Paragraph:

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+from hwlab.cells.outputs import UNDRAWN
 from hwlab.engines.choice import choose_engine
 from hwlab.engines.protocol import Engine
 from hwlab.errors import BuildError, Diagnostic, once_each
@@ -145,12 +146,15 @@ class Making:
                 audience.printed_pdf(printed().pdf)
             outputs, notes = make_outputs(sections, sources, composition.listed, origins, printed)
         sections.keep_formulas(composition.materials.maths)
-        about = answers.ask(provenance.record) | {"engine": self.engine.name, "lacks_fonts": bool(sections.fonts.boxed)}
+        lacks_a_chart = any(UNDRAWN in note.message for note in composition.notes)
+        lacking = lacks_a_chart or bool(sections.fonts.boxed)
+        about = {"engine": self.engine.name, "date": self.project.date, "lacking": lacking}
+        about = answers.ask(provenance.record) | about
         notes = once_each([*composition.notes, *of_the_run, *notes, *answers.ask(notes_on)])
         pdf = self.ledger.publish(bool(stamp), outputs, answers.ask(provenance.data), about, self.project.output_file)
         if not stamp or options.trial_reasons():
             origins.keep()
-        if answers.loaded:
+        if answers.loaded and not lacks_a_chart:
             keep_answers(answers, self.keeper, self.ledger)
 
         for note in notes:

@@ -85,7 +85,8 @@ def build(options: Options, console: Console, audience: "Audience | None" = None
     with _turn(options.out, console):
         keeper, ledger = begin()
         record = None if audience else ledger.up_to_date()  # an audience wants the page and the notes
-        if record and not _has_better_engine(keeper.project, options, record["engine"]):
+        same_date = record and record["date"] == keeper.project.date  # `today` moves while no file changes
+        if record and same_date and not _has_better_engine(keeper.project, options, record["engine"]):
             console.say(f"Nothing changed: all {len(record['steps'])} results are reused.")
             console.say(f"Up to date: {keeper.snapshot.name(options.folder / record['pdf'])}")
             return 0

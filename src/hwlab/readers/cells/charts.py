@@ -12,7 +12,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from hwlab.cells.outputs import Chart, Drawn
+from hwlab.cells.outputs import UNDRAWN, Chart, Drawn
 from hwlab.files import Memo, digest
 
 _EXPORTERS = {"plotly": ("kaleido", "plotly"), "vegalite": ("vl-convert-python",), "vega": ("vl-convert-python",)}
@@ -64,5 +64,5 @@ def _export(chart: Chart) -> bytes:
     process.stdin.flush()
     answer = json.loads(process.stdout.readline() or '{"problem": "its exporter stopped"}')
     if "problem" in answer:
-        raise ValueError(f"cannot be drawn: {answer['problem']}")
+        raise ValueError(f"{UNDRAWN}: {answer['problem']}")
     return base64.b64decode(answer["png"])

@@ -43,7 +43,7 @@ def _kaleido() -> Any:
             return [*super().get_cli(), *_OFF_THE_NETWORK]
 
     if not Chromium.find_browser(skip_local=False):
-        raise OSError("plotly's exporter needs Chrome or Chromium; run plotly_get_chrome, and delete cache/")
+        raise OSError("plotly's exporter needs Chrome or Chromium; run plotly_get_chrome")
     return Kaleido(mathjax=False, browser_cls=Offline)
 
 

@@ -14,7 +14,7 @@ from hwlab.model.tree import TEXT_WIDTH, Block, Inline, Picture
 from hwlab.readers import marks
 from hwlab.readers.attributes import is_share, points
 from hwlab.readers.cells.charts import exported
-from hwlab.readers.constructs.images import in_columns, picture_of, side_by_side
+from hwlab.readers.constructs.images import in_columns, picture_of, side_by_side, sized
 from hwlab.readers.dialects import HTML
 from hwlab.readers.files.notebook import Cell
 from hwlab.readers.html.blocks import read_html
@@ -166,7 +166,7 @@ class CellOnPage:
             picture = picture_of(f"output.{output.suffix}", output.data, "", self.reader.surroundings.pictures)
         except ValueError as error:
             return self._gap("image", f"the image {error}")
-        width = points(self.options.out_width) or output.width or picture.width
+        width = points(self.options.out_width) or output.width or sized(picture, "", "").width
         alt, relative = " ".join(self.options.fig_alt), is_share(self.options.out_width)
         return replace(picture, width=min(width, TEXT_WIDTH), alt=alt, relative=relative)
 

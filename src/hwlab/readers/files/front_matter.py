@@ -39,6 +39,8 @@ def read_keys(text: str, place: Place, first_line: int) -> Keys:
         values = yaml.safe_load(text)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
+        if getattr(error, "context", "") == "while scanning a simple key":  # YAML looks far ahead for its colon
+            mark = getattr(error, "context_mark", mark)
         line = first_line + min(mark.line if mark else 0, text.rstrip().count("\n"))
         hint = "text with a colon or a backslash goes in 'single quotes'"
         problem = getattr(error, "problem", error)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from hwlab.errors import BuildError, Findings, Location
+from hwlab.errors import BuildError, Diagnostic, Findings, Location
 from hwlab.files import Snapshot
 from hwlab.readers import marks
 from hwlab.readers.conditions import Conditions
@@ -63,6 +63,7 @@ class Notebook:
     lines: list[str] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
     findings: Findings = field(default_factory=Findings)
+    missing: list[Diagnostic] = field(default_factory=list)  # files that leave a gap, or stop a build that runs it
     metadata: dict[str, Any] = field(default_factory=dict)  # the front matter, over that of a Quarto project
     profiles: Sequence[str] = ()  # Quarto's: those that were asked for, and its project's defaults
     formats: tuple[str, ...] = ()  # those for a PDF that it or its project names
@@ -157,8 +158,8 @@ class _Reader:
         """Of the lines that come next."""
         if not any(map(INCLUDE.fullmatch, lines)):
             return lines
-        first = self.next_line
-        expanded = with_includes(self.snapshot, self.notebook.path, lines, lambda line: self.place(first + line - 1))
+        first, path, missing = self.next_line, self.notebook.path, self.notebook.missing
+        expanded = with_includes(self.snapshot, path, lines, lambda line: self.place(first + line - 1), missing)
         self.notebook.moved |= {line: origin for line, (_, origin) in enumerate(expanded, first)}
         return [marks.FORBIDDEN.sub("\ufffd", text) for text, _ in expanded]
 

@@ -1,5 +1,6 @@
 """A file that is a report by itself: its front matter, in the terms of report.toml."""
 
+import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,8 @@ from typing import Any
 from hwlab.errors import Diagnostic, Location
 from hwlab.files import Snapshot
 from hwlab.readers.files.front_matter import split_front_matter
-from hwlab.readers.files.notebook import SCRIPT, SUFFIXES, Notebook, read_notebook
+from hwlab.readers.files.includes import gap_for
+from hwlab.readers.files.notebook import BORDER, SCRIPT, SUFFIXES, Notebook, read_notebook
 from hwlab.readers.files.page_keys import with_page_keys
 
 # These choose among Quarto's tools, or are read with the prose.
@@ -20,7 +22,7 @@ _FOR_OTHER_FORMATS = re.compile(
     r"code-(fold|tools|summary|copy|links?|overflow|block-.*)|theme|css|embed-resources|self-contained.*|colorlinks"
     r"|toc[-_](location|expand|float)|page-layout|html-.*|categories|image(-alt)?|draft|comments|lightbox|knitr"
     r"|smooth-scroll|anchor-sections|title-block-.*|keep-\w+|df-print|fig-(responsive|format|dpi|pos)|pdf-engine"
-    r"|format-links|other-links|link-external-.*|\w+-hover|sidebar|aliases|resources|cache|freeze"
+    r"|format-links|other-links|link-external-.*|\w+-hover|sidebar|aliases|resources|cache|freeze|project"
 )
 _READ_WITH_THE_CELLS = ("filters", "ipynb-filter", "ipynb-filters", "metadata-file", "metadata-files")
 _QUARTOS_ENGINES = ("jupyter", "knitr", "julia", "markdown")
@@ -77,10 +79,23 @@ def read_lone(snapshot: Snapshot, path: Path, known: Collection[str]) -> Lone:
     if unused := unused_keys(replace(lone.notebook, front=front), used):
         message = f"not supported in the front matter, so unused: {', '.join(unused)}"
         lone.notes.append(Diagnostic(message, lone.where(unused[0]), "note"))
+    if "bibliography" in lone.settings and path.suffix.lower() != ".md":
+        _leave_out_missing_bibliography(snapshot, lone)
     lone.titled = bool(lone.settings.get("title"))
     lone.settings["title"] = lone.settings.get("title") or path.stem
     lone.settings = {"engine": "typst", "citation_style": "author-year", **lone.settings}
     return lone
+
+
+def _leave_out_missing_bibliography(snapshot: Snapshot, lone: Lone) -> None:
+    given, notebook = lone.settings["bibliography"], lone.notebook
+    names = lone.settings["bibliography"] = list(given) if isinstance(given, list) else [given]
+    for name in [name for name in names if isinstance(name, str)]:
+        if snapshot.read(Path(os.path.normpath(snapshot.root / name.replace("\\", "/")))) is None:
+            names.remove(name)
+            message = f"bibliography names the file {name!r}, which is missing (paths start at this file's folder)"
+            notebook.missing.append(Diagnostic(message, lone.where(name)))
+            notebook.lines += ["", BORDER, "```", "", gap_for(f"the references in {name}")]
 
 
 def _is_ours(key: str, value: Any) -> bool:

@@ -66,7 +66,8 @@ def _element(reader: Reader, element: Element) -> list[Block]:
     if name == "hr":
         return [tree.Rule(where=where)]
     if name == "pre":
-        return [reader.placed(tree.Listing(reader.literal(element.text).strip("\n")))]
+        is_output = "markdown" not in reader.dialect
+        return [reader.placed(tree.Listing(reader.literal(element.text).strip("\n"), printed=is_output))]
     for group in element.walk() if name == "table" else ():
         group.children = [row for row in group.children if row.name != "tr" or not reader.is_hidden(row.attributes)]
     if name == "table" and (table := tables.table(reader, element)):

@@ -81,9 +81,11 @@ def _with_maths(text: str) -> list[Inline]:
     return [node for node in (*nodes, Text(text[done:])) if tree.plain([node])]
 
 
-def _dress(cell: Cell, source: Element, stylesheet: Stylesheet) -> None:
+def _dress(reader: Reader, cell: Cell, source: Element, stylesheet: Stylesheet) -> None:
     """With the colours and the weight that it has, or its row."""
     style = (stylesheet.style_of(source.parent) if source.parent else {}) | stylesheet.style_of(source)
+    if "linear-gradient" in style.get("background", ""):
+        reader.note("the bars in this table's cells are not printed; shade the cells, as with background_gradient()")
     cell.fill = fill_of(style)
     cell.ink = on_paper(style.pop("color", "")) if cell.fill else ""
     if not _is_empty(cell):
@@ -139,7 +141,7 @@ def table(reader: Reader, element: Element) -> tree.Table | None:
         grid.groups = set()
     stylesheet = Stylesheet(element)
     for cell in (cell for row in (grid.head[-1], *body) for cell in row if cell in sources):
-        _dress(cell, sources[cell], stylesheet)
+        _dress(reader, cell, sources[cell], stylesheet)
     caption = [node for child in element.children if child.name == "caption" for node in words(child)]
     return tree.Table(grid, caption, where=where)
 

@@ -39,6 +39,7 @@ _MATHS_SIGN = re.compile(r"\\[a-zA-Z|{]|(?<!\\)[=^_<>+*|]|\b[A-Za-z]\(")
 _STARTS_AS_MATHS = re.compile(r"(?<!\w)\$[A-Za-z](?: ?[=<>+^]|[_(])")
 _CURRENCY = re.compile(r"(?<=[,\w] )(?:US|CA|AU|NZ|HK)\Z")
 _WORDS_IN_A_ROW = re.compile(r"[^\W\d_]{3}:? +\*?\w|\w +[^\W\d_]{3}| &&? ")
+_FORMULA_AMONG_WORDS = re.compile(r"(?:[^$\\{]|\\[^a-zA-Z])*\$[^$]+\$")
 _NO_SPACES = "for maths, leave out the spaces inside the dollars"
 _BRACES = re.compile(rf"\\.|[{{}}{marks.BRACE}]")
 _WORD = re.compile(r"[^\W\d_]{2}")
@@ -147,6 +148,8 @@ def _brackets(text: str, start: int) -> Span | None:
     if end < 0:
         return None
     content = text[start + 2 : end]
+    if _FORMULA_AMONG_WORDS.match(content):
+        return None  # words with formulas among them, whose brackets a visual editor has escaped
     spaced = content[:1].isspace() and content[-1:].isspace() and not _WORD.search(content)
     key = display and all(item.strip().isalnum() for item in content.split(","))  # as in \[1\] or \[a, b\]
     if _is_maths(content) and _reads_as_words(content):

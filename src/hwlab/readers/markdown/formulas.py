@@ -16,7 +16,8 @@ from hwlab.readers.markdown.advice import environment_advice
 from hwlab.readers.markdown.reader import Macro, Reader
 
 _PREAMBLE_KEYS = ("header-includes", "include-in-header")
-_NOTHING = re.compile(r"\s*(\\usepackage\b.*|%.*|```.*)?")  # hwlab's maths has the usual packages' commands
+# hwlab's maths has the usual packages' commands, and its listings break long lines unasked.
+_NOTHING = re.compile(r"\s*(\\usepackage\b.*|\\\w*VerbatimEnvironment\b.*breaklines.*|%.*|```.*)?")
 _HEAD = re.compile(
     rf"{maths.DEFINITION.pattern}\*?\s*(?:\{{\s*\\\w+\s*\}}|\\[a-zA-Z]+)(?:\s*\[[^]]*\]|\s*#\d)*\s*(?=\{{)"
 )

@@ -7,6 +7,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from hwlab.errors import BuildError
 from hwlab.model import tree
+from hwlab.model.remarks import ALERT
 from hwlab.model.tree import Inline, Picture, Text
 from hwlab.readers.attributes import Attributes
 from hwlab.readers.constructs.images import picture_at, sized
@@ -14,7 +15,6 @@ from hwlab.readers.markdown.links import address_of
 from hwlab.readers.markdown.reader import Reader
 from hwlab.readers.marks import STAND_IN
 
-_ALERT = "A30000"
 # A button that opens the notebook elsewhere, which paper does not miss.
 _BADGE = re.compile(r"(?i)https?://(img\.shields\.io/|[^?#]*(badge[\w-]*|open-in-\w+|studiolab|launch-in-\w+)\.svg)")
 
@@ -60,6 +60,6 @@ def _found(reader: Reader, address: str, alt: str, size: tuple[str, str]) -> Pic
 
 
 def gap(reader: Reader, words: str) -> Inline:
-    node = reader.placed(tree.Styled([reader.placed(Text(f"[{words}]"))], "colour", _ALERT))
+    node = reader.placed(tree.Styled([reader.placed(Text(f"[{words}]"))], "colour", ALERT))
     reader.images[node] = None
     return node

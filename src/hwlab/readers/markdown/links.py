@@ -14,6 +14,8 @@ from hwlab.readers.markdown.reader import Reader
 
 def definition(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
     name = token.meta["id"]
+    if name in reader.unused and reader.unused[name][1].cell != reader.where.cell:
+        return []  # it serves its own cell
     name += f":{reader.row}" if name in reader.unused else ""  # a second definition is never used
     message = f"[{token.meta['label']}]: defines a link that nothing uses, so this line is not printed"
     reader.unused[name] = f"{message}; to print it, write \\[", reader.where
@@ -24,7 +26,16 @@ def address_of(reader: Reader, token: SyntaxTreeNode, attribute: str) -> str:
     reader.used.add(token.meta.get("label", ""))
     if title := token.attrs.get("title"):
         reader.find("tooltip", f"the title {reader.literal(str(title))!r} of a link or an image is not printed")
-    return reader.literal(str(token.attrs[attribute]))
+    return reader.literal(_defined_in_this_cell(reader, token) or str(token.attrs[attribute]))
+
+
+def _defined_in_this_cell(reader: Reader, token: SyntaxTreeNode) -> str:
+    """Jupyter reads each cell by itself, so `[1]` may stand for another address in each."""
+    for repeat in reader.environment.get("duplicate_refs", ()) if reader.where.cell else ():
+        is_meant = repeat["label"] == token.meta.get("label")
+        if is_meant and reader.place(reader.line(repeat["map"][0] - reader.row)).cell == reader.where.cell:
+            return str(repeat["href"])
+    return ""
 
 
 def link(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:

@@ -61,7 +61,8 @@ def for_students(
 
 def _with_includes(cell: SourceCell, path: Path) -> SourceCell:
     """The students do not get the other files."""
-    lines = with_includes(Snapshot(path.parent), path, cell.text.split("\n"), lambda line: cell.origin.below(line - 1))
+    snapshot = Snapshot(path.parent)  # the manuscript reports a file that is missing
+    lines = with_includes(snapshot, path, cell.text.split("\n"), lambda line: cell.origin.below(line - 1), missing=[])
     return replace(cell, text="\n".join(line for line, _ in lines))
 
 

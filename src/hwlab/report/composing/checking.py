@@ -20,6 +20,11 @@ _SMALLEST_TYPE = 7  # points: the scripts of such a formula have 5
 _ROOM_FOR_A_TAG = 2.5  # em
 
 
+def normalised(text: str) -> str:
+    """Unicode's own separators of lines and paragraphs come with pasted text, and no engine takes them as such."""
+    return unicodedata.normalize("NFC", text).replace("\u2028", " ").replace("\u2029", " ")
+
+
 def printable(nodes: list[Tree], fonts: Fonts, findings: Findings) -> list[Tree]:
     """With each accent joined to its letter. A character that no font has is a fault."""
     changes: Changes = {}
@@ -27,7 +32,7 @@ def printable(nodes: list[Tree], fonts: Fonts, findings: Findings) -> list[Tree]
         if isinstance(node, tree.Text | tree.Number | tree.Code | tree.Listing | tree.Gap):
             if node.text.isascii() and node.text.replace("\n", "").isprintable():
                 continue
-            text = fonts.without_idle_steering(unicodedata.normalize("NFC", node.text))
+            text = fonts.without_idle_steering(normalised(node.text))
             if node.lenient:
                 text = _with_boxes(text, fonts, node.where)
             for char in fonts.lacking(text)[:1]:

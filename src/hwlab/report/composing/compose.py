@@ -1,13 +1,12 @@
 """From the sections' trees to the document."""
 
-import unicodedata
 from dataclasses import astuple, dataclass
 
 from hwlab.config import Author, Section
 from hwlab.errors import Diagnostic, Findings
 from hwlab.model.document import Document
 from hwlab.readers.jinja.computed import Computed
-from hwlab.report.composing.checking import gather_macros
+from hwlab.report.composing.checking import gather_macros, normalised
 from hwlab.report.composing.manuscript import ABSTRACT
 from hwlab.report.composing.passes import PASSES, Context
 from hwlab.report.composing.sections import Sections
@@ -38,10 +37,10 @@ def compose(sections: Sections, engine: str, replicated: list[Section]) -> Compo
     left_out = {name: tree.state for name, tree in trees.items() if tree.state != "current"}
     macros = gather_macros(project.macros, (macro for tree in trees.values() for macro in tree.macros), findings)
     document = Document(
-        title=_composed(project.title),
-        subtitle=_composed(project.subtitle),
-        authors=[Author(*map(_composed, astuple(author))) for author in project.authors],
-        date=_composed(project.date),
+        title=normalised(project.title),
+        subtitle=normalised(project.subtitle),
+        authors=[Author(*map(normalised, astuple(author))) for author in project.authors],
+        date=normalised(project.date),
         stamp=_stamp([*sections.keeper.options.trial_reasons(), *summary.drafts], left_out, false_claims),
         floats=project.floats,
         macros=macros,
@@ -63,10 +62,6 @@ def compose(sections: Sections, engine: str, replicated: list[Section]) -> Compo
         computed,
         resumed=summary.resumed,
     )
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
 
 
 def _stamp(trial_reasons: list[str], left_out: dict[str, str], false_claims: list[Diagnostic]) -> str:

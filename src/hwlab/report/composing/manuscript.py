@@ -7,7 +7,7 @@ from functools import partial
 
 from hwlab.cells.program import Program
 from hwlab.config import Project, Section
-from hwlab.errors import BuildError, Findings, Location, UsageError, suggestion
+from hwlab.errors import BuildError, Diagnostic, Findings, Location, UsageError, raise_all, suggestion
 from hwlab.files import digest
 from hwlab.readers.dialects import MARKDOWN
 from hwlab.readers.files.front_matter import Keys
@@ -108,7 +108,9 @@ class Manuscript:
             return _notebook(section, project, findings, self._keeper.options)
         text = "\n".join(project.lone.notebook.lines) if project.lone else snapshot.text(section.prose)
         file = snapshot.name(section.prose)
-        lines = with_includes(snapshot, section.prose, text.split("\n"), partial(Location, file))
+        missing: list[Diagnostic] = []
+        lines = with_includes(snapshot, section.prose, text.split("\n"), partial(Location, file), missing)
+        raise_all(missing)
         source = Source(lambda line: lines[min(line, len(lines)) - 1][1], dialect, lone)
         return Prose(file, "\n".join(line for line, _ in lines), findings, source=source)
 
@@ -125,6 +127,9 @@ def _notebook(section: Section, project: Project, findings: Findings, options: O
     if not project.lone and (unused := unused_keys(notebook, ())):
         where = notebook.place(notebook.front.line(unused[0]))
         findings.note(f"report.toml speaks for a section, so these are unused: {', '.join(unused)}", where)
-    running = HandoutProse if options.handout else NotebookProse
-    kind = running if notebook.executes and not options.no_execute else SavedProse
+    if options.no_execute or not notebook.executes:
+        findings.notes += [replace(problem, severity="note") for problem in notebook.missing]
+        return SavedProse(notebook, findings, lone=bool(project.lone))
+    raise_all(notebook.missing)
+    kind = HandoutProse if options.handout else NotebookProse
     return kind(notebook, findings, lone=bool(project.lone))

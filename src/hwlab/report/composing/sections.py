@@ -209,7 +209,10 @@ class Sections:
         return Surroundings(self._pictures, listed, self._keys, bool(self.project.bibliography), profiles)
 
     def _picture_file(self, name: str) -> bytes:
-        return self.project.snapshot.read(self.project.snapshot.inside(name)) or b""
+        """A lone notebook's folder is merely where it lies, and its images often lie one folder up."""
+        project, snapshot = self.project, self.project.snapshot
+        is_notebook = bool(project.lone) and project.sections[0].has_cells
+        return snapshot.read(snapshot.inside(name, or_an_image=is_notebook)) or b""
 
     def labels_are_known(self, labels: Iterable[str]) -> bool:
         """Whether the outlines' labels are all that there will be."""

@@ -100,7 +100,7 @@ class Ledger:
         if options.only or options.trial_reasons() or not record or record["identity"] != self._identity:
             return None
         intact = (
-            not record.get("lacks_fonts")  # one may have been installed since
+            not record.get("lacking")  # the font or the browser may have been installed since
             and self.matches_sources(record)
             and all(path_digest(options.folder / name) == known for name, known in record["outputs"].items())
             and all(self._store.about(key) is not None for key in record["keys"])

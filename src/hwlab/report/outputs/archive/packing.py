@@ -7,13 +7,13 @@ from pathlib import Path
 
 from hwlab.config import Project, Section
 from hwlab.errors import Diagnostic
-from hwlab.files import files_in
+from hwlab.files import IMAGE_SUFFIXES, files_in
 from hwlab.model.document import Document
 from hwlab.report.composing.sections import Sections
 from hwlab.report.outputs.archive.needs import CodeNeeds, place_of
 from hwlab.report.outputs.archive.sources import Trimmer
 from hwlab.report.outputs.ledger import own_files
-from hwlab.resources import PACKAGE
+from hwlab.resources import BUNDLE, PACKAGE
 from hwlab.writers.templates import Templates
 
 _KINDS_OF_TEMPLATE = ("archive", "html", "latex", "prose", "typst")  # the other folders hold hwlab's samples
@@ -32,6 +32,7 @@ def make_archive(sections: Sections, document: Document, needs: CodeNeeds) -> tu
     trimmed = trimmer.bibliography() | {section.prose: trimmer.source(section.prose) for section in chosen}
     trimmed |= {path: trimmer.source(path) for path in included if path.is_relative_to(root)}
     contents |= {place: data for path, data in trimmed.items() if (place := place_of(path, root))}
+    contents |= {place: snapshot.read(path) or b"" for path in _images(project) if (place := place_of(path, root))}
     if needs.libraries:
         contents["requirements.txt"] = "".join(f"{line}\n" for line in needs.libraries).encode()
 
@@ -92,6 +93,14 @@ def _included(project: Project) -> list[Path]:
     return [path for path in read if path not in own and not path.is_relative_to(project.root / "templates")]
 
 
+def _images(project: Project) -> list[Path]:
+    """Those from outside the report's folder."""
+    read = (path for path, data in project.snapshot.contents.items() if data and path.suffix.lower() in IMAGE_SUFFIXES)
+    return [
+        path for path in read if not (path.is_relative_to(project.root) or path.is_relative_to(BUNDLE / "templates"))
+    ]
+
+
 def _questions_of(document: Document, file: str) -> list[str]:
     """The numbers of those that lie under no other of the same file."""
     own = [question for question in document.questions if question.where.file == file]
@@ -114,7 +123,7 @@ def _notes(project: Project, needs: CodeNeeds, contents: dict[str, bytes]) -> li
         message = f"code.zip leaves out {given}, which is outside the report's folder"
         notes.append(Diagnostic(message, severity="note", hint=f"to put it in, list {listing}"))
     settings = [path for path, data in snapshot.contents.items() if data and path.suffix in (".yml", ".yaml")]
-    for path in (*project.fonts, *project.bibliography, *settings, *_included(project)):
+    for path in (*project.fonts, *project.bibliography, *settings, *_included(project), *_images(project)):
         if place_of(path, root) not in contents:
             message = f"code.zip lacks {snapshot.name(path)}, which is outside the report's folder"
             notes.append(Diagnostic(message, severity="note"))
