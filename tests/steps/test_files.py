@@ -128,6 +128,92 @@ def test_what_a_draft_has_cached_is_refused_unless_it_was_only_fetched(steps):
     assert steps.build() == {"cached"} and steps["cached"] == 1000
 
 
+CARRIERS = {
+    "a log that another step reads": """
+    @step
+    def writer(n):
+        with open("x.txt", "a") as file:
+            print(n, file=file)
+    @step
+    def total(writer):
+        return sum(map(int, Path("x.txt").read_text().split()))
+    """,
+    "a log that is read back": """
+    @step
+    def total(n):
+        with open("x.txt", "a") as file:
+            print(n, file=file)
+        return sum(map(int, Path("x.txt").read_text().split()))
+    """,
+    "a checkpoint": """
+    @step
+    def total(n):
+        done = int(Path("x.txt").read_text()) if os.path.exists("x.txt") else 0
+        Path("x.txt").write_text(str(done + n))
+        return done + n
+    """,
+}
+
+
+@pytest.mark.parametrize("code", CARRIERS.values(), ids=CARRIERS)
+def test_a_submission_does_not_carry_on_from_a_draft(steps, code):
+    steps.make(code, SIZES).values(quick=True)
+    for _ in range(2):
+        with pytest.raises(BuildError, match=r"'total' reads x.txt, which '\w+' left in a draft"):
+            steps.build()
+    (steps.root / "x.txt").unlink()
+    assert steps.build() and steps["total"] == 1000 and rebuild(steps) == set()
+
+
+def test_a_log_that_is_begun_anew_holds_nothing_of_a_draft(steps):
+    code = """
+    @step
+    def total(n):
+        Path("x.txt").write_text("0")
+        with open("x.txt", "a") as file:
+            print("", n, file=file)
+        return sum(map(int, Path("x.txt").read_text().split()))
+    """
+    steps.make(code, SIZES).values(quick=True)
+    assert steps.build() == {"total"} and steps["total"] == 1000
+
+
+def test_what_a_draft_left_in_the_cache_of_a_library_may_stay(steps):
+    code = """
+    @step
+    def value(n):
+        if not (kernel := HERE.parent / ".cache" / "kernel").exists():
+            kernel.write_text("compiled")
+        return kernel.read_text()
+    """
+    steps.make(code, SIZES).write("../.cache/other", "").values(quick=True)
+    assert steps.build() == {"value"}
+
+
+def test_data_that_is_written_back_unchanged_reruns_nothing(steps):
+    code = "@step\ndef clean(n):\n    Path('d.txt').write_text(Path('d.txt').read_text().strip())"
+    steps.make(code, SIZES).write("d.txt", "1").values(quick=True)
+    assert steps.build() == {"clean"} and rebuild(steps) == set()
+    assert steps.write("d.txt", "2").build() == {"clean"}
+
+
+@needs_shell
+def test_a_look_around_the_machine_depends_on_no_stray_file(steps, monkeypatch):
+    code = """
+    import subprocess
+    @step
+    def look():
+        command = "bash --version | grep -i gnu; ls -l data"
+        return subprocess.check_output(command, shell=True, env=os.environ.copy())
+    """
+    monkeypatch.delenv("KMP_DUPLICATE_LIB_OK", raising=False)
+    steps.make(code).write("data/a.csv", "").build()
+    monkeypatch.setenv("KMP_DUPLICATE_LIB_OK", "True")
+    monkeypatch.setenv("OLDPWD", "elsewhere")
+    assert steps.write("notes.txt", "").is_up_to_date()
+    assert steps.write("data/b.csv", "").build() == {"look"}
+
+
 def test_items_that_write_side_by_side_each_renew_their_files_once(steps, capsys):
     code = """
     import native, time

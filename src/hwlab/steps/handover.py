@@ -7,8 +7,15 @@ from typing import Any
 from hwlab.errors import BuildError, Diagnostic
 from hwlab.steps.plan import Plan
 from hwlab.steps.running.job import Outcome
-from hwlab.steps.tracing.inputs import FILES, STAMP, UNSTEADY, Inputs, paths_in
+from hwlab.steps.tracing.inputs import FILES, STAMP, UNSTEADY, Inputs, World, paths_in
 from hwlab.steps.tracing.writers import LOG, Writer, step_of
+
+
+def note_edits(world: World) -> None:
+    """Before any step runs. A draft's file that the author has deleted or replaced is no longer the draft's."""
+    for writer in world.writers.trials():
+        if not ((path := world.path(writer.file)).is_file() and world.is_as_left(path)):
+            world.writers.add(writer._replace(trial=False))
 
 
 def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
@@ -16,6 +23,7 @@ def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
     world, step = plan.lookup.world, step_of(label)
     may_differ = bool(plan.graph.inputs_behind([step]) & {"seed", *plan.settings}) and not outcome.fetches
     trial = may_differ and (plan.draft or plan.further)
+    inherited = {name for name in outcome.outputs if _builds_on_a_trial(plan, name, outcome)}
     for path in _files(plan, outcome.inputs):
         if (writer := world.writers.of(path)) and not writer.certain:  # and if it writes the file again, it is sure
             world.writers.remove(path)
@@ -24,24 +32,37 @@ def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
         if name.endswith(".py") and certain:  # the build took it for the author's code
             plan.graph.importer.snapshot.contents.pop(world.path(name.partition(" ")[2]), None)
         left = state if name in outcome.products else LOG
-        world.writers.add(Writer(name.partition(" ")[2], label, left, plan.family(step), trial, certain))
+        is_trial = trial or name in inherited
+        world.writers.add(Writer(name.partition(" ")[2], label, left, plan.family(step), is_trial, certain))
     if outcome.outputs:
         world.writers.save(plan.lookup.store)
+
+
+def _builds_on_a_trial(plan: Plan, name: str, outcome: Outcome) -> bool:
+    """Whether the run has appended to a file that a draft left, or has read it and then written it anew."""
+    world = plan.lookup.world
+    writer = world.writers.of(world.path(name.partition(" ")[2]))
+    return bool(writer and writer.trial) and (name not in outcome.products or outcome.inputs.get(name) == UNSTEADY)
 
 
 def leftovers(plan: Plan, label: str, outcome: Outcome) -> list[Diagnostic]:
     """The files that a submission's run has read, but that only a draft of this step or an earlier one has computed."""
     world, faults = plan.lookup.world, []
-    for name in () if plan.draft or plan.further else sorted(outcome.inputs.keys() - outcome.outputs.keys()):
+    for name in () if plan.draft or plan.further else sorted(outcome.inputs):
         kind, _, file = name.partition(" ")
         writer = world.writers.of(world.path(file)) if kind == "contents" else None
-        if not (writer and writer.trial and writer.step in plan.graph.steps):
+        if not (writer and writer.trial and writer.step in plan.graph.steps) or world.is_scratch(world.path(file)):
             continue
         result = plan.result(writer.step) if world.writers.runs_before(writer, label) else None
         is_left_over = writer.step == step_of(label) or (result and name not in result.about["outputs"])
-        if is_left_over and writer.state == outcome.inputs[name] != "missing":
+        if name in outcome.outputs:
+            holds_trial = _builds_on_a_trial(plan, name, outcome)
+        else:
+            holds_trial = writer.state == LOG or (bool(is_left_over) and writer.state == outcome.inputs[name])
+        if holds_trial and outcome.inputs[name] != "missing":
             message = f"the step {label!r} reads {file}, which {writer.step!r} left in a draft or under another seed"
-            faults.append(Diagnostic(message, plan.graph.steps[step_of(label)].where, hint="delete that file"))
+            hint = "delete that file, or put it back as it was"
+            faults.append(Diagnostic(message, plan.graph.steps[step_of(label)].where, hint=hint))
     return faults
 
 

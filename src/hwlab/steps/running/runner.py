@@ -12,7 +12,7 @@ from hwlab.errors import BuildError, Diagnostic, Location
 from hwlab.files import digest, path_digest
 from hwlab.steps.code.fingerprint import Fingerprint
 from hwlab.steps.decorator import step_seed
-from hwlab.steps.handover import leftovers, note_writes
+from hwlab.steps.handover import leftovers, note_edits, note_writes
 from hwlab.steps.plan import Plan
 from hwlab.steps.running import drafts
 from hwlab.steps.running.execute import call
@@ -80,6 +80,7 @@ class Runner:
         With `shared`, a step that is not stored runs once for all its users. Without, each user makes it anew.
         """
         self._backend, self._forced, self._shared = backend, forced, shared
+        note_edits(self._lookup.world)
         steps = self._graph.steps
         waiting = {(plan, name): None for plan in self._plans for name in names}
         left = Counter(steps[name].section for _, name in waiting)

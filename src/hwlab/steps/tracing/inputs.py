@@ -34,6 +34,10 @@ UNSTEADY = "changed while it was read"  # equal to no state, so the result is ne
 STAMP = "signature "  # starts the state of a file that is too large to hash on mere suspicion
 BOUNDED = "too many files"  # the state of a scan that stopped early
 
+# hwlab, threadpoolctl and the shell set these for themselves. Code meets them when it copies the whole environment.
+_INCIDENTAL = frozenset({"MPLBACKEND", "KMP_DUPLICATE_LIB_OK", "KMP_INIT_AT_FORK", "OLDPWD", "SHLVL", "_"})
+_TEMPORARY = re.compile(r"tmp\w{8}(\.\w+)?")
+_CACHES = re.compile(r"\.[^.].*|Caches|AppData")
 _SCANS = {"matches": files_matching, "folder": data_in}
 
 _REASONS = {
@@ -144,9 +148,9 @@ class World:
                 return listing_of(path, self.unlisted())
             return {"exists": kind_of, "size": size_of, "link": target_of}.get(kind, self.contents)(path)
         if kind == "variable":
-            return digest([subject, self.environment.get(subject)])
+            return digest([subject, None if subject in _INCIDENTAL else self.environment.get(subject)])
         if kind == "variables":
-            return digest(sorted(self.environment))
+            return digest(sorted(self.environment.keys() - _INCIDENTAL))
         if kind == "cwd":
             return self.name(self.cwd)
         if kind == "matplotlibrc":
@@ -198,6 +202,16 @@ class World:
             found = (path for path in map(Path, _SCANS[kind](str(self.path(subject))).files) if path not in known)
             new += [path for path in found if self.is_data(path, label, logs=kind != "folder")]
         return new
+
+    def is_temporary(self, path: str | Path) -> bool:
+        return any(map(_TEMPORARY.fullmatch, Path(self.name(path)).parts))
+
+    def is_scratch(self, path: str | Path) -> bool:
+        """A temporary file, or one in the cache of a library."""
+        name = Path(self.name(path))
+        is_outside = not Path(path).is_relative_to(self.root)
+        is_cache = is_outside and any(map(_CACHES.fullmatch, name.parts))
+        return is_cache or self.is_temporary(path) or "__pycache__" in name.parts
 
     def is_as_left(self, path: Path) -> bool:
         """By the run that last wrote it."""

@@ -64,7 +64,7 @@ def _opened(watch: Watch, frame: FrameType, given: object, mode: object, flags: 
     if caller.module in ("shutil", "zipfile", "tarfile") and not flags & _WRITING:
         caller.tell("fetched", "")
     if flags & (os.O_TRUNC | os.O_EXCL):
-        caller.tell_path("wrote", path)
+        caller.tell_path("wrote", path, look_at)
         return
     if not flags & os.O_WRONLY and not Path(path).is_dir():
         caller.tell_path("read", path, signature)
@@ -106,9 +106,9 @@ def _made_folder(watch: Watch, frame: FrameType, given: object, *_: object) -> N
 
 
 def _moved(watch: Watch, frame: FrameType, source: object, target: object, *_: object) -> None:
-    for kind, given in (("read", source), ("wrote", target)):
+    for kind, given, look in (("read", source, signature), ("wrote", target, look_at)):
         if (path := _text(watch, given)) and (caller := Caller(watch, frame)).counts:
-            caller.tell_path(kind, path, signature)
+            caller.tell_path(kind, path, look)
 
 
 def _copied(watch: Watch, frame: FrameType, source: object, target: object, *_: object) -> None:

@@ -15,7 +15,7 @@ from hwlab.steps.tracing.suspicion import FOLDER, WATCHED, Suspicion, words_in
 _PLAIN_TOOLS = frozenset(
     {"cat", "cp", "curl", "cut", "date", "echo", "free", "gunzip", "gzip", "head", "lscpu", "mkdir", "mv", "nproc"}
     | {"nvidia-smi", "pip", "pip3", "printf", "pwd", "rm", "sleep", "sort", "tail", "tar", "tee", "touch", "true"}
-    | {"uname", "uniq", "unzip", "wc", "wget", "which", "whoami"}
+    | {"df", "hostname", "uname", "uniq", "unzip", "wc", "wget", "which", "whoami"}
 )
 _SHELLS = frozenset({"sh", "bash", "dash", "zsh"})
 _SCRIPTS = (".sh", ".bash", ".bat", ".cmd", ".ps1", ".py", ".R", ".r", ".jl", ".m", ".js", ".pl", ".rb", ".sql", ".mk")
@@ -52,7 +52,7 @@ class Program:
         text = re.sub(r"\d?>&\d", "", " ".join(self._words))
         commands = [command.split() for command in re.split(r"[;&|\n`]|\$\(", text) if command.strip()]
         takes_all = any(re.fullmatch(r"[./*]+", word) for command in commands for word in command[1:])
-        return not takes_all and all(command[0] in _PLAIN_TOOLS or self._reports(command) for command in commands)
+        return not takes_all and all(_is_plain_tool(command) or self._reports(command) for command in commands)
 
     def _reports(self, command: list[str]) -> bool:
         """Whether this runs a script or a module in the build's own Python."""
@@ -86,6 +86,15 @@ class Program:
         if not (path.suffix == ".py" and self._is_plain()):
             text = re.sub(r"(?m)^\s*#.*", "", path.read_text("utf-8"))
             self._read(text, path.parent, suspicion)
+
+
+def _is_plain_tool(command: list[str]) -> bool:
+    name, *arguments = command
+    if name in ("ls", "du"):
+        return any(not word.startswith("-") for word in arguments)
+    if name == "grep":
+        return not any(re.match(r"-\w*[rRd]|--.*(recurs|directories)", word) for word in arguments)
+    return name in _PLAIN_TOOLS or arguments in (["--version"], ["-V"])
 
 
 def _is_script(path: Path) -> bool:

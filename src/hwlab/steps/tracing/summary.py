@@ -1,7 +1,6 @@
 """From the events of a run that has just ended: what it took, and what it left."""
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,8 +14,6 @@ from hwlab.steps.tracing.writers import AUTHOR, LOG, ON_IMPORT
 
 _MISSING = "missing,"  # a look at a file that is not there
 _MOST_HASHED = 1 << 27  # bytes of files that are only suspected; the rest go by their signatures
-_TEMPORARY = re.compile(r"tmp\w{8}(\.\w+)?")
-_CACHES = re.compile(r"\.[^.].*|Caches|AppData")
 _STRENGTH = [PRIVATE, WATCHED, FOLDER, LISTED, SUSPECTED, NAMED]
 
 
@@ -45,6 +42,7 @@ class _Summary:
         self._world, self._label, self._trace = world, label, Trace()
         self._taken: dict[tuple[str, str], str] = {}
         self._replaced: set[str] = set()  # files and folders; what the run finds there afterwards is its own work
+        self._overwritten: dict[str, str] = {}  # files that it read first, with the looks at them as it wrote
         self._altered: dict[str, str] = {}  # files that Python opened to change, with their signatures then
         self._logs: set[str] = set()
         self._made: set[str] = set()  # folders
@@ -61,6 +59,8 @@ class _Summary:
             self._world.hide(subject)
         if kind in ("wrote", "removed"):
             self._replaced.add(subject)
+            if ("read", subject) in self._taken:
+                self._overwritten.setdefault(subject, detail)
         elif kind == "fetched":
             self._trace.fetches = True
         elif kind == "made":
@@ -99,7 +99,8 @@ class _Summary:
             self._scans[subject] = BOUNDED if now.bounded else "", mode
 
     def finish(self) -> Trace:
-        folders = [path for path in self._made | self._replaced if Path(path).is_dir() and not self._is_scratch(path)]
+        touched = self._made | self._replaced
+        folders = [path for path in touched if Path(path).is_dir() and not self._world.is_scratch(path)]
         for folder in folders:  # compiled code may have filled them
             for path in files_matching(folder).files if not _is_within(str(Path(folder).parent), self._made) else ():
                 self._look(path, _MISSING, PRIVATE)
@@ -108,6 +109,9 @@ class _Summary:
         for path in sorted(self._looks.keys() - written):
             if self._was_written(path):
                 written.add(path)
+        for path in filter(self._is_written_back, self._overwritten):
+            written.remove(path)
+            self._taken["read", path] = signature(path)
         for path in sorted(written):
             self._output(path)
         for (kind, subject), detail in self._taken.items():
@@ -115,19 +119,13 @@ class _Summary:
         for path in sorted(self._looks.keys() - written):
             self._suspected(path)
         for subject, (state, mode) in self._scans.items():
-            if not self._is_temporary(subject):
+            if not self._world.is_temporary(subject):
                 self._trace.inputs[f"{'folder' if mode == FOLDER else 'matches'} {self._world.name(subject)}"] = state
         return self._trace
 
-    def _is_temporary(self, path: str) -> bool:
-        return any(map(_TEMPORARY.fullmatch, Path(self._world.name(path)).parts))
-
-    def _is_scratch(self, path: str) -> bool:
-        """A temporary file, or one in the cache of a library."""
-        name = Path(self._world.name(path))
-        is_outside = not Path(path).is_relative_to(self._world.root)
-        is_cache = is_outside and any(map(_CACHES.fullmatch, name.parts))
-        return is_cache or self._is_temporary(path) or "__pycache__" in name.parts
+    def _is_written_back(self, path: str) -> bool:
+        """With the very bytes that the run had read, so that it is an input and no output."""
+        return self._overwritten[path] == f"{self._taken['read', path]},{self._world.contents(Path(path))}"
 
     def _was_written(self, path: str) -> bool:
         """By compiled code or another program. If the author may have saved it instead, the result is not reused."""
@@ -152,7 +150,7 @@ class _Summary:
         name = f"contents {self._world.name(path)}"
         state = self._trace.outputs[name] = self._world.contents(Path(path))
         is_log = path in self._logs and not _is_within(path, self._replaced)
-        if not (is_log or self._is_scratch(path)):
+        if not (is_log or self._world.is_scratch(path)):
             self._trace.products[name] = state
 
     def _input(self, kind: str, subject: str, detail: str, own: bool) -> None:
@@ -163,7 +161,7 @@ class _Summary:
             inputs[name] = world.state(name) or ""  # code that has gone to another folder may have come from the first
             return
         in_own_folder = _is_within(subject, self._made)
-        if in_own_folder and (self._is_temporary(subject) or not Path(subject).parent.exists()):
+        if in_own_folder and (world.is_temporary(subject) or not Path(subject).parent.exists()):
             return
         name = f"{'contents' if kind == 'read' else kind} {world.name(subject)}"
         if in_own_folder or (own and (detail == "missing" or self._looks.get(subject) == _MISSING)):
@@ -179,7 +177,7 @@ class _Summary:
         """A file that is as the run found it."""
         world, path, mode = self._world, Path(subject), self._modes[subject]
         writer, name = world.writers.of(path), world.name(path)
-        if mode in (WATCHED, PRIVATE) or f"contents {name}" in self._trace.inputs or self._is_temporary(subject):
+        if mode in (WATCHED, PRIVATE) or f"contents {name}" in self._trace.inputs or world.is_temporary(subject):
             return
         if writer and (writer.label == AUTHOR or (writer.state == LOG and path.suffix == ".log")):
             return

@@ -59,6 +59,10 @@ class Writers:
             self.refresh()
         return self._by_path.get(path)
 
+    def trials(self) -> list[Writer]:
+        self.refresh()
+        return [writer for writer in self._by_path.values() if writer.trial]
+
     def add(self, writer: Writer) -> None:
         if self.of(path := self._locate(writer.file)) != writer:
             self._by_path[path], self._changed = writer, True
