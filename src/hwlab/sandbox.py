@@ -2,10 +2,13 @@
 
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from hwlab.files import files_in
 
 if TYPE_CHECKING:
     from typst import Compiler
@@ -16,34 +19,46 @@ def font_folder(fonts: Sequence[Path]) -> dict[str, bytes]:
     return {f"fonts/{position:02}-{path.name}": path.read_bytes() for position, path in enumerate(fonts)}
 
 
-@contextmanager
-def typst_compiler(source: str, files: Mapping[str, bytes]) -> Iterator["Compiler"]:
-    """Its root holds nothing but these files. It sees no font outside their `fonts/`, and no installed package."""
-    with tempfile.TemporaryDirectory(prefix="hwlab-", ignore_cleanup_errors=True) as scratch:
-        _fill(Path(scratch), source, files)
-        yield _compiler(Path(scratch))
-
-
-class LastingCompiler:
-    """Like `typst_compiler`, but one that has set a document sets only what has changed in it the next time.
+class Sandbox:
+    """A compiler whose root holds nothing but the files that it is given. It sees no font outside their `fonts/`, and
+    no installed package. Once it has set a document, it sets only what has changed in it the next time.
 
     Its root is there only while it works, so a process that is killed while it waits leaves nothing behind.
     """
 
     def __init__(self) -> None:
         self._kept: tuple[dict[str, bytes], Path, Compiler] | None = None
+        self._turn = threading.Lock()
 
     @contextmanager
-    def __call__(self, source: str, files: Mapping[str, bytes]) -> Iterator["Compiler"]:
+    def compiler(self, source: str, files: Mapping[str, bytes]) -> Iterator["Compiler"]:
         fonts = {name: data for name, data in files.items() if name.startswith("fonts/")}
-        kept = self._kept if self._kept and self._kept[0] == fonts and _made_anew(self._kept[1]) else None
-        root = kept[1] if kept else Path(tempfile.mkdtemp(prefix="hwlab-"))
-        try:
-            _fill(root, source, files)
-            self._kept = kept or (fonts, root, _compiler(root))
-            yield self._kept[2]
-        finally:
-            shutil.rmtree(root, ignore_errors=True)
+        with self._turn:
+            kept = self._kept if self._kept and self._kept[0] == fonts and _made_anew(self._kept[1]) else None
+            root = kept[1] if kept else Path(tempfile.mkdtemp(prefix="hwlab-"))
+            try:
+                for name, data in {**files, "report.typ": source.encode()}.items():
+                    (root / name).parent.mkdir(parents=True, exist_ok=True)
+                    (root / name).write_bytes(data)
+                self._kept = kept or (fonts, root, _compiler(root))
+                yield self._kept[2]
+            finally:
+                shutil.rmtree(root, ignore_errors=True)
+
+    def rehearse(self, source: Path) -> None:
+        """Set what an earlier build wrote, with the files beside it."""
+        text = source.read_text("utf-8")
+        files = {name: path.read_bytes() for name, path in files_in(source.parent).items()}
+        with self.compiler(text, files) as compiler:
+            compiler.compile(format="pdf", timestamp=0)
+
+
+FOR_REPORTS = Sandbox()
+
+
+def typst_compiler(source: str, files: Mapping[str, bytes]) -> AbstractContextManager["Compiler"]:
+    """For one use."""
+    return Sandbox().compiler(source, files)
 
 
 def _made_anew(folder: Path) -> bool:
@@ -52,12 +67,6 @@ def _made_anew(folder: Path) -> bool:
     except OSError:
         return False
     return True
-
-
-def _fill(root: Path, source: str, files: Mapping[str, bytes]) -> None:
-    for name, data in {**files, "report.typ": source.encode()}.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(data)
 
 
 def _compiler(root: Path) -> "Compiler":

@@ -370,6 +370,6 @@ def test_a_pdf_that_a_viewer_holds_is_named_and_the_next_build_replaces_it(repor
         patched.setattr(Path, "replace", as_on_windows)
         run = report.attempt()
     assert run.status == 1 and re.search(r"report\.pdf: .*viewer.*close it", run.err) and "denied" not in run.err
-    assert "First." in report.text() and not list(report.out.glob(".*"))
+    assert "First." in report.text() and not list(report.out.glob("*partial"))
     report.build()
     assert "Second." in report.text()

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import psutil
 
@@ -68,7 +68,10 @@ class Running:
 
     def listening(self):
         family = psutil.Process(self.process.pid)
-        sockets = (found for member in (family, *family.children()) for found in member.net_connections())
+        sockets = []
+        for member in (family, *family.children()):
+            with suppress(psutil.NoSuchProcess):  # a spent builder
+                sockets += member.net_connections()
         return [tuple(found.laddr) for found in sockets if found.status == psutil.CONN_LISTEN]
 
 

@@ -10,14 +10,13 @@ from hwlab.engines.accessibility import shortcomings
 from hwlab.engines.protocol import Printed
 from hwlab.errors import BuildError, Diagnostic, Location, raise_all
 from hwlab.files import Snapshot, files_in
-from hwlab.sandbox import LastingCompiler
+from hwlab.sandbox import FOR_REPORTS
 from hwlab.writers.sources import Source, Sources
 from hwlab.writers.typst import SOURCE_MARK
 
 _PAGES = "query(<page-mark>).map(mark => (..mark.value, mark.location().page()))"
 _RULER = """#place(top, scope: "parent", float: true, layout(all => [#metadata(all.width.pt())<ruler>]))
 #layout(column => [#metadata((column.width.pt(), calc.min(column.height.pt(), 9999), text.size.pt()))<ruler>])"""
-_COMPILER = LastingCompiler()
 
 
 class TypstEngine:
@@ -54,7 +53,7 @@ def _measured(sources: Sources) -> Layout:
 
     layout = sources.materials.layout
     source = sources.typst_on(layout, _RULER)
-    with _COMPILER(source.text, source.files) as compiler:
+    with FOR_REPORTS.compiler(source.text, source.files) as compiler:
         try:
             width, column = json.loads(compiler.eval("query(<ruler>).map(mark => mark.value)"))
         except (typst.TypstError, RuntimeError, ValueError):
@@ -65,7 +64,7 @@ def _measured(sources: Sources) -> Layout:
 def _compile(source: Source, sources: Sources) -> Printed:
     import typst
 
-    with _COMPILER(source.text, source.files) as compiler:
+    with FOR_REPORTS.compiler(source.text, source.files) as compiler:
         try:
             pdf, warnings = compiler.compile_with_warnings(
                 format="pdf", timestamp=0, pdf_standards=["ua-1"] if sources.accessible else []

@@ -5,6 +5,7 @@ The heavy modules are imported inside the functions, after the ledger has had it
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ from hwlab.report.memory import Keeper, Memory
 from hwlab.report.options import Options
 from hwlab.report.outputs.cache import open_cache
 from hwlab.report.outputs.ledger import Ledger
+from hwlab.sandbox import FOR_REPORTS
 
 if TYPE_CHECKING:
     from hwlab.report.experiments.loading import Experiments
@@ -91,10 +93,15 @@ def build(options: Options, console: Console, audience: "Audience | None" = None
             console.say(f"Up to date: {keeper.snapshot.name(options.folder / record['pdf'])}")
             return 0
 
-        from hwlab.report.making import Making
-
         try:
-            made = Making(keeper, ledger, console, audience).from_earlier_answers()
+            with ThreadPoolExecutor(1) as background:  # which has ended before any step is forked
+                if not audience and (options.engine or keeper.project.engine) == "typst":
+                    # Typst sets the last source while the new one is made. If that fails, nothing is lost.
+                    folder = options.folder / "draft" if options.trial_reasons() else options.folder
+                    background.submit(FOR_REPORTS.rehearse, folder / options.named("typst/report.typ"))
+                from hwlab.report.making import Making
+
+                made = Making(keeper, ledger, console, audience).from_earlier_answers()
             if made is None:
                 keeper, ledger = begin()  # what that attempt read is no source of this one
                 made = Making(keeper, ledger, console, audience).with_code()
