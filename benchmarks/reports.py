@@ -35,6 +35,7 @@ class Contender:
 @contextmanager
 def contenders() -> Iterator[tuple[Contender, Contender]]:
     """This version, and the release."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # as in an installation, neither is compiled on each start
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(os.environ.get("HWLAB_BENCHMARK_FOLDER", temporary)).resolve()
         pair = Contender(Path(sys.executable), scratch / "now"), Contender(released_python(scratch), scratch / "then")
