@@ -22,7 +22,9 @@ from hwlab.preview.changes import Changes
 from hwlab.preview.events import Ended, Page, Started
 from hwlab.preview.state import PreviewState
 from hwlab.preview.version import Version
+from hwlab.report.console import Console
 from hwlab.report.options import Options
+from hwlab.report.run import build
 from previews import FILLER, TYPST, banner_text, in_panel, page_text, previewing, running, save_by_renaming, until
 
 
@@ -336,6 +338,19 @@ def test_a_file_is_noticed_when_it_first_appears(report, tmp_path, place):
         assert not next(ticks)
         path.write_text("1")
         until(lambda: next(ticks))
+
+
+def test_an_image_above_a_notebook_is_noticed_though_only_an_edit_of_prose_named_it(report):
+    options = Options(report.root / "hw", report.out, file="a.qmd")
+    for text in ("Text.", "![](../a.png)"):
+        report.write("hw/a.qmd", text)
+        assert build(options, Console()) == 0
+    changes = Changes(options)
+    changes.learn_sources()
+    with closing(changes.ticks()) as ticks:
+        next(ticks)
+        report.write("a.png", "new")
+        until(lambda: report.root / "a.png" in next(ticks))
 
 
 def test_under_quick_a_false_claim_does_not_hold_the_page_back():

@@ -85,8 +85,16 @@ class Making:
     def from_earlier_answers(self) -> Made | None:
         """None if they are not enough."""
         with suppress(Unanswered):
-            return self._make_files(self.earlier_sections())
+            made = self._make_files(self.earlier_sections())
+            self._add_to_watched()
+            return made
         return None
+
+    def _add_to_watched(self) -> None:
+        """An edit of the prose alone may name a new file, which `--watch` must learn of."""
+        known = self.keeper.store.note("sources").get("paths", [])
+        if (paths := sorted({*known, *map(str, self.project.snapshot.contents)})) != known:
+            self.keeper.store.write_note("sources", {"paths": paths})
 
     def with_code(self) -> Made:
         with loaded(self.keeper, self.manuscript) as experiments:
