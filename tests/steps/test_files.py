@@ -132,6 +132,8 @@ CARRIERS = {
     "a log that another step reads": """
     @step
     def writer(n):
+        import shutil
+        shutil.copy(HERE / "report.toml", "settings.txt")
         with open("x.txt", "a") as file:
             print(n, file=file)
     @step

@@ -21,7 +21,7 @@ def note_edits(world: World) -> None:
 def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
     """Of a run that has ended, even in failure."""
     world, step = plan.lookup.world, step_of(label)
-    may_differ = bool(plan.graph.inputs_behind([step]) & {"seed", *plan.settings}) and not outcome.fetches
+    may_differ = bool(plan.graph.inputs_behind([step]) & {"seed", *plan.settings})
     trial = may_differ and (plan.draft or plan.further)
     inherited = {name for name in outcome.outputs if _builds_on_a_trial(plan, name, outcome)}
     for path in _files(plan, outcome.inputs):
@@ -32,7 +32,8 @@ def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
         if name.endswith(".py") and certain:  # the build took it for the author's code
             plan.graph.importer.snapshot.contents.pop(world.path(name.partition(" ")[2]), None)
         left = state if name in outcome.products else LOG
-        is_trial = trial or name in inherited
+        may_be_fetched = outcome.fetches and left != LOG
+        is_trial = (trial and not may_be_fetched) or name in inherited
         world.writers.add(Writer(name.partition(" ")[2], label, left, plan.family(step), is_trial, certain))
     if outcome.outputs:
         world.writers.save(plan.lookup.store)
