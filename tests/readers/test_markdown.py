@@ -92,6 +92,11 @@ def test_a_doubt_gets_a_note_at_its_line(report, prose, shown, note):
     assert "demo.md:3: " in composed.notes and note in composed.notes
 
 
+def test_a_definition_that_is_meant_as_a_comment_gets_no_note(report):
+    composed = read(report, "First.\n\n[//]: # (aside)\n[comment]: <> (aside)\n[//]: # ()").compose()
+    assert "aside" not in composed.sketch and "demo.md" not in composed.notes
+
+
 @pytest.mark.parametrize(
     ("prose", "expected"),
     [

@@ -13,6 +13,8 @@ from hwlab.readers.markdown.reader import Reader
 
 
 def definition(reader: Reader, token: SyntaxTreeNode) -> list[Block]:
+    if token.meta["url"] in ("#", "") and token.meta["label"] in ("//", "comment"):
+        return []  # it is meant as a comment
     name = token.meta["id"]
     if name in reader.unused and reader.unused[name][1].cell != reader.where.cell:
         return []  # it serves its own cell

@@ -13,6 +13,7 @@ _TAG = r"\{\{-?\s(?s:.*?)\}\}|\{%-?\s(?s:.*?)%\}"
 _IN_PROSE = re.compile(
     rf"(?P<code>{CODE_SPAN})|{_TAG}|\\[a-zA-Z]+\{{#|\\<|<(?P<element>code|pre)\b(?s:.*?)</(?P=element)>"
     rf"|{_JINJAS}|(?P<html><!--(?s:.*?)-->)"
+    r"|(?m:^(?P<link>\[(?://|comment)\]: *(?:#|<>)) +[(\"'].*[)\"'] *$)"  # a link's definition, for want of a comment
 )
 _IN_CODE = re.compile(f"{RAW}|{_JINJAS}")
 _STILL_RUNS = re.compile(rf"(?P<comment>\{{#-?\s(?s:.*?)#\}})|{RAW}|{_TAG}")
@@ -54,6 +55,8 @@ class Comments:
             return self._jinja(typed)
         if found["html"] and not self._is_on_page(typed):
             return f"<!--{self._what_runs(typed)} -->"
+        if found["link"] and not (self._is_on_page(typed) or re.search(_TAG, typed)):
+            return f"{found['link']} ()"
         if (found["code"] or found["fence"]) and self._tags_in_code:
             return _IN_CODE.sub(lambda inner: self._jinja(inner[0]) if inner["jinja"] else inner[0], typed)
         return typed
