@@ -114,4 +114,6 @@ def test_a_notebook_of_1_1_builds_over_its_old_outputs(tmp_path):
     shutil.copytree(RELEASED / "1.1" / "lone-out", out)
     assert hwlab.results("sums.ipynb", out).outputs
     assert cli.main(["build", str(tmp_path / "hw" / "sums.ipynb")]) == 0
+    old = {path.name for path in (RELEASED / "1.1" / "lone-out").glob("cache/v1/entries/*")}
+    assert not any(b'"Transcript"' in path.read_bytes() for path in out.rglob("*") if path.name in old)
     assert missing(["A lone notebook", "total 6", "The total is 6."], " ".join(pdf_pages(out / "report.pdf"))) == []

@@ -60,7 +60,6 @@ class Ledger:
         """`hwlab` is `own_digest()`, if the caller has it."""
         self._options, self._snapshot, self._store = options, snapshot, Store(options.out)
         self._world = World(snapshot.root, options.out, digests=self._store.digests)
-        self._world.environment = {**self._world.environment, "MPLBACKEND": "agg"}
         self._submissions, self._drafts = options.note("submissions"), options.note("drafts")
         self._published: Path | None = None
         self._own = hwlab or own_digest()

@@ -48,6 +48,13 @@ def _read(path: Path) -> tuple[dict[str, Any], bytes] | None:
     return (json.loads(about), payload) if checksum == _checksum(about, io.BytesIO(payload)) else None
 
 
+def _is_obsolete(path: Path) -> bool:
+    """A result of release 1.0 or 1.1. No build reuses it, and it may hold the value of an environment variable."""
+    with path.open("rb") as file:
+        _, about = file.readline(), file.readline()
+    return b'"step": ' in about and b'"label": ' not in about
+
+
 def _write(path: Path, about: dict[str, Any], payload: bytes | Path) -> int:
     """Return the size of the payload, which may be too large to hold."""
     line = json.dumps(about).encode() + b"\n"
@@ -146,5 +153,5 @@ class Store:
         others = [(path.stat(), path) for path in entries if path.name not in keep]
         room = LIMIT
         for status, path in sorted(others, key=lambda item: -item[0].st_mtime_ns):
-            if (room := room - status.st_size) < 0:
+            if _is_obsolete(path) or (room := room - status.st_size) < 0:
                 path.unlink()
