@@ -92,7 +92,7 @@ def gaps_in(transcript: Transcript, uses: Collection[Use]) -> list[str]:
 def falls_in(gap: str, uses: dict[str, list[Use]]) -> bool:
     """Whether a tag now wants what the transcript lacks. `uses` is by name."""
     name, _, details = gap.partition(":")
-    changes, served = json.loads(details) if details else ([(0, False)], [])
+    changes, served = json.loads(details) if details else ([(0, False)], [])  # a store of 1.1 has only names
     for use in uses.get(name, ()):
         is_there = ([kept for cell, kept in changes if cell <= use.cell] or [changes[-1][1]])[-1]
         if not is_there and set(served).isdisjoint(use.keys()):
