@@ -1,6 +1,6 @@
 // The functions that the body calls. report.typ comes after them, and may define any of them anew.
 #let alert = rgb("#a30000")
-#let stretch = ((( "%.3f" % (1.29 * (layout.linestretch - 1)) )))em // what linestretch adds between lines
+#let line-stretch = ((( "%.3f" % (1.29 * (layout.linestretch - 1)) )))em // what linestretch adds between lines
 #let mono = "DejaVu Sans Mono"
 #let code-colours = (comment: "#666666", keyword: "#14457a", string: "#1a6b3c", literal: "#9a4a00", name: "#6b2a85")
 
@@ -36,13 +36,13 @@
 #let tones = (note: "#14457a", tip: "#1a6b3c", warning: "#9a4a00", caution: "#9a4a00", important: "#a30000")
 #let callout(tone, title, body) = {
   let colour = rgb(tones.at(tone))
-  block(width: 100%, spacing: 1.05em + stretch, inset: (left: 0.9em, y: 0.3em), stroke: (left: 2pt + colour), {
+  block(width: 100%, spacing: 1.05em + line-stretch, inset: (left: 0.9em, y: 0.3em), stroke: (left: 2pt + colour), {
     if title != none { block(below: 0.6em, sticky: true, text(fill: colour, strong(title))) }
     body
   })
 }
 #let tag(body) = text(style: "normal", body)
-#let displayed(body) = block(width: 100%, above: 0.85em + stretch / 2, below: 0.95em + stretch / 2, body)
+#let displayed(body) = block(width: 100%, above: 0.85em + line-stretch / 2, below: 0.95em + line-stretch / 2, body)
 // It stands here, or else at the top of a later page. Typst's own floats may go above their heading, or below the next.
 // At the top of this page it takes the same room as here, so the first layout tells which, and the pages stay as they are.
 #let floating(body) = context {
@@ -74,12 +74,12 @@
 
 #let items(marker, width, tight, bodies, side: right) = {
   set par(justify: false) if tight
-  set par(spacing: 0.48em + stretch) if tight
+  set par(spacing: 0.48em + line-stretch) if tight
   set text(hyphenate: false) if tight
   enum(
     numbering: count => box(width: width - 0.45em, align(side, text(style: "normal", marker(count)))),
     body-indent: 0.45em,
-    spacing: stretch + if tight { 0.49em } else { 0.84em },
+    spacing: line-stretch + if tight { 0.49em } else { 0.84em },
     tight: false,
     ..bodies,
   )
@@ -92,7 +92,7 @@
 #let lettered(markers, tight: false, ..bodies) = items(count => markers.at(count - 1), 2.1em, tight, bodies.pos(), side: left)
 #let works(numbered: true, ..entries) = {
   set text(size: 0.91em)
-  set par(justify: false, spacing: 0.5em + stretch)
+  set par(justify: false, spacing: 0.5em + line-stretch)
   if numbered {
     let width = calc.max(2em, 1.1em + 0.5em * str(entries.pos().len()).len())
     items(count => "[" + str(count) + "]", width, true, entries.pos(), side: left)
@@ -106,7 +106,7 @@
   block(width: 100%, below: 0.6em, sticky: true, align(center, strong[Abstract]))
   body
 })
-#let theorem(title, name, italic: true, body) = block(width: 100%, spacing: 1.05em + stretch, {
+#let theorem(title, name, italic: true, body) = block(width: 100%, spacing: 1.05em + line-stretch, {
   text(style: "normal", strong(title) + if name != none [ (#name)] + strong[.])
   [ ]
   set text(style: if italic { "italic" } else { "normal" })
@@ -126,7 +126,7 @@
   block(width: 100%, inset: (y: 0.35em), below: 0pt, sticky: true, stroke: (bottom: 0.4pt))[#strong[#title.] #caption]
   block(above: 0pt, inset: (y: 0.45em), for (count, (depth, words)) in lines.pos().enumerate(start: 1) {
     let number = box(width: 1.7em, align(right, text(size: 0.82em)[#count:]))
-    set par(spacing: 0.36em + stretch)
+    set par(spacing: 0.36em + line-stretch)
     par(hanging-indent: 3em + depth * 1.4em, number + h(0.5em + depth * 1.4em) + words)
   })
 })

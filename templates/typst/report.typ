@@ -4,7 +4,7 @@
 #set document(title: ((( document.title | quoted ))), author: ((( document.author | quoted ))), date: none)
 #set text(font: ("STIXGeneral", "DejaVu Serif"), size: ((( size(11) ))), lang: "((( layout.language )))", region: ((( layout.region | quoted if layout.region else "none" ))), ligatures: false, top-edge: 0.76em, bottom-edge: -0.24em)
 #set text(costs: (hyphenation: 200%))
-#set par(justify: true, leading: 0.29em + stretch, spacing: 0.84em + stretch)
+#set par(justify: true, leading: 0.29em + line-stretch, spacing: 0.84em + line-stretch)
 #set super(typographic: false, size: 0.72em, baseline: -0.36em)
 #set footnote.entry(separator: line(length: 100%, stroke: 0.4pt), indent: 0pt, gap: 0.4em)
 #show footnote.entry: set text(size: ((( size(9) ))), style: "normal", weight: "regular")
@@ -13,7 +13,7 @@
 
 #show heading: set par(justify: false, leading: 0.2em)
 #show heading: set text(size: ((( size(11) ))), hyphenate: false)
-#show heading: set block(above: 1.15em + stretch, below: 0.5em + stretch)
+#show heading: set block(above: 1.15em + line-stretch, below: 0.5em + line-stretch)
 #show heading.where(level: 1): set text(size: ((( size(17) ))))
 #show heading.where(level: 2): set text(size: ((( size(14) ))))
 #show heading.where(level: 3): set text(size: ((( size(12) ))))

@@ -1,12 +1,16 @@
 """Typst runs none of the author's text, reads only the build's files, and stands in where Pango is missing."""
 
+import json
+import re
 import string
 import sys
+from pathlib import Path
 
 import pypdf
 import pytest
+import typst
 
-from conftest import png, run_hwlab, squeezed
+from conftest import ROOT, png, run_hwlab, squeezed
 
 MARKUP = [
     *('#panic("x")', "#{1 + 1}", "]#[", "[", "$x^2$", "// gone", "/* gone */", "<label>", "@label", "`raw`", "*b*"),
@@ -60,8 +64,8 @@ def test_text_that_looks_like_typst_stays_text(report):
     assert (pdf.metadata.title, pdf.outline[0].title) == (text, f"1 {text}")
 
 
-def with_template(report, typst):
-    template = f'((* extends "hwlab/report.typ" *))((* block title *))\n{typst}\n((* endblock *))'
+def with_template(report, code):
+    template = f'((* extends "hwlab/report.typ" *))((* block title *))\n{code}\n((* endblock *))'
     report.make(toml='engine = "typst"').write("templates/typst/report.typ", template)
     return report
 
@@ -112,3 +116,10 @@ def test_typst_does_not_stand_in_for_a_look_that_was_chosen(report, without_pang
     report.make(toml=toml).write(own_file, "")
     run = report.attempt()
     assert run.status == 1 and "needs Pango" in run.err and "--engine typst" in run.err
+
+
+def test_no_name_of_the_templates_hides_one_that_formulas_call():
+    defined = re.findall(r"(?m)^#let ([\w-]+)", "".join(map(Path.read_text, (ROOT / "templates/typst").iterdir())))
+    question = b"#metadata(dictionary(math).keys())<names>"
+    of_maths = json.loads(typst.query(question, "<names>", field="value", one=True))
+    assert set(defined) & set(of_maths) == {"mono", "section"}  # which no formula is written with
