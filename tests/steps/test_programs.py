@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from hwlab.steps.tracing.scan import files_matching
 from programs import PIECES, try_program
 
 KINDS = random.Random(0).sample(sorted(PIECES), len(PIECES))
@@ -14,3 +15,7 @@ PROGRAMS = len(KINDS) // 3
 def test_an_incremental_build_equals_a_clean_one(tmp_path, seed):
     counts = try_program(tmp_path.resolve() / "program", seed, KINDS[seed::PROGRAMS])
     assert counts["felt"]
+
+
+def test_a_text_that_looks_like_a_pattern_reaches_no_file_of_the_kernel():
+    assert files_matching("/*/uptime").files == []

@@ -19,6 +19,7 @@ FOLDER_BOUND = 1_000  # in a folder that is only suspected as a whole
 PROSE = (".md", ".qmd", ".ipynb", ".bib", "report.toml")
 _LOGS = (".log", "log.txt", "nohup.out")
 _LITTER = frozenset({"__pycache__", "__MACOSX", "node_modules", "Thumbs.db", "desktop.ini"})
+_ENDLESS = ("/proc/", "/sys/")  # reading a file there may never end
 _MARKS = ("pyvenv.cfg", "conda-meta", "v1/entries")  # of environments, and of hwlab's store
 
 
@@ -30,7 +31,7 @@ class Scan(NamedTuple):
 def files_matching(pattern: str) -> Scan:
     head, deep, tail = pattern.partition("**")
     places = iglob(head.replace("[", "[[]"))  # noqa: PTH207
-    found = _bounded(_walk(places), NAMED_BOUND)
+    found = _bounded(_walk(place for place in places if not f"{place}/".startswith(_ENDLESS)), NAMED_BOUND)
     ending = os.path.basename(tail).replace("[", "[[]")  # noqa: PTH119
     files = [path for path in found.files if not deep or fnmatch(path, f"*{ending}")]
     return Scan(files, found.bounded)
