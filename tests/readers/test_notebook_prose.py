@@ -235,3 +235,8 @@ def test_each_engine_keeps_text_as_text(report, engine):
     report.write("a.qmd", TITLED + prose + "<center>Middle</center>\n\n" + fenced(f"#| echo: false\nprint({odd!r})"))
     assert cli.main(["build", str(report.root / "a.qmd"), "--engine", engine, "--out", str(report.out)]) == 0
     assert squeezed(f"A & B under gone H2O red Middle {odd}") in squeezed(pdf_pages(report.out / "report.pdf")[0])
+
+
+def test_a_price_does_not_take_the_dollar_of_the_next_formula(report):
+    found = composed(report, "a.ipynb", ipynb("Pay $6. 50% is\n$$ x $$", r"Pay $6. 50% of $\alpha$"))
+    assert found.sketch == r"Paragraph(Pay $6. 50% is)Display(x)Paragraph(Pay $6. 50% of Math(\alpha))"

@@ -11,7 +11,7 @@ from hwlab.readers.markdown.rules.pandoc import take_attributes
 
 _LOOKS_LIKE_A_BLOCK = re.compile(r"\n[ \t>]*(?:[-+*=#>|_`~:]|\d+[.)]|\(?[a-z]+[.)]|\[\^)|\$\$|\\\[|\\begin\{|<!--")
 _DOUBLY_ESCAPED = re.compile(r"\\\\(?:\((.+?)\\\\\)|\[(.+?)\\\\\])", re.DOTALL)
-_ANY_DOLLARS = re.compile(r"\$(?!\s*[\d.,]+[kKM]?[\s.,;)/-]+[^\W\d_]{2})((?:\\.|[^$`\\])+)\$(?!\w)")
+_ANY_DOLLARS = re.compile(r"\$(?!\s*[\d.,]+[kKM]?[\s.,;)/-]+[^\W\d_]{2})((?:\\.|[^$`\\])+)\$(?![\w$]|\\\w)")
 _LONGEST = 400  # lines that a span may run on for, beyond where its paragraph would end
 
 
