@@ -71,6 +71,20 @@ def test_hidden_code_is_not_given_away_by_a_traceback(report):
     )
 
 
+def test_what_a_plotting_call_returned_is_left_out(report):
+    values = [
+        "array([[<Axes: title={'center': 'x'}>, <Axes: >],\n       [<Axes: >, <Axes: >]],\n      dtype=object)",
+        "(array([1., 0.]),\n array([1. , 1.4, 1.8]),\n <BarContainer object of 2 artists>)",
+        "[<matplotlib.lines.Line2D at 0x1f>]",
+        "(0.93, <Axes: >)",
+        "[]",
+    ]
+    outputs = [{"output_type": "execute_result", "data": {"text/plain": value}} for value in values]
+    cell = ran(1, *outputs, shows(png=base64.b64encode(png()).decode()))
+    sketch = composed(report, "a.ipynb", ipynb(AS_SAVED, cell)).sketch
+    assert [value for value in values if value in sketch] == values[3:]
+
+
 def test_format_3_another_kernel_and_cleared_counts(report):
     old = {
         "cell_type": "code",
@@ -115,6 +129,9 @@ WIDGET = {"application/vnd.jupyter.widget-view+json": {}}
         ({"text/html": "<div id=a></div><script>draw()</script>", **NAME}, Unprintable("interactive output")),
         ({"text/html": "<video src=a.mp4>", **NAME}, Unprintable("video")),
         ({"text/html": "<input type=checkbox>SVC", "text/plain": "SVC()"}, Printed("SVC()", "value")),
+        ({"text/html": '<img><div class="anim-controls"><form>Loop</form></div>', **NAME}, Unprintable("animation")),
+        ({"image/png": "AAAA", "text/latex": "$x$"}, Marked("$x$", "latex")),
+        ({"text/html": "<pre>f</pre>", "text/latex": r"\begin{Verbatim}\PY{n}{f}"}, Marked("<pre>f</pre>", "html")),
         ({"text/plain": "<Pipe at 0x1f>"}, Printed("<Pipe at 0x1f>", "value")),
         ({**WIDGET, "text/plain": "  0%|     | 0/9 [00:00<?, ?it/s]"}, None),
         ({**WIDGET, "text/plain": "IntSlider(value=0)"}, Unprintable("widget")),

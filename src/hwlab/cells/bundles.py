@@ -24,7 +24,7 @@ _CHART = re.compile(r"application/vnd\.(plotly|vegalite|vega)\.v\d+[+.]json")
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _PROGRESS_BAR = re.compile(r"\d%\||\dit \[|Progress\(")
 _ONLY_A_NAME = re.compile(r"<[\w.]+( object)?( at 0x\w+)?>|alt\.\w+\(\.\.\.\)|")
-_TEX_TABLE = re.compile(r"\\begin\{(tabular|table|longtable)")
+_BETTER_AS_HTML = re.compile(r"\\begin\{(tabular|table|longtable|Verbatim)")
 
 _CONTROLS = re.compile(r"<(script|button)\b.*?</\1\s*>", re.IGNORECASE | re.DOTALL)
 _STYLE = re.compile(r"<style\b.*?</style\s*>", re.IGNORECASE | re.DOTALL)
@@ -32,6 +32,7 @@ _NEEDS_A_BROWSER = re.compile(r"<(iframe|video|audio|canvas|object|embed|svg|inp
 _EMBEDDED = re.compile(r"<(iframe|video|audio|canvas|object|svg)\b.*?</\1\s*>", re.IGNORECASE | re.DOTALL)
 _KINDS = {"video": "video", "audio": "sound", "iframe": "embedded page"}
 _FILE_CHOOSER = '<input type="file"'  # of Colab's files.upload()
+_ANIMATION = '<div class="anim-controls">'  # of matplotlib's to_jshtml()
 _ONE_SVG = re.compile(r"<svg\b(?!.*<svg).*</svg>", re.DOTALL)
 _SVG_NAMESPACE = 'xmlns="http://www.w3.org/2000/svg"'
 _CONTENT = re.compile(r"<(img|hr)\b|(^|>)\s*[^<\s]", re.IGNORECASE)
@@ -41,15 +42,18 @@ _PLOTLY_CALL = re.compile(r"""Plotly\.(?:newPlot|plot)\(\s*["'][^"']*["'],\s*(?=
 
 def output_of(data: Forms, metadata: Forms) -> Output | None:
     """None for what a browser would not show either, such as a script that loads a library."""
-    if picture := _picture(data, metadata) or _chart(data):
+    html, latex = _text(data, "text/html"), _text(data, "text/latex")
+    is_formula = latex.startswith("$")  # sympy adds a coarse picture of it
+    if not is_formula and (picture := _picture(data, metadata) or _chart(data)):
         return picture
     plain = as_on_a_terminal(_text(data, "text/plain"))
     if _WIDGET in data:  # its text is that of its first state, and may be wrong
         return None if _PROGRESS_BAR.search(plain) else Unprintable("widget")
     if markdown := _text(data, "text/markdown"):
         return Marked(markdown, "markdown")
-    html, latex = _text(data, "text/html"), _text(data, "text/latex")
-    if latex and not _TEX_TABLE.search(latex):
+    if _ANIMATION in html:
+        return Unprintable("animation")
+    if latex and not _BETTER_AS_HTML.search(latex):
         return Marked(latex, "latex")
     still = _CONTROLS.sub("", html)
     bare = _STYLE.sub("", still).strip()

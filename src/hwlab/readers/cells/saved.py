@@ -33,7 +33,9 @@ _FORMAT_3 = {
 }
 _ERRORS = ("error", "pyerr")
 _PART_OF_A_PLOT = re.compile(
-    r"[\[(]?(<(matplotlib\.|seaborn\.|mpl_toolkits\.|Axes|Figure |\w+Container ).*>,?\s*)+[\])]?"
+    r"(?=[^<]*<)"
+    r"(<(matplotlib\.|seaborn\.|mpl_toolkits\.|Axes|Figure |\w+Container ).*>|array\(|dtype=object|[][(),\s])++"
+    r"|\(array\([^<]*<(BarContainer object of \d+ artists|a list of \d+ \w+ objects)>\)"  # of hist()
     r"|Text\(-?[\d.]+, ?-?[\d.]+, ?u?'.*'\)"
 )
 _VALUE = re.compile(r"\{\{-?\s(?P<code>[^\n]*?)\s-?\}\}")
