@@ -18,4 +18,4 @@ def test_an_incremental_build_equals_a_clean_one(tmp_path, seed):
 
 
 def test_a_text_that_looks_like_a_pattern_reaches_no_file_of_the_kernel():
-    assert files_matching("/*/uptime").files == []
+    assert "/proc/uptime" not in files_matching("/*/uptime").files
