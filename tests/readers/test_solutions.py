@@ -43,6 +43,8 @@ def test_no_solution_stays_and_all_else_does(homework, suffix):
             "def f():\n    return ...\n...",
         ),
         ('""" # BEGIN PROMPT\nx = ...\n"""; # END PROMPT', "x = ..."),
+        ("for i in a:  # SOLUTION\n    f(i)\n    s = i  # SOLUTION\nelse:\n    g()\nh()", "...\nh()"),
+        ("if a:\n    x = 1  # SOLUTION\nelse:\n    x = 2", "if a:\n    x = ...\nelse:\n    x = 2"),
         ("# Solution\nx = 1", "# Solution\nx = 1"),
     ],
 )
@@ -61,6 +63,7 @@ def test_what_stands_in_place_of_marked_code(code, left):
         ("a.qmd", "::: solution\n$$\n:::\n$$\nx\n:::\n", 6),
         ("a.qmd", "A\n\n## Answer {.solution}\n\nx", 3),
         ("a.qmd", 'A\n<div class="solution">x</div>', 2),
+        ("a.qmd", "Why?\n\n**SOLUTION:** Because.", 3),
         ("a.md", "A\n{% solution %}\nx", 2),
         ("a.md", "A\n=== END SOLUTION ===", 2),
         ("a.md", "A\n`{% solution %}x{% endsolution %}`", 2),
@@ -72,6 +75,26 @@ def test_a_solution_without_a_clear_start_and_end_is_refused(name, text, line):
     with pytest.raises(BuildError) as caught:
         stripped(name, text)
     assert str(caught.value).startswith(f"{name}:{line}: ")
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "tags"),
+    [
+        ("code", "secret", ["Solution"]),
+        ("code", "secret", ["exercise_solutions"]),
+        ("code", "#| tags:\n#|   - a\n#|   - solution\nsecret", []),
+        ("markdown", "**Solution:** secret", []),
+        ("markdown", "::: solutions\nsecret\n:::", []),
+        ("markdown", "::: solution\n[a][B][^c]\n:::\n\n[b]: secret\n\n[^c]: [d]\n\n[d]: secret", []),
+    ],
+)
+def test_other_spellings_of_a_solution_and_its_links_go_too(kind, source, tags):
+    cells = [
+        {"cell_type": kind, "source": source, "metadata": {"tags": tags}},
+        {"cell_type": "markdown", "source": "See [e]: it.\n\n[e]: public", "metadata": {"tags": ["resolution"]}},
+    ]
+    left = stripped("a.ipynb", json.dumps({"cells": cells}))
+    assert "secret" not in left and "public" in left
 
 
 def test_otters_cells():

@@ -75,7 +75,7 @@ def _margin(line: str) -> str:
 
 
 def _without_marked_lines(lines: list[str]) -> list[str]:
-    """`x = 1  # SOLUTION` becomes `x = ...`, however many lines the statement has."""
+    """`x = 1  # SOLUTION` becomes `x = ...`, however many lines the statement has. A `for` goes with its body."""
     marked = {at: found for at, line in enumerate(lines) if (found := _marks_statement(line))}
     if not marked:
         return lines
@@ -83,7 +83,13 @@ def _without_marked_lines(lines: list[str]) -> list[str]:
     kept: list[str | None] = list(lines)
     for at, found in marked.items():
         rows = next((rows for rows in statements if at in rows), range(at, at + 1))
+        if kept[rows.start] is None:
+            continue
         margin = _margin(lines[rows.start])
+        for later in (later for later in statements if later.start > at):
+            if not re.match(rf"{margin}([ \t]|(elif|else|except|finally)\b)", lines[later.start]):
+                break
+            rows = range(rows.start, later.stop)
         start = _KEPT_START.match(lines[rows.start], len(margin))
         kept[rows.start : rows.stop] = [None] * len(rows)
         if not (found[1] or found[2]):

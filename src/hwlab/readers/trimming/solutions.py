@@ -33,17 +33,22 @@ _TOKEN = re.compile(
 )
 _SPAN = re.compile(rf"{CODE_SPAN}|!?\[{_BRACKETED}\](?:\([^)\n]*\))?\{{(?P<attributes>[^{{}}\n]*)\}}")
 _LEFT_OVER = re.compile(
-    rf"{RAW}|{CODE_SPAN}|(?P<found>\{{(?![{{%#]\s)(?:[^{{}}\n]*[\s,])?\.solution[\s,}}]"
-    r"""|<\w[^<>]*\bclass\s*=\s*["']?(?:[^"'<>]*\s)?solution[\s"'>])"""
+    rf"{RAW}|{CODE_SPAN}|(?P<found>\{{(?![{{%#]\s)(?:[^{{}}\n]*[\s,])?\.(?i:solutions?)[\s,}}]"
+    r"|(?<=\n)\*\*SOLUTION:?\*\*:?[ \t]*\w"
+    r"""|<\w[^<>]*\bclass\s*=\s*["']?(?:[^"'<>]*\s)?(?i:solutions?)[\s"'>])"""
 )
 _ANY_TAG = re.compile(rf"{RAW}|(?P<found>\{{%-?\s*solution\b)")
-_BY_OPTION = re.compile(r"(?m)^\W*#\| *(tags|classes):.*\bsolution\b")
+_BY_OPTION = re.compile(r"(?im)^\W*#\| *(tags|classes):(.*\n\W*#\| *-)*.*(?<![a-z])solution")
+_TAG = re.compile(r"(?i)(?<![a-z])solution")
 _SPACE = re.compile(r"""\bspace\s*=\s*("[^"]*"|'[^']*'|[^\s,]+)""")
 _LENGTH = re.compile(r"(\d+\.?\d*|\.\d+) ?(in|cm|mm|pt|em)")
-_NOTE = r"(?m)^\[\^{}\]:.*(?:\n(?!\[\^|[ \t]*$).*|\n\s*\n(?: {{4}}|\t).*)*"
+_CALL = re.compile(r"(?m)^ {0,3}\[[^\[\]\n]+\]:|\[([^\[\]\n]+)\]")  # a definition gives no name
+_LINK = r"""(?im)^ {{0,3}}\[{}\]:\s*\S.*(?:\n[ \t]+["'(].*)?"""
+_NOTE = r"(?m)^\[{}\]:.*(?:\n(?!\[\^|[ \t]*$).*|\n\s*\n(?: {{4}}|\t).*)*"
 
 # Otter gives these a raw cell each.
 _OTTERS_EDGE = re.compile(r"(?i)\s*(?:```otter\s*)?#\s*(BEGIN|END) (SOLUTION|TESTS)\s*(?:```\s*)?")
+_OTTERS_ANSWER = re.compile(r"\s*(\*\*SOLUTION|(?i:(\*\*|<strong>)solution:?(\*\*|</strong>)))")
 _OTTERS_SETTINGS = re.compile(
     r"(?i)\s*(?:```\w*\s*)?#\s*((BEGIN|END) (QUESTION|PROMPT)|ASSIGNMENT CONFIG)[ \t]*$", re.M
 )
@@ -51,7 +56,9 @@ _NOT_FOR_STUDENTS = re.compile(r"(?i)\s*(##?\s*hidden test|##\s*ignore)\s*#*[ \t
 
 
 def is_solution(attributes: Attributes) -> bool:
-    return "solution" in map(str.lower, attributes.classes) or attributes.label.startswith("sol-")
+    return any(word.lower() in ("solution", "solutions") for word in attributes.classes) or attributes.label.startswith(
+        "sol-"
+    )
 
 
 @dataclass
@@ -213,9 +220,10 @@ def _place(cell: SourceCell, offset: int) -> Location:
 def _is_answer(cell: SourceCell) -> bool:
     """Whether the cell as a whole is marked as one."""
     by_nbgrader = (cell.metadata.get("nbgrader") or {}).get("solution")
-    by_otter = cell.origin.cell and cell.text.lstrip().startswith("**SOLUTION")
+    by_otter = cell.origin.cell and _OTTERS_ANSWER.match(cell.text)
     by_option = cell.kind == "code" and _BY_OPTION.search(cell.text)
-    return bool(by_nbgrader or by_otter or by_option or "solution" in (cell.metadata.get("tags") or ()))
+    by_tag = _TAG.search(str(cell.metadata.get("tags")))
+    return bool(by_nbgrader or by_otter or by_option or by_tag)
 
 
 def refuse_tags(text: str, first: Location) -> None:
@@ -231,14 +239,14 @@ def _refuse_any(pattern: re.Pattern[str], text: str, first: Location) -> None:
 
 
 def _without_orphaned_notes(before: list[SourceCell], after: list[SourceCell]) -> list[SourceCell]:
-    """A footnote to a solution is part of it, wherever it is defined."""
+    """A footnote to a solution, or the address of a link in it, is part of it wherever it is defined."""
 
     def called(cells: list[SourceCell]) -> set[str]:
-        return {
-            name for cell in cells if cell.kind != "code" for name in re.findall(r"\[\^([^\]\s]+)\](?!:)", cell.text)
-        }
+        names = (name for cell in cells if cell.kind != "code" for name in _CALL.findall(cell.text))
+        return {name if name.startswith("^") else name.lower() for name in names if name}
 
-    for name in called(before) - called(after):
-        note = re.compile(_NOTE.format(re.escape(name)))
+    stripped, orphans = after, called(before) - called(after)
+    for name in orphans:
+        note = re.compile((_NOTE if name.startswith("^") else _LINK).format(re.escape(name)))
         after = [replace(cell, text=note.sub(lambda found: "\n" * found[0].count("\n"), cell.text)) for cell in after]
-    return after
+    return _without_orphaned_notes(stripped, after) if orphans else after
