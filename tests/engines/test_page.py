@@ -100,6 +100,8 @@ def test_code_goes_to_an_appendix_by_question(report):
     assert sketch(composed.document.main) == "Heading(1 Sums)Listing(kept)List((a)(Paragraph(Ask.)))Heading(2 None)"
     listed = "Heading(Appendix A: Code)Heading(Code for 1 Sums)Listing(one)Heading(Code for 1(a))Listing(two)"
     assert sketch(composed.document.appendices) == listed
+    report.make("# Sums\n\n## (a)\n\n```c\none\n```", toml="code_appendix = true")
+    assert "Heading(Code for Sums, (a))" in sketch(report.compose().document.appendices)
 
 
 def test_a_copied_page_says_which_settings_it_passes_over(report):

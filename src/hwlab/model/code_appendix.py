@@ -28,11 +28,16 @@ def code_appendix(blocks: list[Block], count_sections: bool) -> list[Block]:
     listed: list[Block] = []
     part: list[Inline] = []
     title: list[Inline] = []  # of the present question, until it has had its heading
+    above: list[tuple[int, list[Inline]]] = []  # levels and titles, since "(a)" alone does not say of what
     for node in tree.walk(changed(blocks, changes)):
         if isinstance(node, tree.Part):
             part, title = [*node.children, Text(", ")] if node.name else [], list(node.children)
+            above = []
         elif isinstance(node, tree.Heading):
-            title = [*part, *_own_words(node)]
+            above = [(level, words) for level, words in above if level < node.level]
+            lead = [*above[-1][1], Text(", ")] if above and not node.number else part
+            title = [*lead, *_own_words(node)]
+            above.append((node.level, title))
         elif isinstance(node, tree.Item) and node.serial:
             title = [*part, Text(numbers[node.serial])]
         elif isinstance(node, tree.Listing) and _is_code(node):
