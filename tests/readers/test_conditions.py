@@ -73,6 +73,14 @@ def test_nothing_of_a_hidden_block_reaches_any_output(report):
     assert "secret" not in (found.latex.text + found.typst.text + found.html.decode()).lower()
 
 
+def test_a_claim_in_a_hidden_span_is_not_checked_but_one_beside_it_is(report):
+    hidden = "[{% claim x > 2 %}high{% endclaim %}]{.content-hidden} "
+    shown = "{% claim x > 3 %}high{% endclaim %} [so]{.solution}"
+    found = composed(report, "a.qmd", FRONT + fenced("x = 1") + f"\n\n{hidden}{shown}{hidden}")
+    assert len(found.false) == 1 and "solution" not in found.notes
+    assert not composed(report, "a.qmd", FRONT + fenced("x = 1") + f"\n\n{hidden}").false
+
+
 def test_a_hidden_block_ends_where_it_was_meant_to_or_is_refused(report):
     text = "::: {.content-hidden}\n<!--\n:::\n-->\nsecret\n:::\n\n<table><tr hidden><td>secret<tr><td>a</table>"
     assert "secret" not in words(composed(report, "a.qmd", text))

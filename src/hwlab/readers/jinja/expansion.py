@@ -57,6 +57,7 @@ class Expansion:
         self.place, self.surroundings, self.findings = place, surroundings, findings
         self.inserts = Inserts()
         self.claims: list[Claim] = []
+        self.tracers: list[int] | None = None  # if asked for, an empty insert at the start of each claim
         self.tables: list[tuple[Shown, set[str]]] = []  # each with the names behind it
         self.computed: list[tuple[Computed, int | None]] = []  # each with its place among the inserts, if it has one
         self._compared: list[str] = []
@@ -117,6 +118,9 @@ class Expansion:
 
         key = (where.file, tag, sum(claim.key[1] == tag for claim in self.claims))
         self.claims.append(Claim(key, where, set(names), bool(holds), values, sentence))
+        if self.tracers is not None:
+            self.tracers.append(len(self.inserts.inline))
+            return self.inserts.add(tree.Text("")) + Markup(body)
         return Markup(body if holds else _marked_false(body))
 
     def block(

@@ -46,6 +46,7 @@ class Inserts:
     inline: list[Insert] = field(default_factory=list)
     blocks: list[Pending] = field(default_factory=list)
     shown: set[int] = field(default_factory=set)  # those of `inline` that have reached the page
+    hidden: set[int] = field(default_factory=set)  # and those that a condition has kept from it
 
     def add(self, insert: Insert) -> Markup:
         self.inline.append(insert)

@@ -143,6 +143,9 @@ class Prose:
             text = self._expand_guarded(values, expansion)
         read = read_section(self.source, text, expansion.inserts, surroundings, findings)
         claims = [claim for claim in expansion.claims if claim.where not in read.hidden]
+        if claims and read.has_hidden and not findings.faults:
+            hidden = self._hidden_claims(values, surroundings)
+            claims = [claim for claim in claims if claim.key not in hidden]
         tables = [(shown, names) for shown, names in expansion.tables if shown.where not in read.hidden]
         shown = expansion.inserts.shown
         computed = [
@@ -151,6 +154,14 @@ class Prose:
         behind = {names: frozenset(self.names_behind(names)) for names in {one.names for one in computed}}
         computed = [replace(one, names=behind[one.names]) for one in computed]
         return Reading(read.blocks, read.macros, claims, tables, computed)
+
+    def _hidden_claims(self, values: Mapping[str, Any], surroundings: Surroundings) -> set[object]:
+        """Their keys. A span shares its line with other words, so this takes a reading that traces each claim."""
+        expansion = Expansion(self.place, surroundings, Findings())
+        expansion.tracers = []
+        read_section(self.source, self._expand_guarded(values, expansion), expansion.inserts, surroundings, Findings())
+        hidden = expansion.inserts.hidden - expansion.inserts.shown
+        return {claim.key for claim, at in zip(expansion.claims, expansion.tracers, strict=True) if at in hidden}
 
     def _expand_guarded(self, values: Mapping[str, Any], expansion: Expansion) -> str:
         try:

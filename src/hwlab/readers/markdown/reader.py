@@ -59,6 +59,7 @@ class Reader:
         self.false_claims = 0  # that the present words lie in
         self.hiding = False  # whether what is being read will be dropped
         self.macros: list[Macro] = []
+        self.has_hidden = False
         self.hidden_macros: list[Macro] = []
         self.hidden_lines: set[int] = set()
         self.table_notes: dict[int, list[str]] = {}  # by row
@@ -87,8 +88,7 @@ class Reader:
         self.row = token.map[0] if token.map else self.row
 
     def insert(self, index: int) -> Insert:
-        if not self.hiding:
-            self.inserts.shown.add(index)
+        (self.inserts.hidden if self.hiding else self.inserts.shown).add(index)
         return self.inserts.inline[index]
 
     def placed(self, node: tree.Kind) -> tree.Kind:
@@ -141,8 +141,11 @@ class Reader:
     def unless_hidden(self, attributes: Attributes, read: Callable[[], list[tree.Kind]]) -> list[tree.Kind]:
         """What is hidden is read all the same, so that the footnotes and the links that it uses count as used."""
         self._expect_to_take(attributes)
+        if attributes.take_class("solution"):  # which a handout has acted on by now
+            attributes.take("space")
         if not self.is_hidden(attributes):
             return read()
+        self.has_hidden = True
         attributes.take_rest()
         kept = self.hiding, self.findings, self.macros, self.anchors, self.unused, self.footnotes
         self.hiding, self.findings, self.macros = True, Findings(), self.hidden_macros

@@ -68,6 +68,7 @@ class Section:
     blocks: list[Block]
     macros: list[Macro]
     hidden: set[Location]  # the lines of the blocks that conditions have hidden
+    has_hidden: bool  # anything, if only a span
 
 
 def read_section(
@@ -84,7 +85,8 @@ def read_section(
             findings.note(message, where)
     reader.report_left_over()
     _mark_lenient(read, source.dialect)
-    return Section(read, formulas.needed_macros(reader, read), set(map(source.place, reader.hidden_lines)))
+    hidden = set(map(source.place, reader.hidden_lines))
+    return Section(read, formulas.needed_macros(reader, read), hidden, reader.has_hidden)
 
 
 def _mark_lenient(nodes: list[Block] | list[Inline], dialect: Dialect) -> None:
