@@ -336,7 +336,7 @@ def test_one_build_names_every_fault_of_the_values(report):
         ('bibliography = "gone.bib"', "4: bibliography names the file 'gone.bib', which is missing"),
         ('fonts = [\n"gone.ttf"]', "5: fonts names the file 'gone.ttf', which is missing"),
         ('floats = "yes"', "4: floats must be true or false"),
-        ('appendices = ["gone"]', "4: the section 'gone' has no file"),
+        ('appendices = ["lost", "gone"]', "4: the section 'gone' has no file"),
         ('abstract = """\nFine.\n$\\\\nope$\n"""', r"6: unknown TeX command \nope"),
     ],
 )

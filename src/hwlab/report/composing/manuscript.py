@@ -7,7 +7,7 @@ from functools import partial
 
 from hwlab.cells.program import Program
 from hwlab.config import Project, Section
-from hwlab.errors import BuildError, Diagnostic, Findings, Location, UsageError, raise_all, suggestion
+from hwlab.errors import Diagnostic, Findings, Location, UsageError, raise_all, suggestion
 from hwlab.files import digest
 from hwlab.readers.dialects import MARKDOWN
 from hwlab.readers.files.front_matter import Keys
@@ -32,11 +32,13 @@ def chosen_sections(project: Project, options: Options) -> list[Section]:
     for name in options.only:
         if name not in (names := [section.name for section in sections]):
             raise UsageError(f"unknown section {name!r}{suggestion(name, names)}")
+    findings = Findings()
     for section in sections:
         if project.snapshot.read(section.prose) is None:
             others = (path.stem for path in section.prose.parent.glob("*.md"))
             message = f"the section {section.name!r} has no file {project.snapshot.name(section.prose)}"
-            raise BuildError(message + suggestion(section.name, others), project.where(section.name))
+            findings.fault(message + suggestion(section.name, others), project.where(section.name))
+    findings.raise_faults()
     for section in project.sections if options.no_execute and not project.lone else ():
         if project.has_code(section):
             where = Location(project.snapshot.name(section.code))
