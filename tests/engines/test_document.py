@@ -224,6 +224,14 @@ def test_a_tex_error_names_the_prose_file(report):
     assert "demo.md:3: TeX failed" in run.err and "Undefined control sequence" in run.err
 
 
+@needs_tex
+def test_a_notebooks_formula_that_tex_refuses_too_does_not_cost_the_pdf(report):
+    report.write("a.qmd", "Fine: $y$, $x^2^3$ and\n\n$$\n\\nosuch a\n\n+ b\n$$\n")
+    done = run_hwlab("build", "a.qmd", "--engine", "latex", cwd=report.root)
+    assert done.returncode == 0 and "a.qmd:1: two superscripts" in done.stderr
+    assert "nosuch" in pdf_pages(report.root / "build/a/report.pdf")[0]
+
+
 def test_a_project_overrides_templates_and_css_but_fetches_nothing(report):
     report.make().write(
         "templates/html/report.html", '{% extends "hwlab/report.html" %}{% block title %}Own title{% endblock %}'

@@ -13,6 +13,7 @@ from pathlib import Path
 from hwlab.config.layout import Layout
 from hwlab.engines.protocol import Printed
 from hwlab.errors import BuildError, Diagnostic, Findings, Location, raise_all
+from hwlab.model.tree import Display, Math
 from hwlab.writers.latex import SOURCE_MARK
 from hwlab.writers.sources import Source, Sources
 
@@ -45,8 +46,13 @@ class TexEngine:
         _command()
 
     def measure(self, sources: Sources) -> None:
+        layout = sources.materials.layout
         if sources.has_own_page("latex", "report.tex"):
-            sources.latex = sources.latex_on(_measured(sources))
+            layout = _measured(sources)
+            sources.latex = sources.latex_on(layout)
+        if _fails_with_doubtful_formulas(sources):
+            sources.materials = replace(sources.materials, tex_failed=True)
+            sources.latex = sources.latex_on(layout)
 
     def prepare(self, sources: Sources) -> Callable[[], Printed]:
         complaints = [replace(found, hint="the other engines can") for found in sources.latex.complaints]
@@ -85,6 +91,15 @@ def _measured(sources: Sources) -> Layout:
     *lengths, size = map(float, found.groups())
     width, column, height = (length * _POINTS for length in lengths)
     return layout.measured(width, column, height, size)
+
+
+def _fails_with_doubtful_formulas(sources: Sources) -> bool:
+    """Those of a notebook that hwlab refuses. TeX may know them, but they must not cost the PDF."""
+    formulas = (node for node in sources.document.nodes if isinstance(node, Math | Display) and node.lenient)
+    if not any(node.formula in sources.materials.only_for_tex for node in formulas):
+        return False
+    with _run(sources.latex) as (_, run):
+        return run.returncode != 0
 
 
 def _compile(sources: Sources, notes: list[Diagnostic]) -> Printed:

@@ -214,12 +214,14 @@ class LatexWriter(Writer):
         return rf"\protect\footnotemark[{node.number}]"
 
     def _formula(self, node: tree.Math | tree.Display, labels: list[str]) -> str:
+        is_doubtful = node.formula in self.materials.only_for_tex and node.lenient  # it has had its note
         try:
-            return self.materials.maths.latex(node.formula, partial(self._escape, where=node.where), labels)
+            if not (is_doubtful and self.materials.tex_failed):
+                return self.materials.maths.latex(node.formula, partial(self._escape, where=node.where), labels)
         except maths.MathsError as error:
-            if node.formula in self.materials.only_for_tex and node.lenient:  # it has had its note
-                return rf"\texttt{{{self._words(node.formula.readable, node.where)}}}"
-            raise BuildError(str(error), node.where) from None
+            if not is_doubtful:
+                raise BuildError(str(error), node.where) from None
+        return rf"\texttt{{{self._words(node.formula.readable, node.where)}}}"
 
     def math(self, node: tree.Math) -> str:
         return self._formula(node, [])

@@ -23,6 +23,7 @@ class Materials:
     maths: Typesetter
     layout: Layout
     only_for_tex: set[Formula] = field(default_factory=set)  # TeX is the engine; the other writers show their source
+    tex_failed: bool = False  # with those in the document, so LaTeX too shows the source of a notebook's
     _panels: dict[tuple[tree.Table, float], list[Panel]] = field(default_factory=dict)
 
     def on(self, layout: Layout) -> "Materials":

@@ -87,7 +87,8 @@ def check_formulas(nodes: Iterable[tree.Node], maths: Typesetter, engine: str, f
             where = node.where.below(error.line)
             message = f"{error}, in ${node.formula.readable[:120]}$"
             if engine == "latex":
-                findings.note(f"{message}; it is left to TeX, and report.html shows its source", where)
+                also = ", as does the PDF if TeX fails" if node.lenient else ""
+                findings.note(f"{message}; it is left to TeX, and report.html shows its source{also}", where)
             elif node.lenient:
                 findings.note(f"{message}; its source is shown", where)
             else:
