@@ -7,7 +7,7 @@ The names in `__all__` are the public interface; every other module is private. 
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
 
 _HOMES = {
     "AdaGrad": "hwlab.learn.adagrad",
