@@ -97,6 +97,13 @@ def test_other_spellings_of_a_solution_and_its_links_go_too(kind, source, tags):
     assert "secret" not in left and "public" in left
 
 
+def test_the_students_front_matter_has_no_comments():
+    text = b"---\ntitle: 'Set #2'  # secret\n# secret\ndate: 2020-01-02\n---\n\n# One"
+    written = for_students(Path("a.qmd"), "a.qmd", text, lambda _: False, Comments(str, tags_in_code=False))
+    sources = ["".join(cell["source"]) for cell in json.loads(written)["cells"]]
+    assert sources == ["---\ntitle: 'Set #2'\ndate: 2020-01-02\n---", "# One"]
+
+
 def test_otters_cells():
     cells = [
         ("raw", "# BEGIN QUESTION\nname: q1"),

@@ -62,6 +62,14 @@ def test_nothing_in_a_handout_holds_a_solution(tmp_path_factory, suffix, data):
     assert "NameError" not in page and not any(cell.get("outputs") for cell in json.loads(notebook)["cells"])
 
 
+def test_a_handout_has_only_the_macros_that_it_uses(report):
+    macros = "[macros]\nanswer = '42'\ninner = 'x'\ngiven = '\\inner^2'"
+    report.make("| A |\n| - |\n| $\\given$ |\n\n{% solution %}$\\answer${% endsolution %}", toml=macros)
+    report.build("--handout", "--engine", "typst")
+    source = report.read("handout/latex/report.tex")
+    assert r"{\answer}" not in source and r"{\inner}" in source
+
+
 def test_a_handout_and_a_profile_leave_the_ordinary_build_alone(report):
     report.make(PROSE, STEPS, 'engine = "typst"').build()
     assert "Solution." in report.text() and SECRET in report.text() and "hint" not in report.text()

@@ -105,9 +105,9 @@ def _without_definitions(reader: Reader, tex: str) -> str:
     return tex
 
 
-def needed_macros(reader: Reader, blocks: list[tree.Block]) -> list[Macro]:
-    """One that is defined in a hidden block holds, as in Quarto, but is kept only if the page needs it."""
-    macros, waiting = list(reader.macros), list(reader.hidden_macros)
+def needed_macros(shown: list[Macro], waiting: list[Macro], blocks: list[tree.Block]) -> list[Macro]:
+    """One that waits, as in a hidden block, holds as it does in Quarto, but is kept only if the page needs it."""
+    macros = list(shown)
     nodes = tree.walk(blocks if waiting else [])
     formulas = " ".join(node.formula.readable for node in nodes if isinstance(node, tree.Math | tree.Display))
     while waiting:

@@ -86,7 +86,8 @@ def read_section(
     reader.report_left_over()
     _mark_lenient(read, source.dialect)
     hidden = set(map(source.place, reader.hidden_lines))
-    return Section(read, formulas.needed_macros(reader, read), hidden, reader.has_hidden)
+    macros = formulas.needed_macros(reader.macros, reader.hidden_macros, read)
+    return Section(read, macros, hidden, reader.has_hidden)
 
 
 def _mark_lenient(nodes: list[Block] | list[Inline], dialect: Dialect) -> None:

@@ -20,7 +20,7 @@ from hwlab.resources import PACKAGE
 
 _FOR_GRADING = ("nbgrader", "deletable", "editable")  # of a cell's metadata
 _EMPTY_COMMENT = re.compile(r"(?m)^(<!-- -->|\{#\s*#\})[ \t]*$")
-_FRONT_MATTER = re.compile(r"(?ms)\s*---.*?^(---|\.\.\.)[ \t]*$")
+_FRONT_MATTER = re.compile(r"(?ms)\s*---(.*?)^(---|\.\.\.)[ \t]*$")
 
 
 def _decoded(data: bytes) -> str:
@@ -54,9 +54,21 @@ def for_students(
         if cell.kind == "code":
             cells.append(cell)
         elif not is_removed(cell):
-            shown = replace(cell, text=_EMPTY_COMMENT.sub("", comments.emptied(cell.text)))
+            text = cell.text if cells else _without_yaml_comments(cell.text)
+            shown = replace(cell, text=_EMPTY_COMMENT.sub("", comments.emptied(text)))
             cells += _cells_of_qmd(shown) if path.suffix.lower() == ".qmd" else [shown]
     return to_ipynb([replace(cell, text=cell.text.strip("\n")) for cell in cells if cell.text.strip()], _FOR_GRADING)
+
+
+def _without_yaml_comments(text: str) -> str:
+    import yaml  # a report without front matter does not wait for it
+
+    front = _FRONT_MATTER.match(text) if has_front_matter(text) else None
+    if not front or "#" not in front[1]:
+        return text
+    keys = yaml.compose(front[1], yaml.SafeLoader)
+    written = yaml.serialize(keys, allow_unicode=True) if keys else ""
+    return f"---\n{written}---{text[front.end() :]}"
 
 
 def _with_includes(cell: SourceCell, path: Path) -> SourceCell:

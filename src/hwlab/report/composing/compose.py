@@ -1,11 +1,12 @@
 """From the sections' trees to the document."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 from hwlab.config import Author, Section
-from hwlab.errors import Diagnostic, Findings
+from hwlab.errors import CONFIGURATION, Diagnostic, Findings
 from hwlab.model.document import Document
 from hwlab.readers.jinja.computed import Computed
+from hwlab.readers.markdown.formulas import needed_macros
 from hwlab.report.composing.checking import gather_macros, normalised
 from hwlab.report.composing.manuscript import ABSTRACT
 from hwlab.report.composing.passes import PASSES, Context
@@ -51,6 +52,8 @@ def compose(sections: Sections, engine: str, replicated: list[Section]) -> Compo
     for apply in PASSES:
         document = apply(document, context)
     findings.raise_faults()
+    if sections.keeper.options.handout:
+        document = _without_unused_macros(document)
     listed = sorted({module for tree in trees.values() for _, module in tree.listings.values()})
     computed = [one for tree in trees.values() for one in tree.computed]
     return Composition(
@@ -62,6 +65,13 @@ def compose(sections: Sections, engine: str, replicated: list[Section]) -> Compo
         computed,
         resumed=summary.resumed,
     )
+
+
+def _without_unused_macros(document: Document) -> Document:
+    """One that only a solution uses may hold its answer, and the LaTeX source lists them."""
+    macros = [(name, body, CONFIGURATION) for name, body in document.macros.items()]
+    needed = {name for name, _, _ in needed_macros([], macros, [*document.front, *document.body])}
+    return replace(document, macros={name: body for name, body, _ in macros if name in needed})
 
 
 def _stamp(trial_reasons: list[str], left_out: dict[str, str], false_claims: list[Diagnostic]) -> str:
