@@ -462,6 +462,21 @@ def test_data_that_is_saved_while_compiled_code_reads_it_is_not_taken_for_an_out
     assert steps.build() == {"value"} and steps["value"] == "2" and rebuild(steps) == set()
 
 
+def test_a_file_that_outlived_the_store_is_found_to_be_an_output_though_another_step_reads_it(steps):
+    code = """
+    import native
+    @step
+    def writer():
+        native.save("d.bin", os.urandom(8).hex())
+    @step
+    def reader(writer):
+        return native.load("d.bin")
+    """
+    steps.make(code).write("d.bin", "old").build()
+    steps.build()
+    assert rebuild(steps) == set()
+
+
 @needs_shell
 def test_a_scan_is_bounded_and_says_so(steps, monkeypatch):
     monkeypatch.setattr(scan, "FOLDER_BOUND", 10)

@@ -25,7 +25,8 @@ def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
     trial = may_differ and (plan.draft or plan.further)
     inherited = {name for name in outcome.outputs if _builds_on_a_trial(plan, name, outcome)}
     for path in _files(plan, outcome.inputs):
-        if (writer := world.writers.of(path)) and not writer.certain:  # and if it writes the file again, it is sure
+        writer = world.writers.of(path)
+        if writer and writer.step == step and not writer.certain:  # and if it writes the file again, it is sure
             world.writers.remove(path)
     for name, state in outcome.outputs.items():
         certain = outcome.inputs.get(name) != UNSTEADY
