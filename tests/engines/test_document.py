@@ -232,6 +232,13 @@ def test_a_notebooks_formula_that_tex_refuses_too_does_not_cost_the_pdf(report):
     assert "nosuch" in pdf_pages(report.root / "build/a/report.pdf")[0]
 
 
+@needs_tex
+def test_a_line_break_in_a_tables_cell_keeps_numbers_apart_in_tex(report):
+    report.write("a.qmd", "| a | b |\n|--:|---|\n| 11<br>22 | **33<br>44** |\n")
+    assert run_hwlab("build", "a.qmd", "--engine", "latex", cwd=report.root).returncode == 0
+    assert {"11", "22", "33", "44"} <= set(pdf_pages(report.root / "build/a/report.pdf")[0].split())
+
+
 def test_a_project_overrides_templates_and_css_but_fetches_nothing(report):
     report.make().write(
         "templates/html/report.html", '{% extends "hwlab/report.html" %}{% block title %}Own title{% endblock %}'

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cached_property, partial
+from itertools import groupby
 from urllib.parse import quote
 
 from hwlab import maths
@@ -383,14 +384,19 @@ class LatexWriter(Writer):
         graphics = [self._graphic(view.picture, view.share) for view in rows[0]]
         return self.templates.render("figure.tex", graphics=graphics, **values) + "\n"
 
-    def _cell(self, cell: tree.Cell) -> str:
-        text = self.inline(cell.nodes).replace("\n", " ")
+    def _cell(self, cell: tree.Cell, align: str = "center", width: float | None = None) -> str:
+        """TeX breaks no line in a column without a width, so there the lines are stacked."""
+        runs = groupby(cell.nodes, lambda node: not width and isinstance(node, tree.LineBreak))
+        lines = [self.inline(list(run)) for is_break, run in runs if not is_break]
+        text = r"\\".join(lines).replace("\\newline\n", r"\newline\hspace{0.3em}").replace("\n", " ")
+        if len(lines) > 1:
+            text = rf"\begin{{tabular}}[t]{{@{{}}{align[0]}@{{}}}}{text}\end{{tabular}}"
         if cell.fill:
             text = rf"\cellcolor[HTML]{{{cell.fill}}}\textcolor[HTML]{{{cell.ink or '000000'}}}{{{text}}}"
         return text + (rf"\hspace*{{{cell.pad / 2:g}em}}" if cell.pad else "")
 
-    def _row(self, row: list[tree.Cell]) -> str:
-        return " & ".join(map(self._cell, row)) + r" \\"
+    def _row(self, row: list[tree.Cell], panel: Panel) -> str:
+        return " & ".join(map(self._cell, row, panel.aligns, panel.widths)) + r" \\"
 
     def _head(self, panel: Panel) -> list[str]:
         lines = []
@@ -401,7 +407,7 @@ class LatexWriter(Writer):
                 rules += rf"\cmidrule(lr){{{column}-{column + cell.span - 1}}}" if tree.plain(cell.nodes) else ""
                 column += cell.span
             lines.append(" & ".join(cells) + r" \\ " + rules)
-        return [*lines, self._row(panel.head[-1])]
+        return [*lines, self._row(panel.head[-1], panel)]
 
     def _panel(self, panel: Panel) -> dict[str, object]:
         columns = zip(panel.aligns, panel.widths, strict=True)
@@ -414,7 +420,7 @@ class LatexWriter(Writer):
             "head": [] if panel.headless else self._head(panel),
             "rows": [
                 (r"\addlinespace " if at in panel.groups else "")
-                + "\n".join(map(self._row, self.materials.short_rows(row, panel)))
+                + "\n".join(self._row(short, panel) for short in self.materials.short_rows(row, panel))
                 for at, row in enumerate(panel.rows)
             ],
         }

@@ -75,7 +75,9 @@ class Excerpts(LatexWriter):
                 rf">{{\{_ALIGNMENTS[align[0]]}\arraybackslash}}p{{{width:.1f}em}}" if width else align[0]
                 for align, width in zip(panel.aligns, panel.widths, strict=True)
             )
-            rows = (r"\addlinespace " * (at in panel.groups) + self._row(row) for at, row in enumerate(panel.rows))
+            rows = (
+                r"\addlinespace " * (at in panel.groups) + self._row(row, panel) for at, row in enumerate(panel.rows)
+            )
             lines += [r"\par\medskip"] * bool(lines)
             lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", *self._head(panel), r"\midrule", *rows]
             lines += [r"\bottomrule", r"\end{tabular}"]
