@@ -14,7 +14,8 @@ import pytest
 
 import hwlab
 from conftest import ROOT
-from hwlab import cli, config
+from hwlab import cli
+from hwlab.config import reading
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
@@ -89,7 +90,7 @@ def test_the_flags_in_the_manual_are_those_of_the_program(capsys):
 
 
 def test_the_keys_in_the_manual_are_those_of_report_toml():
-    assert {code.strip("[]") for code in first_cells("writing.md", "Key")} == config._KEYS.keys()
+    assert {code.strip("[]") for code in first_cells("writing.md", "Key")} == reading._KEYS.keys()
 
 
 def test_the_library_page_has_every_public_name_with_its_true_parameters():

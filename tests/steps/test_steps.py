@@ -269,7 +269,7 @@ def test_an_items_identity_is_the_same_on_any_machine():
         return [identity(item, root) for item in (*files, *models, *data)]
 
     here = items(Path("/home/ann/report").absolute(), np.int32)
-    assert here == items(Path("/work/hw").absolute(), np.int64) and len(set(here)) == len(here)
+    assert here == items(Path("/srv/hw").absolute(), np.int64) and len(set(here)) == len(here)
     assert identity(1, Path.cwd()) == here[10] == hashlib.sha256(b'["0x1"]').hexdigest()
 
 

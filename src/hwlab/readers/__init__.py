@@ -1,1 +1,1 @@
-"""Prose to the tree: Jinja first, and then one Markdown parse. `constructs.py` lists all that prose can hold."""
+"""Prose to the tree: Jinja first, and then one Markdown parse. `dialects.py` says how the kinds of file differ."""

@@ -1,4 +1,4 @@
-"""A build from end to end: project, pipeline, document, files.
+"""A build from end to end: project, steps, document, files.
 
 The heavy modules are imported inside the functions, after the ledger has had its chance to say that nothing changed.
 """
