@@ -14,7 +14,6 @@ BENCHMARKS = {
     "builds": ("builds", "main"),
     "cells": ("cells", "sizes"),
     "cold": ("cells", "cold_build"),
-    "resuming": ("cells", "resuming"),
     "quarto": ("quarto", "main"),
     "preview": ("previewing", "main"),
 }
