@@ -8,12 +8,14 @@ import shutil
 import signal
 import socket
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import unquote
 
 import psutil
 import pytest
+from PIL import Image
 
 from browser import set_screen
 from conftest import ROOT, pdf_pages, run_hwlab
@@ -323,6 +325,33 @@ def test_watch_sees_each_save_of_a_file_outside_and_opens_no_port(report, tmp_pa
         for path, word in ((listed, "second"), (listed, "third"), (unlisted, "fourth")):
             save_by_renaming(path, word)
             watch.until(lambda word=word: f"{word}.</p>" in page.read_text("utf-8"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends SIGHUP")
+def test_watch_follows_whole_folders_and_a_missing_image_and_ends_with_its_terminal(report, tmp_path):
+    page, aside, temporary = report.out / "report.html", tmp_path / "aside", tmp_path / "temporary"
+    (aside / "html").mkdir(parents=True)
+    (aside / "html" / "custom.css").write_text(".mine { margin: 0 }")
+    temporary.mkdir()
+    report.make("Text.", toml=TYPST)
+    with running(report, "build", report.root, "--watch", env={"TMPDIR": str(temporary)}) as watch:
+        watch.settle()
+        aside.rename(report.root / "templates")
+        watch.until(lambda: ".mine" in page.read_text("utf-8"))
+        watch.settle()
+        time.sleep(0.5)  # for the sources to be learnt
+        (report.root / "templates").rename(aside)
+        watch.until(lambda: ".mine" not in page.read_text("utf-8"))
+
+        report.edit("demo.md", "Text.", "![Late.](.late.png)")
+        watch.until(lambda: "late.png is missing" in watch.log())
+        Image.new("RGB", (9, 9)).save(report.root / ".late.png")
+        watch.until(lambda: "Late." in page.read_text("utf-8"))
+
+        assert list(temporary.glob("hwlab-checkpoints-*"))
+        watch.process.send_signal(signal.SIGHUP)
+        watch.process.wait(120)
+        assert not list(temporary.glob("hwlab-checkpoints-*"))
 
 
 @pytest.mark.parametrize("place", ["../outside/runs.csv", ".hidden/runs.csv", "build/runs.csv", "link/runs.csv"])

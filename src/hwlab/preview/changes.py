@@ -94,7 +94,10 @@ class Changes:
             ignore_permission_denied=True,
         )
         for batch in batches:
-            yield {Path(name) for _, name in batch} or self._look()
+            # The system does not name the files that come with a new folder.
+            added = (Path(name) for change, name in batch if change == watchfiles.Change.added)
+            inside = (file for path in added for file in files_in(path).values())
+            yield {*(Path(name) for _, name in batch), *filter(self._is_told_of, inside)} or self._look()
 
     def learn_sources(self, read_since: float | None = None) -> None:
         """From report.toml and the last build. One that is new here may have changed since that build read it."""
@@ -127,8 +130,9 @@ class Changes:
             return not (while_running or (path.exists() and world.is_as_left(path)))
         if while_running:
             return path.suffix in _AUTHORS
-        # A folder or a file that is gone counts if a build has read it, or has listed the folder that it was in.
-        return path.is_file() or not self._sources.isdisjoint((path, path.parent))
+        if path.is_file() or not self._sources.isdisjoint((path, path.parent)):  # which a build has read, or listed
+            return True
+        return not path.exists() and any(path in source.parents for source in self._sources)
 
     def _is_output(self, path: Path) -> bool:
         out, usual = self._options.out, self._options.root / "build"  # other reports of this folder may build there

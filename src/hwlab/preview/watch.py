@@ -33,7 +33,9 @@ _QUIET = 3  # without a save, after which a resumed draft is run from the top
 
 def watch(options: Options, tell: Callable[[News], None] | None = None) -> int:
     """`tell` is given the news for a browser."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the checkpoints go then too
+    for number in signal.Signals:  # so that the checkpoints go with the terminal too; `nohup` still holds
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="hwlab-checkpoints-", ignore_cleanup_errors=True) as checkpoints:
         watcher = _Watcher(replace(options, checkpoints=Path(checkpoints)), tell)
         try:

@@ -84,14 +84,15 @@ class Making:
 
     def from_earlier_answers(self) -> Made | None:
         """None if they are not enough."""
-        with suppress(Unanswered):
-            made = self._make_files(self.earlier_sections())
+        try:
+            return self._make_files(self.earlier_sections())
+        except Unanswered:
+            return None
+        finally:
             self._add_to_watched()
-            return made
-        return None
 
     def _add_to_watched(self) -> None:
-        """An edit of the prose alone may name a new file, which `--watch` must learn of."""
+        """An edit of the prose alone may name a new file, or a missing one, which `--watch` must learn of."""
         known = self.keeper.store.note("sources").get("paths", [])
         if (paths := sorted({*known, *map(str, self.project.snapshot.contents)})) != known:
             self.keeper.store.write_note("sources", {"paths": paths})
