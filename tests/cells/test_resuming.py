@@ -161,6 +161,18 @@ def test_what_cannot_be_stored_is_no_hindrance_until_something_below_uses_it(rep
         assert (runs(report), "is used below" in found.notes) == (reruns, bool(reruns)), below
 
 
+def test_a_modules_classes_are_restored_and_a_set_never_changes_its_order(report):
+    report.write("nets.py", "import enum\nclass Net:\n    made = 0\nclass Kind(enum.IntEnum):\n    A = 1")
+    slow = "from nets import Net\nNet.made += 1\nodd = set(range(0, 4000, 7))\nfor n in range(3900): odd.discard(n)"
+    slow = fenced(CACHED + COUNTED.format("s") + slow + "\norder = list(odd)")
+    run_cells(report, "a.qmd", slow)
+    runs(report)
+    for below, reruns in [("Net.made == 1", ""), ("list(odd) == order", "s")]:
+        found = run_cells(report, "a.qmd", slow + fenced(f"print({below})"))
+        assert (found.transcript.outputs[1][0].text, runs(report)) == ("True\n", reruns)
+    assert "the set odd would change its order" in found.notes
+
+
 def test_a_slow_cell_that_ran_for_nothing_gets_one_line_and_is_covered_by_a_cached_one(report, all_slow, monkeypatch):
     monkeypatch.setattr(resuming, "_WORTH_A_WORD", 0)
     text = fenced(COUNTED.format("a")) + fenced(COUNTED.format("b") + "x = 1") + fenced("x")

@@ -109,7 +109,8 @@ class Run:
         shell = self._shell
         try:
             with watching(None), open_entry(offer.entry)[1] as file:
-                cells, shell.compile.flags = self._checkpoints.restore(file, self._named_below(at))
+                needed = self._named_below(at)
+                cells, shell.compile.flags = self._checkpoints.restore(file, needed, exactly=offer.vouched)
         except (CheckpointError, OSError) as error:
             self._stage.note(f"{piece.name} ran again, as {error}", piece.where)
             return False

@@ -13,6 +13,7 @@ import sys
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import IO, Any
@@ -64,6 +65,24 @@ def _is_data(name: str, value: object) -> bool:
     return not (name.startswith("__") or isinstance(value, ModuleType | FunctionType | type))
 
 
+def _class_variables(kind: type) -> dict[str, Any]:
+    """Such as a count of instances. The rest of a class comes with its import."""
+    plain = (int, float, str, list, dict, set, np.ndarray)
+    inside = {} if issubclass(kind, Enum) else vars(kind)
+    return {name: value for name, value in inside.items() if isinstance(value, plain) and not name.startswith("__")}
+
+
+def _orders(variables: dict[str, Any]) -> dict[str, list[Any]]:
+    """A set's order comes of its history, which pickle does not keep."""
+    return {name: list(value) for name, value in variables.items() if type(value) in (set, frozenset)}
+
+
+def _check_orders(before: dict[str, list[Any]], now: dict[str, list[Any]], needed: Collection[str]) -> None:
+    for name in before:
+        if name in needed and before[name] != now[name]:
+            raise CheckpointError(f"the set {name} would change its order, and is used below; sort it into a list")
+
+
 def _refusal(value: object) -> str:
     """Why it cannot be stored, or "" if it can."""
     try:
@@ -104,12 +123,15 @@ class Checkpoints:
         }
 
     def _authors_modules(self) -> dict[str, dict[str, Any]]:
-        """The variables of those that the cells have imported."""
+        """The variables of those that the cells have imported, and of their classes, as "module:Class"."""
         found = {}
         for name in sorted(sys.modules.keys() - self._first_modules):
             inside = getattr(sys.modules[name], "__dict__", {})
             if Path(file := inside.get("__file__") or "").is_absolute() and not is_foreign(file, self._folder):
                 found[name] = {key: value for key, value in inside.items() if _is_data(key, value)}
+                for key, value in inside.items():
+                    if isinstance(value, type) and value.__module__ == name:
+                        found[f"{name}:{key}"] = _class_variables(value)
         return found
 
     def save(self, path: Path, code: str, needed: Collection[str], extra: object) -> None:
@@ -133,8 +155,8 @@ class Checkpoints:
         """What must be known before the second part can be read, and that part."""
         modules = self._authors_modules()
         environment = dict(os.environ.items() - self._first_environment.items())
-        needs = refused, sys.path, [*_imported_by(code), *modules]
-        state = variables, modules, _library_state(), environment, str(Path.cwd()), extra
+        needs = refused, sys.path, [*_imported_by(code), *(name for name in modules if ":" not in name)]
+        state = variables, _orders(variables), modules, _library_state(), environment, str(Path.cwd()), extra
         try:
             return [self._sealed(needs), self._sealed(state)]
         except Exception as error:
@@ -149,8 +171,8 @@ class Checkpoints:
         self._secrets.fill_in(data, blanks)
         return pickle.loads(data)
 
-    def restore(self, file: IO[bytes], needed: Collection[str]) -> Any:
-        """If that fails, the variables are as they were."""
+    def restore(self, file: IO[bytes], needed: Collection[str], *, exactly: bool) -> Any:
+        """If that fails, the variables are as they were. Only a draft can do without `exactly`."""
         before = dict(self._namespace)
         try:
             first, second = pickle.load(file)
@@ -160,7 +182,8 @@ class Checkpoints:
             for name in imports:
                 with suppress(ImportError):  # a variable that needs it says so below
                     importlib.import_module(name)
-            variables, modules, libraries, environment, folder, extra = self._unsealed(*second)
+            variables, orders, modules, libraries, environment, folder, extra = self._unsealed(*second)
+            _check_orders(orders, _orders(variables), needed if exactly else ())
             os.chdir(folder)
         except Exception as error:
             self._namespace.clear()
@@ -169,8 +192,12 @@ class Checkpoints:
         for name in self._variables():
             del self._namespace[name]
         self._namespace |= variables | {name: _LeftOut(why) for name, why in refused.items()}
-        for name in modules.keys() & sys.modules.keys():
-            vars(sys.modules[name]).update(modules[name])
+        for name, inside in modules.items():
+            module, _, kind = name.partition(":")
+            if module in sys.modules:
+                holder = getattr(sys.modules[module], kind) if kind else sys.modules[module]
+                for key, value in inside.items():
+                    setattr(holder, key, value)
         _set_library_state(libraries)
         os.environ |= environment
         return extra
