@@ -333,9 +333,16 @@ def test_watch_follows_whole_folders_and_a_missing_image_and_ends_with_its_termi
     (aside / "html").mkdir(parents=True)
     (aside / "html" / "custom.css").write_text(".mine { margin: 0 }")
     temporary.mkdir()
-    report.make("Text.", toml=TYPST)
+    report.make("Text.")
     with running(report, "build", report.root, "--watch", env={"TMPDIR": str(temporary)}) as watch:
+        family = psutil.Process(watch.process.pid)
+        watch.until(lambda: len(family.children()) > 2)
+        for child in family.children():
+            child.send_signal(signal.SIGINT)  # as Ctrl-C does, while they start
         watch.settle()
+        assert "KeyboardInterrupt" not in watch.log() and not list(temporary.glob("weasyprint-*"))
+        report.edit("report.toml", "title", TYPST + "title")
+        watch.until(lambda: watch.builds() > 1)
         aside.rename(report.root / "templates")
         watch.until(lambda: ".mine" in page.read_text("utf-8"))
         watch.settle()

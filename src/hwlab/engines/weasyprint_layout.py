@@ -69,8 +69,18 @@ def _complaints() -> Iterator[list[logging.LogRecord]]:
         weasyprint.LOGGER.removeHandler(log)
 
 
-def _render(html: str, fetcher: _Fetcher) -> tuple[bytes, list[Page]]:
-    document = weasyprint.HTML(string=html, url_fetcher=fetcher).render(font_config=FontConfiguration())
+@contextmanager
+def _fonts() -> Iterator[FontConfiguration]:
+    """Its temporary folder would stay until a collection, for which the preview's processes may not live."""
+    fonts = FontConfiguration()
+    try:
+        yield fonts
+    finally:
+        fonts.__del__()
+
+
+def _render(html: str, fetcher: _Fetcher, fonts: FontConfiguration) -> tuple[bytes, list[Page]]:
+    document = weasyprint.HTML(string=html, url_fetcher=fetcher).render(font_config=fonts)
     pages = []
     for page in document.pages:
         anchors = {name: [_POINTS_PER_PIXEL * edge for edge in edges] for name, edges in page.anchors.items()}
@@ -83,8 +93,8 @@ def lay_out(html: str, files: dict[str, bytes]) -> tuple[bytes, list[Page], list
     """Return the PDF, its pages, and notes for the author. `files` are by URL, and nothing else is fetched."""
     fetcher = _Fetcher(files)
     try:
-        with _complaints() as records, _fixed_date():
-            pdf, pages = _render(html, fetcher)
+        with _complaints() as records, _fixed_date(), _fonts() as fonts:
+            pdf, pages = _render(html, fetcher, fonts)
     except Exception as error:
         if os.environ.get("HWLAB_DEBUG"):
             raise

@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable
@@ -26,7 +27,11 @@ class Worker:
         self._pipe, theirs = context.Pipe()
         arguments = gc.get_threshold(), options, theirs, os.getpid(), shows, builds
         self._process = context.Process(target=_live, args=arguments)
-        self._process.start()
+        usual = signal.signal(signal.SIGINT, signal.SIG_IGN)  # it inherits that, and no Ctrl-C interrupts its imports
+        try:
+            self._process.start()
+        finally:
+            signal.signal(signal.SIGINT, usual)
         theirs.close()
         self.job, self.save, self._since = "", 0, 0.0
         self.spent = self.has_died = False
