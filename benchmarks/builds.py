@@ -1,4 +1,4 @@
-"""The assignments at full size, beside release 1.1, each starting without any cache of hwlab's or numba's."""
+"""The assignments at full size, beside the release, each starting without any cache of hwlab's or numba's."""
 
 import os
 import sys

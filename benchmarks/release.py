@@ -1,4 +1,4 @@
-"""Release 1.1, to measure against."""
+"""The release to measure against."""
 
 import io
 import os

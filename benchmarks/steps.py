@@ -88,7 +88,7 @@ def many_steps(what: str, scratch: Path) -> None:
     times, outs = race({"now": lambda: build(root), "release": lambda: build(root, python=released)}, 3)
     agree(all(hwlab.results("s499", out) == 499 for out in outs.values()), what)
     now, then = times["now"], times["release"]
-    report(what, f"now {now:.2f} s; release 1.1 {then:.2f} s; ratio {now / then:.2f}")
+    report(what, f"now {now:.2f} s; release {then:.2f} s; ratio {now / then:.2f}")
 
 
 def sweep(scratch: Path) -> None:
