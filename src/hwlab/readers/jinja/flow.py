@@ -6,10 +6,12 @@ from jinja2 import nodes
 
 from hwlab.readers.jinja.tags import names_in
 
+Flows = list[tuple[set[str], set[str]]]  # to these names, from those
 
-def names_behind(template: nodes.Template, names: Iterable[str]) -> set[str]:
-    """These names, and those that `set`, `for`, `with` and macro calls may have passed into them."""
-    flows: list[tuple[set[str], set[str]]] = []  # to these names, from those
+
+def flows_in(template: nodes.Template) -> Flows:
+    """Through `set`, `for`, `with` and macro calls."""
+    flows: Flows = []
     for node in template.find_all(nodes.Node):
         match node:
             case nodes.Assign() | nodes.AssignBlock():
@@ -24,6 +26,11 @@ def names_behind(template: nodes.Template, names: Iterable[str]) -> set[str]:
                 flows.append(
                     ({node.name, *(arg.name for arg in node.args)}, names_in(node).union(*map(names_in, calls)))
                 )
+    return flows
+
+
+def names_behind(flows: Flows, names: Iterable[str]) -> set[str]:
+    """These names, and those that may have passed into them."""
     found = set(names)
     while more := {name for targets, sources in flows if targets & found for name in sources} - found:
         found |= more

@@ -4,7 +4,7 @@ import re
 import traceback
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import jinja2
@@ -17,7 +17,7 @@ from hwlab.readers.constructs.tables import Shown
 from hwlab.readers.jinja.computed import Computed, Record, typed_expressions
 from hwlab.readers.jinja.environment import ENVIRONMENT
 from hwlab.readers.jinja.expansion import Claim, Expansion, describe
-from hwlab.readers.jinja.flow import names_behind
+from hwlab.readers.jinja.flow import Flows, flows_in, names_behind
 from hwlab.readers.jinja.outline import sketch
 from hwlab.readers.jinja.tags import EXPANSION, Guard, ReadCalls, method_of
 from hwlab.readers.markdown.reader import Source
@@ -123,8 +123,12 @@ class Prose:
             )
             findings.fault(f"undefined name {name.name!r}{hint}", self.place(name.lineno))
 
+    @cached_property
+    def _flows(self) -> Flows:
+        return flows_in(self._tree)
+
     def names_behind(self, names: Iterable[str]) -> set[str]:
-        return names_behind(self._tree, names)
+        return names_behind(self._flows, names)
 
     def claim_places(self) -> dict[str, Location]:
         """Where each claim's tag is, whether it is reached or not."""
