@@ -2,9 +2,7 @@
 
 from hwlab.errors import Location
 from hwlab.model import tree
-
-GREY = "666666"
-ALERT = "A30000"
+from hwlab.model.colours import GREY
 
 
 def quiet(text: str, where: Location) -> tree.Paragraph:

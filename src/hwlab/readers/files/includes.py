@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hwlab.errors import BuildError, Diagnostic, Location, Place
 from hwlab.files import Snapshot
-from hwlab.model.remarks import ALERT
+from hwlab.model.colours import ALERT
 from hwlab.readers.files.fences import FENCE, fence_end
 from hwlab.readers.files.front_matter import split_front_matter
 

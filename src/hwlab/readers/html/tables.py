@@ -6,8 +6,8 @@ from functools import partial
 
 from hwlab.maths import MathsError, read_formula
 from hwlab.model import tree
+from hwlab.model.colours import GREY
 from hwlab.model.numbers import signed
-from hwlab.model.remarks import GREY
 from hwlab.model.tree import Align, Cell, Inline, Number, Text
 from hwlab.readers.attributes import Attributes
 from hwlab.readers.constructs.tables import align_signs

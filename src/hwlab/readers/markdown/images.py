@@ -7,7 +7,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from hwlab.errors import BuildError
 from hwlab.model import tree
-from hwlab.model.remarks import ALERT
+from hwlab.model.colours import ALERT
 from hwlab.model.tree import Inline, Picture, Text
 from hwlab.readers.attributes import Attributes
 from hwlab.readers.constructs.images import picture_at, sized
