@@ -154,17 +154,58 @@ CARRIERS = {
         Path("x.txt").write_text(str(done + n))
         return done + n
     """,
+    "a checkpoint beside a copy": """
+    @step
+    def total(n):
+        import shutil
+        shutil.copy(HERE / "report.toml", "settings.txt")
+        if not os.path.exists("x.txt"):
+            Path("part").write_text(str(n))
+            os.replace("part", "x.txt")
+        return int(Path("x.txt").read_text())
+    """,
+    "a+, read back": """
+    @step
+    def total(n):
+        with open("x.txt", "a+") as file:
+            print(n, file=file)
+            file.seek(0)
+            return sum(map(int, file))
+    """,
+    "SQLite": """
+    @step
+    def total(n):
+        import sqlite3
+        pd.DataFrame({"n": [n]}).to_sql("runs", database := sqlite3.connect("x.txt"), if_exists="append")
+        return database.execute("select sum(n) from runs").fetchone()[0]
+    """,
+    "HDF5": """
+    @step
+    def total(n):
+        import h5py
+        with h5py.File("x.txt", "a") as file:
+            file[str(len(file))] = n
+            return int(sum(run[()] for run in file.values()))
+    """,
 }
 
 
 @pytest.mark.parametrize("code", CARRIERS.values(), ids=CARRIERS)
 def test_a_submission_does_not_carry_on_from_a_draft(steps, code):
+    if "h5py" in code:
+        pytest.importorskip("h5py")
     steps.make(code, SIZES).values(quick=True)
     for _ in range(2):
         with pytest.raises(BuildError, match=r"'total' reads x.txt, which '\w+' left in a draft"):
             steps.build()
     (steps.root / "x.txt").unlink()
     assert steps.build() and steps["total"] == 1000 and rebuild(steps) == set()
+
+
+def test_a_replaced_table_and_a_log_that_is_never_read_may_follow_a_draft(steps):
+    code = CARRIERS["SQLite"].replace('"append")', '"replace"); print(n, file=open("log.txt", "a+"))')
+    steps.make(code, SIZES).values(quick=True)
+    assert steps.build() == {"total"} and steps["total"] == 1000 and rebuild(steps) == set()
 
 
 def test_a_log_that_is_begun_anew_holds_nothing_of_a_draft(steps):

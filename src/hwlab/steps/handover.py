@@ -33,7 +33,7 @@ def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
         if name.endswith(".py") and certain:  # the build took it for the author's code
             plan.graph.importer.snapshot.contents.pop(world.path(name.partition(" ")[2]), None)
         left = state if name in outcome.products else LOG
-        may_be_fetched = outcome.fetches and left != LOG
+        may_be_fetched = name in outcome.fetched and left != LOG
         is_trial = (trial and not may_be_fetched) or name in inherited
         world.writers.add(Writer(name.partition(" ")[2], label, left, plan.family(step), is_trial, certain))
     if outcome.outputs:
@@ -41,16 +41,17 @@ def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
 
 
 def _builds_on_a_trial(plan: Plan, name: str, outcome: Outcome) -> bool:
-    """Whether the run has appended to a file that a draft left, or has read it and then written it anew."""
+    """Whether the run has added to a file that a draft left, or has read it and then written it anew."""
     world = plan.lookup.world
     writer = world.writers.of(world.path(name.partition(" ")[2]))
-    return bool(writer and writer.trial) and (name not in outcome.products or outcome.inputs.get(name) == UNSTEADY)
+    adds = name not in outcome.products or name in outcome.updated
+    return bool(writer and writer.trial) and (adds or outcome.inputs.get(name) == UNSTEADY)
 
 
 def leftovers(plan: Plan, label: str, outcome: Outcome) -> list[Diagnostic]:
     """The files that a submission's run has read, but that only a draft of this step or an earlier one has computed."""
     world, faults = plan.lookup.world, []
-    for name in () if plan.draft or plan.further else sorted(outcome.inputs):
+    for name in () if plan.draft or plan.further else sorted({*outcome.inputs, *outcome.updated}):
         kind, _, file = name.partition(" ")
         writer = world.writers.of(world.path(file)) if kind == "contents" else None
         if not (writer and writer.trial and writer.step in plan.graph.steps) or world.is_scratch(world.path(file)):
@@ -61,7 +62,7 @@ def leftovers(plan: Plan, label: str, outcome: Outcome) -> list[Diagnostic]:
             holds_trial = _builds_on_a_trial(plan, name, outcome)
         else:
             holds_trial = writer.state == LOG or (bool(is_left_over) and writer.state == outcome.inputs[name])
-        if holds_trial and outcome.inputs[name] != "missing":
+        if holds_trial and outcome.inputs.get(name) != "missing":
             message = f"the step {label!r} reads {file}, which {writer.step!r} left in a draft or under another seed"
             hint = "delete that file, or put it back as it was"
             faults.append(Diagnostic(message, plan.graph.steps[step_of(label)].where, hint=hint))

@@ -48,6 +48,11 @@ class Caller:
         library = next((name for name in self._between if name.partition(".")[0] not in _LAUNCHERS), "")
         return None if _keeps_books(library) or not self.counts else library
 
+    @property
+    def called(self) -> str:
+        """The module that the author's code has called, or "" if that code asks for itself."""
+        return "" if self.direct or not self._between else self._between[-1]
+
     def _is_authors(self, frame: FrameType) -> bool:
         return is_authors(frame.f_code.co_filename, self.watch.root)
 

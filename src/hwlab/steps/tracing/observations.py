@@ -1,6 +1,8 @@
 """What each call that the watcher hears of says about a run's inputs: one function for each kind of call."""
 
+import linecache
 import os
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -32,6 +34,8 @@ _NATIVE_READERS = frozenset({"h5py", "pandas", "polars", "pyarrow", "tables", "x
 _EXISTENCE = frozenset({"exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink"})
 _SYSTEM = ("/proc/", "/sys/", "/dev/null", "/dev/tty", "/dev/urandom", "/dev/random", "/dev/std", "/dev/fd/")
 _WRITING = os.O_WRONLY | os.O_RDWR
+_SAVERS = ("numpy.", "joblib.", "scipy.io.", "scipy.sparse.", "torch.serialization")  # of what was computed
+_CLEARS_A_TABLE = re.compile(r"(?i)\b(drop\s+table|delete\s+from)\b|\Areplace\Z")  # the last is for `to_sql`
 
 
 def _text(watch: Watch, given: object) -> str | None:
@@ -64,9 +68,12 @@ def _opened(watch: Watch, frame: FrameType, given: object, mode: object, flags: 
     if caller.module in ("shutil", "zipfile", "tarfile") and not flags & _WRITING:
         caller.tell("fetched", "")
     if flags & (os.O_TRUNC | os.O_EXCL):
+        if caller.direct or caller.called.startswith((*_SAVERS, "pandas.")):
+            caller.tell("saved", absolute(path), "for certain" if caller.called.startswith(_SAVERS) else "")
         caller.tell_path("wrote", path, look_at)
         return
-    if not flags & os.O_WRONLY and not Path(path).is_dir():
+    is_log = mode and flags & os.O_APPEND and flags & os.O_RDWR and not _may_seek(caller)
+    if not (flags & os.O_WRONLY or is_log or Path(path).is_dir()):
         caller.tell_path("read", path, signature)
         if watch.suspicion:
             watch.suspicion.hear_of_file(absolute(path))
@@ -74,6 +81,17 @@ def _opened(watch: Watch, frame: FrameType, given: object, mode: object, flags: 
         caller.tell("appended", absolute(path))
     elif flags & _WRITING:
         caller.tell("altered", absolute(path), signature(path))
+
+
+def _may_seek(caller: Caller) -> bool:
+    """The mode "a+" starts at a file's end, so code must seek before it can read."""
+    if not (caller.direct or caller.module == "logging"):
+        return True
+    root, callers = caller.watch.root, (frame.f_code.co_filename for frame in caller.frames)
+    own = next((file for file in callers if is_authors(file, root)), "")
+    others = (file for file in list(linecache.cache) if file.startswith(prefix(root)) and is_authors(file, root))
+    lines = (line for file in (own, *others) for line in linecache.getlines(file))
+    return not linecache.getlines(own) or any("seek" in line for line in lines)
 
 
 def _expect_new_code(watch: Watch) -> None:
@@ -109,6 +127,8 @@ def _moved(watch: Watch, frame: FrameType, source: object, target: object, *_: o
     for kind, given, look in (("read", source, signature), ("wrote", target, look_at)):
         if (path := _text(watch, given)) and (caller := Caller(watch, frame)).counts:
             caller.tell_path(kind, path, look)
+    if (old := _text(watch, source)) and (new := _text(watch, target)):
+        Caller(watch, frame).tell("moved", absolute(new), absolute(old))
 
 
 def _copied(watch: Watch, frame: FrameType, source: object, target: object, *_: object) -> None:
@@ -138,6 +158,8 @@ def _handed_over(watch: Watch, frame: FrameType, given: object) -> None:
         path = path.removeprefix("file:").partition("?")[0]
         for name in (path, f"{path}-wal"):  # SQLite keeps the latest changes in the second
             caller.tell_path("named", name, look_at)
+            if not (watch.suspicion and any(map(_CLEARS_A_TABLE.search, watch.suspicion.texts))):
+                caller.tell("database", absolute(name))
 
 
 def prepared(watch: Watch, frame: FrameType, given: object) -> None:
@@ -152,6 +174,9 @@ def prepared(watch: Watch, frame: FrameType, given: object) -> None:
         return
     if not Path(path).is_dir():
         caller.tell_path("named", path, look_at)
+    in_h5py = (outer for outer in caller.frames if outer.f_globals.get("__name__") == "h5py._hl.files")
+    if any(outer.f_locals.get("mode") in ("a", "r+") for outer in in_h5py):
+        caller.tell("database", absolute(path))
     for folder, _, names in os.walk(path):  # a table in many files
         _tell_listing(caller, folder)
         for name in names:

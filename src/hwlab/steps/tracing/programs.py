@@ -69,7 +69,7 @@ class Program:
         """A command, or a script that lies in `home`."""
         self._tell_of_variables(text)
         if _FETCHES.search(text):
-            self._tell("fetched", "", "")
+            self._tell("fetched", "", "by a program")
         for name in _APPENDED.findall(text):
             if suspicion.concerns(path := os.path.normpath(self._folder / os.path.expandvars(name))):
                 self._tell("appended", path, "")

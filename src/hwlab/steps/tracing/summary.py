@@ -22,7 +22,8 @@ class Trace:
     inputs: Inputs = field(default_factory=dict)
     outputs: Inputs = field(default_factory=dict)  # each file that it wrote or removed, as "contents NAME"
     products: Inputs = field(default_factory=dict)  # those that are part of its result: no logs, caches or scratch
-    fetches: bool = False  # whether it downloads, copies or unpacks files
+    updated: set[str] = field(default_factory=set)  # the databases among them that keep what they held
+    fetched: set[str] = field(default_factory=set)  # those that it may have downloaded, copied or unpacked
 
 
 def summarise(world: World, events: Iterable[Event], label: str = "") -> Trace:
@@ -45,6 +46,10 @@ class _Summary:
         self._overwritten: dict[str, str] = {}  # files that it read first, with the looks at them as it wrote
         self._altered: dict[str, str] = {}  # files that Python opened to change, with their signatures then
         self._logs: set[str] = set()
+        self._databases: set[str] = set()
+        self._fetches: set[str] = set()  # how it downloads, copies or unpacks, if it does
+        self._awaits_download = False  # whether it has written nothing since it last did so
+        self._computed: set[str] = set()  # files that are no downloads
         self._made: set[str] = set()  # folders
         self._looks: dict[str, str] = {}  # the first at each file that may be opened out of sight
         self._modes: dict[str, str] = {}  # how each of those counts
@@ -57,12 +62,24 @@ class _Summary:
         time, kind, subject, detail = event
         if kind == "variable":
             self._world.hide(subject)
+        if kind == "wrote":
+            self._awaits_download = False
         if kind in ("wrote", "removed"):
             self._replaced.add(subject)
             if ("read", subject) in self._taken:
                 self._overwritten.setdefault(subject, detail)
         elif kind == "fetched":
-            self._trace.fetches = True
+            self._fetches.add(detail)
+            self._awaits_download = True
+        elif kind == "saved":
+            if detail or not self._awaits_download:
+                self._computed.add(subject)
+        elif kind == "moved":
+            if detail in self._computed:
+                self._computed.add(subject)
+        elif kind == "database":
+            if not _is_within(subject, self._replaced):
+                self._databases.add(subject)
         elif kind == "made":
             self._made.add(subject)
         elif kind == "appended":
@@ -152,6 +169,11 @@ class _Summary:
         is_log = path in self._logs and not _is_within(path, self._replaced)
         if not (is_log or self._world.is_scratch(path)):
             self._trace.products[name] = state
+        if path in self._databases:
+            self._trace.updated.add(name)
+        may_be_fetched = self._fetches if path in self._replaced else "by a program" in self._fetches
+        if may_be_fetched and not any(path in own for own in (self._computed, self._overwritten, self._databases)):
+            self._trace.fetched.add(name)
 
     def _input(self, kind: str, subject: str, detail: str, own: bool) -> None:
         """`own` says that the run made the folder, or wrote the file. If it had found nothing, what it left counts."""
