@@ -299,7 +299,7 @@ def test_one_build_names_every_fault_of_the_prose(report):
         r"\textbf{bold}",
         "![](missing.png)",
         "A note.[^lost]",
-        "漢",
+        "\u0378",  # which Unicode has not assigned
         r"\begin{lemma}So.\end{lemma}",
     ]
     report.make("\n\n".join(faults), STEPS, 'abstract = "{{ too }}"', sections='["demo", "other"]')

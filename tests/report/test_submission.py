@@ -85,7 +85,7 @@ def test_only_gives_a_draft_with_gaps_and_later_the_whole(parts):
     run = parts.build("--only", "two")
     assert run.ran == {"second"} and "Draft" not in run.out
     assert (parts.out / "report.pdf").read_bytes() == whole
-    assert parts.read("pages.csv") == "part,question,first_page,last_page\na,1,2,2\nb,1,2,2\n"
+    assert parts.read("pages.csv") == "part,question,first_page,last_page\na,1,2,2\nb,1,3,3\n"
 
 
 def test_other_data_gives_a_draft(parts, tmp_path):
