@@ -128,6 +128,7 @@ class _Watcher:
 
     def _hear_builder(self, news: News) -> None:
         build, builder = self._build, self._builder
+        journals = build.progress.journals  # a step may have read a file before its journal is known here
         match news:
             case Work():
                 build.work = news
@@ -145,7 +146,7 @@ class _Watcher:
                 self._end_build(news)
             case _ if builder.save == self._saves:
                 self._tell(news)
-        if build.unexplained and (build.page or not builder.job):
+        if build.unexplained and (build.page or not builder.job or build.progress.journals != journals):
             paths, build.unexplained = build.unexplained, set()
             self._hear_change(paths)
 
