@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from hwlab.config import Project
-from hwlab.errors import Findings
+from hwlab.errors import BuildError, Findings
+from hwlab.files import Snapshot
 from hwlab.report.console import Console, duration
 from hwlab.report.memory import Keeper, Memory
 from hwlab.report.options import Options
@@ -78,7 +79,12 @@ def list_sections(options: Options, console: Console) -> int:
 def build(options: Options, console: Console, audience: "Audience | None" = None, memory: Memory | None = None) -> int:
     """Return the exit status. `memory` is that of a process which builds again and again."""
     start, memory = time.monotonic(), memory or Memory()
-    options.project()  # a wrong folder is reported before anything is made in it
+    try:
+        options.project()  # a wrong folder is reported before anything is made in it
+    except BuildError:
+        for warning in Ledger(options, Snapshot(options.root), memory.hwlab).warnings():
+            console.warn(warning)
+        raise
 
     def begin() -> tuple[Keeper, Ledger]:
         project = options.project()  # as it is now, after any wait
