@@ -34,6 +34,7 @@ def table(report, tag):
         ('scores[["name"]].tail(1) prose=["name"]', "name / Emphasis(b) Math(x)"),
         (r'scores[["time"]] headings={"time": "$\tau$ in *s*"}', r"Math(\tau) in *s* / 12.5 / 0.5"),
         ('scores[["time"]] headings={"time": "From ($) to ($)"}', "From ($) to ($) / 12.5 / 0.5"),
+        ('{"a": [0.1 + 0.2, 0.25]}', "a / 0.30 / 0.25"),
         ('{"$x$": [1]}', "$x$ / 1"),
         ('scores[["mean"]] formats=".2f" bold={"mean": "max"}', "mean / Strong(0.90) / 0.90"),
         ('grid missing="" bold="min"', " ¦ p ¦ q ¦ r / one ¦ Strong(1) ¦ Strong(3) ¦ Strong(2) / two ¦ 4 ¦ 4 ¦ "),

@@ -38,7 +38,8 @@ def _automatic(values: list[Any]) -> Format:
     if large >= 1e9 or small < 1e-5:
         return lambda value: num(value, 3)
     decimals = max(3 - math.floor(math.log10(large)), 1 - math.floor(math.log10(small)), 0)
-    exact = (places for places in range(max(decimals, 2) + 1) if all(round(n, places) == n for n in numbers))
+    clean = [float(f"{number:.14g}") for number in numbers]  # without the noise of arithmetic
+    exact = (places for places in range(max(decimals, 2) + 1) if all(round(n, places) == n for n in clean))
     decimals = next(exact, decimals)
     return lambda value: signed(f"{value:,.{decimals}f}")
 
