@@ -8,11 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hwlab.errors import BuildError
+from hwlab.model.document import Document
 from hwlab.readers.trimming.comments import Comments
 from hwlab.readers.trimming.handouts import for_students, without_solutions
 from random_solutions import SECRET, SUFFIXES, as_file, homeworks
 
 STUB = "# YOUR CODE HERE\n{0}raise NotImplementedError()"
+
+NO_PAGE = Comments(str, tags_in_code=False), Document("", "", [], "", "", False, {})
 
 
 def stripped(name, text):
@@ -24,7 +27,7 @@ def stripped(name, text):
 def test_no_solution_stays_and_all_else_does(homework, suffix):
     text, public = as_file(homework, suffix)
     name = f"hw{suffix}"
-    notebook = for_students(Path(name), name, text.encode(), lambda _: False, Comments(str, tags_in_code=False))
+    notebook = for_students(Path(name), name, text.encode(), lambda _: False, *NO_PAGE)
     for edited in (stripped(name, text), notebook):
         assert SECRET not in edited
         assert [word for word in public if word not in edited] == []
@@ -99,7 +102,7 @@ def test_other_spellings_of_a_solution_and_its_links_go_too(kind, source, tags):
 
 def test_the_students_front_matter_has_no_comments():
     text = b"---\ntitle: 'Set #2'  # secret\n# secret\ndate: 2020-01-02\n---\n\n# One"
-    written = for_students(Path("a.qmd"), "a.qmd", text, lambda _: False, Comments(str, tags_in_code=False))
+    written = for_students(Path("a.qmd"), "a.qmd", text, lambda _: False, *NO_PAGE)
     sources = ["".join(cell["source"]) for cell in json.loads(written)["cells"]]
     assert sources == ["---\ntitle: 'Set #2'\ndate: 2020-01-02\n---", "# One"]
 
@@ -119,7 +122,7 @@ def test_otters_cells():
 
     def students(cells):
         text = json.dumps({"cells": [{"cell_type": kind, "source": source} for kind, source in cells]}).encode()
-        written = for_students(Path("a.ipynb"), "a.ipynb", text, lambda _: False, Comments(str, tags_in_code=False))
+        written = for_students(Path("a.ipynb"), "a.ipynb", text, lambda _: False, *NO_PAGE)
         return ["".join(cell["source"]) for cell in json.loads(written)["cells"]]
 
     assert students(cells) == ["Square it.", "def f(x):\n    return ...", "*Your answer here.*"]

@@ -133,6 +133,14 @@ def test_only_comments_are_emptied(text, emptied):
     assert comments.emptied(text) == comments.emptied(emptied) == emptied
 
 
+def test_the_settings_lose_their_comments_alone(report):
+    report.make("$\\twice{x}$", toml="# private\n[macros]  # private\ntwice = '#1 #1'  # private, #2")
+    report.build("--engine", "typst")
+    with zipfile.ZipFile(report.out / "code.zip") as archive:
+        settings = archive.read("report/report.toml").decode()
+    assert "private" not in settings and "twice = '#1 #1'\n" in settings + "\n"
+
+
 @pytest.mark.parametrize("part", ["cs446", "cse546"])
 def test_the_assignments_guide_names_each_experiment_and_only_files_that_exist(part):
     guide = jinja2.Template((ROOT / "report/templates/archive/guide.md").read_text("utf-8")).render(part=part)

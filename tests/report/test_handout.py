@@ -70,6 +70,46 @@ def test_a_handout_has_only_the_macros_that_it_uses(report):
     assert r"{\answer}" not in source and r"{\inner}" in source
 
 
+POINTS = r"""---
+title: T  # private
+engine: typst
+header-includes: |
+  \newcommand{\answer}{
+    42} \newcommand{\given}[1]{#1}
+macros: {result: '43'}
+---
+Out of {{ total_points }}. `{points=3}`
+
+## One {#sec-one}
+
+### Part {#sec-part points=4}
+
+$\given{x}$
+
+## Two
+
+1. Say. {points=1}
+
+::: solution
+$\answer \result$
+:::
+"""
+
+
+def test_the_students_notebook_reads_as_the_page_and_a_refusal_warns_of_the_last_handout(tmp_path, capsys):
+    (source := tmp_path / "hw.qmd").write_text(POINTS)
+    assert cli.main(["build", str(source), "--handout"]) == 0
+    cells = json.loads((tmp_path / "build/hw/handout/hw.ipynb").read_text())["cells"]
+    text = "".join(line for cell in cells for line in cell["source"])
+    shown = ["Out of 5. `{points=3}`", "One (4 points) {#sec-one}", "Part (4 points) {#sec-part}", "Two (1 point)\n"]
+    assert [words for words in (*shown, "Say. (1 point)", r"{\given}[1]{#1}") if words not in text] == []
+    assert [word for word in ("42", "43", "private") if word in text] == []
+    for fault in ("```{python}\n### BEGIN SOLUTION\n```", "## Three {points=many}"):
+        source.write_text(f"{POINTS}\n{fault}")
+        assert cli.main(["build", str(source), "--handout"]) == 1
+        assert "handout/report.pdf no longer matches the sources" in capsys.readouterr().err
+
+
 def test_a_handout_and_a_profile_leave_the_ordinary_build_alone(report):
     report.make(PROSE, STEPS, 'engine = "typst"').build()
     assert "Solution." in report.text() and SECRET in report.text() and "hint" not in report.text()

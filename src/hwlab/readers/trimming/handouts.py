@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hwlab.errors import Location
 from hwlab.files import Snapshot
+from hwlab.model.document import Document
 from hwlab.readers.attributes import Attributes
 from hwlab.readers.files.front_matter import has_front_matter
 from hwlab.readers.files.includes import with_includes
@@ -15,12 +16,13 @@ from hwlab.readers.files.ipynb import SourceCell
 from hwlab.readers.trimming.code import MARKER, code_without_solutions
 from hwlab.readers.trimming.comments import Comments
 from hwlab.readers.trimming.formats import SOURCES, fences_in, is_removed, to_cells, to_ipynb, to_text
+from hwlab.readers.trimming.front import FRONT_MATTER, with_macros, without_yaml_comments
+from hwlab.readers.trimming.points import Points
 from hwlab.readers.trimming.solutions import Stripper, is_solution, refuse_tags
 from hwlab.resources import PACKAGE
 
 _FOR_GRADING = ("nbgrader", "deletable", "editable")  # of a cell's metadata
 _EMPTY_COMMENT = re.compile(r"(?m)^(<!-- -->|\{#\s*#\})[ \t]*$")
-_FRONT_MATTER = re.compile(r"(?ms)\s*---(.*?)^(---|\.\.\.)[ \t]*$")
 
 
 def _decoded(data: bytes) -> str:
@@ -44,31 +46,20 @@ def without_solutions(path: Path, name: str, data: bytes) -> bytes:
 
 
 def for_students(
-    path: Path, name: str, data: bytes, is_hidden: Callable[[Attributes], bool], comments: Comments
+    path: Path, name: str, data: bytes, is_hidden: Callable[[Attributes], bool], comments: Comments, page: Document
 ) -> str:
     """An .ipynb without the solutions, and without the prose that the page does not show."""
     stripper = Stripper(for_paper=False, is_hidden=lambda given: is_solution(given) or is_hidden(given))
-    cells = []
+    cells, points = [], Points(page)
     whole = [_with_includes(cell, path) for cell in to_cells(_decoded(data), path.suffix.lower(), name)]
     for cell in stripper.strip(whole):
         if cell.kind == "code":
             cells.append(cell)
         elif not is_removed(cell):
-            text = cell.text if cells else _without_yaml_comments(cell.text)
-            shown = replace(cell, text=_EMPTY_COMMENT.sub("", comments.emptied(text)))
+            text = cell.text if cells else with_macros(without_yaml_comments(cell.text), page.macros)
+            shown = replace(cell, text=points.written(_EMPTY_COMMENT.sub("", comments.emptied(text))))
             cells += _cells_of_qmd(shown) if path.suffix.lower() == ".qmd" else [shown]
     return to_ipynb([replace(cell, text=cell.text.strip("\n")) for cell in cells if cell.text.strip()], _FOR_GRADING)
-
-
-def _without_yaml_comments(text: str) -> str:
-    import yaml  # a report without front matter does not wait for it
-
-    front = _FRONT_MATTER.match(text) if has_front_matter(text) else None
-    if not front or "#" not in front[1]:
-        return text
-    keys = yaml.compose(front[1], yaml.SafeLoader)
-    written = yaml.serialize(keys, allow_unicode=True) if keys else ""
-    return f"---\n{written}---{text[front.end() :]}"
 
 
 def _with_includes(cell: SourceCell, path: Path) -> SourceCell:
@@ -80,7 +71,7 @@ def _with_includes(cell: SourceCell, path: Path) -> SourceCell:
 
 def _cells_of_qmd(whole: SourceCell) -> Iterator[SourceCell]:
     text, at = whole.text, 0
-    if has_front_matter(text) and (front := _FRONT_MATTER.match(text)):
+    if has_front_matter(text) and (front := FRONT_MATTER.match(text)):
         yield replace(whole, kind="raw", text=front[0])
         at = front.end()
     for fence in fences_in(text):

@@ -21,7 +21,8 @@ def students_notebooks(sections: Sections, document: Document) -> dict[str, byte
         path = section.prose
         hide = read_notebook(snapshot, path, sections.keeper.options.profiles).conditions.hide
         original = snapshot.originals.get(path) or snapshot.read(path) or b""
-        notebooks[f"{section.name}.ipynb"] = for_students(path, snapshot.name(path), original, hide, comments).encode()
+        notebook = for_students(path, snapshot.name(path), original, hide, comments, document)
+        notebooks[f"{section.name}.ipynb"] = notebook.encode()
     return notebooks
 
 

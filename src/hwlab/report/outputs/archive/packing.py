@@ -30,6 +30,7 @@ def make_archive(sections: Sections, document: Document, needs: CodeNeeds) -> tu
     included = _included(project)
     trimmer = Trimmer(sections, document)
     trimmed = trimmer.bibliography() | {section.prose: trimmer.source(section.prose) for section in chosen}
+    trimmed |= trimmer.settings()
     trimmed |= {path: trimmer.source(path) for path in included if path.is_relative_to(root)}
     contents |= {place: data for path, data in trimmed.items() if (place := place_of(path, root))}
     contents |= {place: snapshot.read(path) or b"" for path in _images(project) if (place := place_of(path, root))}

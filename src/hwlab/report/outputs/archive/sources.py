@@ -1,6 +1,7 @@
 """The report's prose, notebooks and .bib files, less all that the page does not need."""
 
 import re
+import tomllib
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,8 +9,9 @@ from hwlab.model import tree
 from hwlab.model.document import Document
 from hwlab.readers.files.ipynb import SourceCell
 from hwlab.readers.files.notebook import read_notebook
-from hwlab.readers.trimming.comments import Comments, letters_on
+from hwlab.readers.trimming.comments import Comments, letters_of, letters_on
 from hwlab.readers.trimming.formats import is_removed, to_cells, to_text
+from hwlab.readers.trimming.front import without_comments, without_yaml_comments
 from hwlab.report.composing.sections import Sections
 
 _MOVING_DATE = re.compile(r"""(?m)^date:[ \t]*["']?(today|now|last-modified)["']?[ \t]*$""")
@@ -26,6 +28,12 @@ class Trimmer:
         excerpts = self._sections.excerpts({cited.key for node in citations for cited in node.works})
         return {path: excerpts[self._snapshot.name(path)].encode() for path in self._project.bibliography}
 
+    def settings(self) -> dict[Path, bytes]:
+        path = self._project.root / "report.toml"
+        if self._project.lone or letters_of(text := self._snapshot.text(path)) in self._page():
+            return {}
+        return {path: without_comments(text, tomllib.loads).encode()}
+
     def _cells(self, path: Path) -> list[SourceCell]:
         """Without comments, and with the cells that the page leaves out emptied."""
         comments = Comments(self._page, tags_in_code=path.suffix.lower() == ".md")
@@ -37,6 +45,8 @@ class Trimmer:
 
     def source(self, path: Path) -> bytes:
         cells, suffix = self._cells(path), path.suffix.lower()
+        if cells and cells[0].kind != "code":
+            cells[0] = replace(cells[0], text=without_yaml_comments(cells[0].text))
         if suffix == ".ipynb":
             cells = self._with_shown_outputs(path, cells)
         if self._project.lone and not re.search("date-format", self._project.lone.notebook.front.text):
