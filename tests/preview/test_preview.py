@@ -9,7 +9,7 @@ import signal
 import socket
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -95,7 +95,7 @@ def test_faults_and_false_claims_show_over_the_last_good_version(report, browser
         assert "Value 1." in page_text(browser) and "ValueError" not in banner_text(browser)
         in_panel(browser, "#trouble p a").click()
         preview.until(lambda: "Value 7." in page_text(browser))
-        assert browser.find_element("tag name", "mark").text == "It is small."
+        assert [mark.text for mark in browser.find_elements("tag name", "mark")] == ["7", "It is small."]
 
         report.edit("demo.md", "value < 5", "value < 9")
         preview.until(lambda: "DRAFT" not in page_text(browser) and not banner_text(browser))
@@ -244,9 +244,10 @@ def test_build_py_opens_the_browser_and_ctrl_c_leaves_nothing_running(report, tm
     with running(report, "preview", report.root, start=[ROOT / "build.py"], env={"BROWSER": str(opener)}) as preview:
         preview.settle()
         assert opened.read_text().strip() == preview.url
-        builders = [
-            child for child in psutil.Process(preview.process.pid).children() if "spawn_main" in str(child.cmdline())
-        ]
+        builders = []
+        for child in psutil.Process(preview.process.pid).children():
+            with suppress(psutil.NoSuchProcess):  # a spent builder
+                builders += [child] if "spawn_main" in str(child.cmdline()) else []
         preview.process.send_signal(signal.SIGINT)
         assert preview.process.wait(120) == 0
         assert builders and not any(builder.is_running() for builder in builders)

@@ -20,7 +20,7 @@ from hwlab.writers.html import HtmlWriter
 from hwlab.writers.materials import Materials
 from hwlab.writers.placing import Placing
 
-_FIRST_TAG = re.compile(r"<[a-zA-Z][\w-]*")
+_FIRST_TAG = re.compile(r'<(?!span class="formula-signs")[a-zA-Z][\w-]*')  # nobody can point at those
 _WHOLE_BLOCK = re.compile(f"({MARK.pattern})(.*?){END}", re.DOTALL)
 
 
