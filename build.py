@@ -144,6 +144,8 @@ def main(arguments: list[str]) -> int:
     if testing:
         os.chdir(ROOT)
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # as in a build, but before the tests load NumPy
+        # The tests start hundreds of Pythons, each of which would compile hwlab anew under PYTHONDONTWRITEBYTECODE.
+        subprocess.run([sys.executable, "-m", "compileall", "-qq", "src"], check=False)
         side_by_side = ["--numprocesses=auto", "--dist=worksteal"]
         return hand_over([sys.executable, "-m", "pytest", *(arguments[1:] or side_by_side)])
     from hwlab.hashing import restart_unless_fixed
