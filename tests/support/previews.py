@@ -64,7 +64,7 @@ class Running:
             return response.read()
 
     def shows(self, text):
-        self.until(lambda: text in self.get()[1])
+        self.until(lambda: text in re.sub("</?mark>", "", self.get()[1]))  # a value that has moved is marked
 
     def listening(self):
         family = psutil.Process(self.process.pid)
