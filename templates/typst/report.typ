@@ -114,9 +114,9 @@ context {
 #heading(level: 2)[Contents]
 #{
   set text(size: ((( size(10) ))))
-  set par(justify: false, spacing: 0.24em, leading: 0.24em)
+  set par(justify: false, spacing: 0.14em, leading: 0.14em)
   show link: set text(fill: black)
-  let entry(level, target, title) = link(target, block(above: if level == 0 { 0.7em } else { 0.24em }, below: 0.24em, inset: (left: calc.max(level - 1, 0) * 1.5em), {
+  let entry(level, target, title) = link(target, block(above: if level == 0 { 0.6em } else { 0.14em }, below: 0.14em, inset: (left: calc.max(level - 1, 0) * 1.5em), {
     set text(weight: "bold") if level == 0
     title + h(0.4em) + box(width: 1fr, if level > 0 { line(length: 100%, stroke: (paint: luma(85), thickness: 1pt, cap: "round", dash: (0pt, 4pt))) })
     box(width: 1.7em, align(right, context str(locate(target).page())))
