@@ -1,11 +1,13 @@
 """`--no-execute`: a notebook as it was saved, and what of a bundle paper shows."""
 
 import base64
+import io
 import json
 import os
 import zipfile
 
 import pytest
+from PIL import Image
 
 from conftest import engines, pdf_pages, png, run_hwlab
 from hwlab import cli
@@ -190,3 +192,29 @@ def test_separators_of_lines_are_spaces(report, engine):
     report.write("a.ipynb", ipynb(f"# A {text}\n\nB {text}", ran(1, stream(f"C {text}"))))
     assert cli.main(["build", str(report.root / "a.ipynb"), "--no-execute", "--engine", engine]) == 0
     assert pdf_pages(report.out / "a/report.pdf")[0].count("one two three") == 3
+
+
+def test_a_notebook_without_outputs_does_not_say_that_they_were_saved(report):
+    found = composed(report, "a.ipynb", ipynb(AS_SAVED, ran(1)))
+    assert any("no outputs were saved" in node.text for node in found.find(tree.Text))
+
+
+def test_code_that_knitr_hides_stays_hidden(report):
+    setup = "#| include: false\nknitr::opts_chunk$set(fig.dim = c(4, 3),\n  echo = FALSE)"
+    text = fenced("before", "r") + fenced(setup, "r") + fenced("hidden", "r") + fenced("#| echo: true\nasked", "r")
+    assert [listing.text for listing in composed(report, "a.qmd", text).find(tree.Listing)] == ["before", "asked"]
+
+
+def test_a_run_of_breaks_leaves_room_for_an_answer(report):
+    text = "1. A\n<br>\n<br>\n<br>\n\n2. B<br><br>\n\n<br><br><br><br>\n\nC\n\n<br>\n<br>\n<br>\n<br>\n<br>\n\nD"
+    assert [space.height for space in composed(report, "a.qmd", text).find(tree.Space)] == [42, 56, 70]
+
+
+def test_an_image_of_16_bits_keeps_its_grey(report):
+    Image.new("I;16", (4, 4), 257 * 100).save(buffer := io.BytesIO(), "png")
+    found = composed(
+        report, "a.ipynb", ipynb(AS_SAVED, ran(1, shows(png=base64.b64encode(buffer.getvalue()).decode())))
+    )
+    picture = found.find(tree.Image)[0].picture
+    image = Image.open(io.BytesIO(picture.formats["png"]))
+    assert (image.mode, image.getpixel((0, 0))) == ("L", 100)

@@ -144,6 +144,8 @@ def _remark(notebook: Notebook) -> str:
     parts = [f"{_named(numbers)} {what}" for what, numbers in findings.items() if numbers]
     if counts_were_cleared:
         parts.append("the file does not say when each cell ran")
+    if not notebook.has_saved_outputs:
+        return "; ".join(["the code was not rerun, and no outputs were saved", *parts])
     return "; ".join(["the outputs were saved in the notebook and not rerun", *parts])
 
 

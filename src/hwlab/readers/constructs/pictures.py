@@ -47,11 +47,14 @@ class Pictures:
         try:
             with Image.open(io.BytesIO(data), formats=["PNG", "JPEG"]) as image:
                 suffix, (width, height) = "png" if image.format == "PNG" else "jpg", image.size
+                has_16_bits = image.mode.startswith("I")
                 dots_per_inch = float(image.info.get("dpi", (0,))[0]) or 96
                 orientation = image.getexif().get(_ORIENTATION, _UPRIGHT) if "exif" in image.info else _UPRIGHT
             with Image.open(io.BytesIO(data)) as image:
                 image.verify()
-            if orientation != _UPRIGHT:  # pdfLaTeX ignores the tag, so the pixels are turned
+            if has_16_bits:  # of grey, which WeasyPrint cannot show
+                data = self.memo(["8 bits", digest(data), PIL.__version__], lambda: _in_8_bits(data))
+            elif orientation != _UPRIGHT:  # pdfLaTeX ignores the tag, so the pixels are turned
                 data = self.memo(["upright", digest(data), PIL.__version__], lambda: _upright(data))
                 width = height if orientation > 4 else width
         except (OSError, SyntaxError):
@@ -127,6 +130,14 @@ def _check_pdf(name: str, data: bytes) -> None:
         raise ValueError(f"{name} is not a whole PDF, or needs a password") from None
     if pages != 1:
         raise ValueError(f"{name} has {pages} pages, and an image has one; save the page that you want by itself")
+
+
+def _in_8_bits(data: bytes) -> bytes:
+    from PIL import Image
+
+    with Image.open(io.BytesIO(data)) as image:
+        image.point(lambda grey: grey / 257).convert("L").save(buffer := io.BytesIO(), "PNG")
+    return buffer.getvalue()
 
 
 def _upright(data: bytes) -> bytes:

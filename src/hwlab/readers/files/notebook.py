@@ -31,6 +31,7 @@ BORDER = f"```{CELL}"  # opens an empty fence between two cells of a notebook, a
 
 _RUNNABLE = re.compile(r"\{(?P<language>[A-Za-z]\w*)(?P<options>[ ,].*)?\}\s*")
 _OPTION_LINE = re.compile(r"(?:#|//|%%|--) ?\| ?(.*)")
+_KNITRS_DEFAULTS = re.compile(r"(?m)^[^#\n]*opts_chunk\$set\(((?:[^()]|\([^()]*\))*)\)")
 _HEADER_OPTION = re.compile(r"""([\w.-]+)\s*=\s*("[^"]*"|'[^']*'|[^\s,]+)|#?(\.?[\w-]+)""")
 _HOLDS_OPTIONS = re.compile(r"(?m)^\s*([\w.-]+ *:|(echo|include|output|eval|warning)\b)")
 _NBDEV = {"hide": "include: false", "hide_input": "echo: false", "hide_output": "output: false"}
@@ -200,6 +201,9 @@ class _Reader:
         if options.warning is None:  # as in Quarto, a cell that asks for its output does not ask for its warnings
             options = replace(options, warning=bool(self.defaults.output))
         code = textwrap.dedent("\n".join(body[first:])).rstrip()
+        for given in _KNITRS_DEFAULTS.findall(code) if language == "r" and options.eval else ():
+            shown = {key: value for key, value in _header_options(given).items() if key in ("echo", "include")}
+            self.defaults = self._options(self.defaults, Keys(shown, given, start + 1))
         name += f" ({options.label})" if options.label else ""
         # The captions stay in the text, so that they can hold values.
         captions = "".join(CELL + text for text in (*options.fig_cap, *options.fig_subcap, *options.tbl_cap))

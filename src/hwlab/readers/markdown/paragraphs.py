@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from markdown_it.tree import SyntaxTreeNode
 
@@ -11,6 +12,7 @@ from hwlab.readers.constructs.images import side_by_side
 from hwlab.readers.markdown.reader import Reader, is_blank, trimmed
 
 _PANDOC_MARKER = re.compile(r"(?:[:|]|#\.|\(@\w*\)|\(?[A-Z]\)|[A-Z]\. )\s")
+_LINE = 14  # points
 _CUT_AT_DISPLAYS = tree.Emphasis | tree.Strong | tree.Styled | tree.Link | tree.Reference
 
 
@@ -52,7 +54,10 @@ def _tidied(reader: Reader, block: Block) -> list[Block]:
     if not isinstance(block, tree.Paragraph):
         return [block]
     if "html" in reader.dialect:  # whose tags leave spaces and breaks behind
+        room = _room_after(block)
         block.children = trimmed(block.children)
+        if room:
+            return [*_tidied(reader, block), room]
     if "pandoc" in reader.dialect:
         _keep_lines(reader, block)
     filled = [node for node in block.children if not is_blank(node)]
@@ -62,6 +67,13 @@ def _tidied(reader: Reader, block: Block) -> list[Block]:
     if (only_images and "notebook" in reader.dialect) or reader.centred.intersection(tree.walk(filled)):
         return [tree.Centred([block], where=block.where)]
     return [block] if block.children else []
+
+
+def _room_after(block: tree.Paragraph) -> tree.Space | None:
+    """A run of `<br>` at its end leaves room for an answer. One or two only part it from the next."""
+    ending = takewhile(lambda node: isinstance(node, tree.LineBreak) or is_blank(node), reversed(block.children))
+    count = sum(isinstance(node, tree.LineBreak) for node in ending)
+    return tree.Space(count * _LINE, where=block.where) if count > 2 else None
 
 
 def _keep_lines(reader: Reader, block: tree.Paragraph) -> None:
