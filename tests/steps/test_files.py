@@ -354,7 +354,7 @@ def plain():
     return native.load("plain.bin")
 @step
 def above():
-    return native.load(HERE.parent / "shared" / "above.bin")
+    return native.load(HERE.parent / "common" / "above.bin")
 @step
 def computed():
     return native.load("frames/%03d.bin" % 1)
@@ -386,7 +386,7 @@ def optional():
 
 
 def test_what_compiled_code_may_read_is_watched_and_no_more(steps, monkeypatch):
-    files = {"plain": "plain.bin", "above": "../shared/above.bin", "computed": "frames/001.bin"}
+    files = {"plain": "plain.bin", "above": "../common/above.bin", "computed": "frames/001.bin"}
     files |= {
         "setting": "s.bin",
         "variable": "a-secret-name",
