@@ -112,6 +112,7 @@ def test_a_chart_whose_exporter_failed_is_tried_again(report, monkeypatch):
         raise ValueError(f"{UNDRAWN}: no browser")
 
     report.write("a.ipynb", ipynb(AS_SAVED, showing({"application/vnd.plotly.v1+json": {"data": []}})))
+    monkeypatch.setitem(charts._EXPORTERS, "plotly", ())  # the stand-ins need no package
     for export, has_gap in ((fail, True), (lambda _: png(), False)):
         monkeypatch.setattr(charts, "_export", export)
         assert cli.main(["build", str(report.root / "a.ipynb")]) == 0
