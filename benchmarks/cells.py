@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import measure, race, report, seconds
 from release import ROOT, released_python
 
-ROUNDS = 3
+ROUNDS = 7
 
 
 def fenced(code: str) -> str:
