@@ -1,5 +1,7 @@
 """report.toml and front matter."""
 
+import re
+
 import pytest
 
 from hwlab.config import read_project
@@ -30,6 +32,34 @@ def test_one_build_names_every_fault_of_report_toml(report):
     year = 1.5
     """
     assert sorted(faults(report.make(toml=toml))) == [4, 5, 6, 7, 8, 9, 11, 13, 15, 16, 17]
+
+
+LATER_FAULTS = [
+    ('appendices = ["lost"]', "the section 'lost' has no file"),
+    ("columns = 2", "cannot set columns = 2"),
+    ('subtitle = "\U0003fffd"', "no font has"),
+    ('footer = "\U0003fffc"', "no font has"),
+    ('files.runs = "gone.csv"', "gone.csv is missing"),
+    (r"macros.outside = '\input{a}'", r"\input does not work"),
+    (r"macros.half = '\frac{1}{2'", "the braces in the macro 'half'"),
+    ("flots = true", "unknown key"),
+]
+
+
+@pytest.mark.parametrize("chosen", [slice(None), slice(0, 5), slice(1, 5), slice(2, 6)])
+def test_the_faults_of_later_stages_are_named_with_the_first(report, chosen):
+    lines, messages = zip(*LATER_FAULTS[chosen], strict=True)
+    report.make("{{ one }}", "@step\ndef one(runs):\n    return 1", "\n".join(lines))
+    run = report.attempt("--engine", "html")
+    named = re.findall(r"report\.toml:(\d+): (.*)", run.err)
+    assert run.status and [int(line) for line, _ in named] == list(range(4, 4 + len(lines)))
+    assert all(message in text for message, (_, text) in zip(messages, named, strict=True))
+
+
+def test_a_file_that_the_command_replaces_is_not_missed(report):
+    report.make(toml='flots = true\n[files]\nruns = "gone.csv"')
+    said = report.attempt("--data", report.root / "demo.md").err
+    assert "flots" in said and "gone.csv" not in said
 
 
 def test_one_build_names_every_fault_of_front_matter(report):

@@ -109,9 +109,9 @@ class Project:
     def root(self) -> Path:
         return self.snapshot.root
 
-    def where(self, word: str) -> Location:
-        """The line of report.toml that has this key or value."""
-        return Source(self.snapshot, self.lone).where(word)
+    def where(self, word: str, owner: str = "") -> Location:
+        """The line of report.toml that has this key or value, in the table `owner`."""
+        return Source(self.snapshot, self.lone).where(word, owner)
 
     def has_code(self, section: Section) -> bool:
         """The .py file beside a notebook or a lone file may be an export of it, which must not run."""

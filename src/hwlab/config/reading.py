@@ -4,6 +4,7 @@ import keyword
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from hwlab.config.layout import Layout
 from hwlab.config.project import RESERVED, Author, Project, Section
 from hwlab.config.sections import find_sections
 from hwlab.config.source import Source
-from hwlab.errors import BuildError, suggestion
+from hwlab.errors import BuildError, Findings, suggestion
 from hwlab.files import Snapshot
 from hwlab.readers.files.settings import read_lone
 
@@ -47,12 +48,17 @@ _REFERENCE_KEYS = {
 }
 
 
-def read_project(root: Path, file: str = "", edit: Callable[[Path, str, bytes], bytes] | None = None) -> Project:
-    """`file` names a lone file in `root`. `edit` is for the snapshot."""
+def read_project(
+    root: Path,
+    file: str = "",
+    edit: Callable[[Path, str, bytes], bytes] | None = None,
+    findings: Findings | None = None,
+) -> Project:
+    """`file` names a lone file in `root`. `edit` is for the snapshot. Faults go to `findings`, or else are raised."""
     snapshot = Snapshot(root.resolve(), edit)
     path = snapshot.root / file
     lone = read_lone(snapshot, path, _KEYS) if file else None
-    source = Source(snapshot, lone)
+    source = Source(snapshot, lone, findings)
     typed = source.parse()
     if isinstance(version := typed.get("format", FORMAT), int) and version > FORMAT:
         message = f"this report has format {version}, and this hwlab reads up to {FORMAT}: upgrade it"
@@ -88,7 +94,8 @@ def read_project(root: Path, file: str = "", edit: Callable[[Path, str, bytes], 
         **{name: given[name] for name in _PLAIN_KEYS if name in given},
     )
     _check_page(source, project.layout)
-    source.findings.raise_faults()
+    if findings is None:
+        source.findings.raise_faults()
     return project
 
 
@@ -176,11 +183,21 @@ def _texts_by_name(source: Source, owner: str, table: dict[str, Any]) -> dict[st
 
 
 def _macros(source: Source, table: dict[str, Any]) -> dict[str, str]:
-    macros = {name.removeprefix("\\"): body for name, body in _texts_by_name(source, "macros", table).items()}
-    for name, body in macros.items():
+    macros = {}
+    for typed, body in _texts_by_name(source, "macros", table).items():
+        name = typed.removeprefix("\\")
         if not re.fullmatch("[A-Za-z]+", name) or re.search("[\b\f\r\t]", body):
-            source.fault(name, f"the macro {name!r} needs a name of letters, and its TeX in 'single quotes'", "macros")
+            source.fault(typed, f"the macro {name!r} needs a name of letters, and its TeX in 'single quotes'", "macros")
+        elif not _is_balanced(body):
+            source.fault(typed, f"the braces in the macro {name!r} do not pair up", "macros")
+        else:
+            macros[name] = body
     return macros
+
+
+def _is_balanced(tex: str) -> bool:
+    depths = [0, *accumulate({"{": 1, "}": -1}.get(token, 0) for token in re.findall(r"\\.|.", tex))]
+    return min(depths) == depths[-1] == 0
 
 
 def _check_parameters(source: Source, settings: dict[str, Any], files: dict[str, Any]) -> None:

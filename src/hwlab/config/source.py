@@ -16,8 +16,8 @@ from hwlab.readers.files.settings import Lone
 class Source:
     """report.toml, or the front matter of `lone`. A faulty value is reported and passed over, so that all are found."""
 
-    def __init__(self, snapshot: Snapshot, lone: Lone | None) -> None:
-        self.snapshot, self.lone, self.findings = snapshot, lone, Findings()
+    def __init__(self, snapshot: Snapshot, lone: Lone | None, findings: Findings | None = None) -> None:
+        self.snapshot, self.lone, self.findings = snapshot, lone, findings or Findings()
         self._name = snapshot.name(snapshot.root / "report.toml")
         self._text = "" if lone else snapshot.text(snapshot.root / "report.toml")
 
@@ -67,7 +67,7 @@ class Source:
         if not word:
             return self._line_at(start)
         name = re.escape(word)
-        key = rf"(?m)^[ \t]*\[*[\"']?{name}[\"']?[ \t]*[=\].]"
+        key = rf"(?m)^[ \t]*(?:\[*|\w+\.)[\"']?{name}[\"']?[ \t]*[=\].]"
         inline_key, value = rf"[{{,][ \t]*{name}[ \t]*=", rf"(?m)^[^#\n]*[\"']{name}[\"']"
         patterns = (inline_key, key, value) if self._text.startswith("{", start) else (key, inline_key, value)
         found = next((match for pattern in patterns if (match := re.compile(pattern).search(self._text, start))), None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hwlab.config import Project, read_project
+from hwlab.errors import Findings
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,13 @@ class Options:
     checkpoints: Path | None = None  # the private folder of a preview, for the state after slow cells
     resume: bool = False  # whether cells may start from there, which gives a draft
 
-    def project(self) -> Project:
+    def project(self, findings: Findings | None = None) -> Project:
         """A handout's build never sees a solution, in any file."""
         if not self.handout:
-            return read_project(self.root, self.file)
+            return read_project(self.root, self.file, findings=findings)
         from hwlab.readers.trimming.handouts import without_solutions  # no other build waits for this import
 
-        return read_project(self.root, self.file, edit=without_solutions)
+        return read_project(self.root, self.file, without_solutions, findings)
 
     @property
     def edition(self) -> list[str]:

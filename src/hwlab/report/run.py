@@ -16,6 +16,7 @@ from hwlab.config import Project
 from hwlab.errors import BuildError, Findings
 from hwlab.files import Snapshot
 from hwlab.report.console import Console, duration
+from hwlab.report.faults import all_faults_named
 from hwlab.report.memory import Keeper, Memory
 from hwlab.report.options import Options
 from hwlab.report.outputs.cache import open_cache
@@ -59,14 +60,14 @@ def _inspected(options: Options) -> Iterator["Experiments"]:
 def verify_results(options: Options, console: Console) -> int:
     from hwlab.report.experiments.verify import verify
 
-    with _turn(options.out, console), _inspected(options) as experiments:
+    with all_faults_named(options), _turn(options.out, console), _inspected(options) as experiments:
         return verify(experiments, console)
 
 
 def list_sections(options: Options, console: Console) -> int:
     from hwlab.report.experiments import status
 
-    with _inspected(options) as experiments:
+    with all_faults_named(options), _inspected(options) as experiments:
         width = max(len(section.name) for section in experiments.sections)
         for section in experiments.sections:
             if not options.only or section.name in options.only:
@@ -78,7 +79,12 @@ def list_sections(options: Options, console: Console) -> int:
 
 def build(options: Options, console: Console, audience: "Audience | None" = None, memory: Memory | None = None) -> int:
     """Return the exit status. `memory` is that of a process which builds again and again."""
-    start, memory = time.monotonic(), memory or Memory()
+    with all_faults_named(options):
+        return _build(options, console, audience, memory or Memory())
+
+
+def _build(options: Options, console: Console, audience: "Audience | None", memory: Memory) -> int:
+    start = time.monotonic()
     try:
         options.project()  # a wrong folder is reported before anything is made in it
     except BuildError:

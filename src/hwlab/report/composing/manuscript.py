@@ -33,11 +33,7 @@ def chosen_sections(project: Project, options: Options) -> list[Section]:
         if name not in (names := [section.name for section in sections]):
             raise UsageError(f"unknown section {name!r}{suggestion(name, names)}")
     findings = Findings()
-    for section in sections:
-        if project.snapshot.read(section.prose) is None:
-            others = (path.stem for path in section.prose.parent.glob("*.md"))
-            message = f"the section {section.name!r} has no file {project.snapshot.name(section.prose)}"
-            findings.fault(message + suggestion(section.name, others), project.where(section.name))
+    check_sections(project, options.part, findings)
     findings.raise_faults()
     for section in project.sections if options.no_execute and not project.lone else ():
         if project.has_code(section):
@@ -45,6 +41,15 @@ def chosen_sections(project: Project, options: Options) -> list[Section]:
             hint = "to print one section as it was saved, give it execute: {enabled: false} in its front matter"
             raise UsageError("--no-execute is for reports that have no steps", where, hint)
     return sections
+
+
+def check_sections(project: Project, part: str, findings: Findings) -> None:
+    """The archive of one part lacks the files of the others."""
+    for section in project.sections:
+        if part in ("", section.part) and project.snapshot.read(section.prose) is None:
+            others = (path.stem for path in section.prose.parent.glob("*.md"))
+            message = f"the section {section.name!r} has no file {project.snapshot.name(section.prose)}"
+            findings.fault(message + suggestion(section.name, others), project.where(section.name))
 
 
 @dataclass(frozen=True)
