@@ -89,7 +89,7 @@ class Experiments:
         self.runner: Runner | None = None
 
         if writing:
-            self.store.folder.mkdir(parents=True, exist_ok=True)
+            (self.store.folder / "entries").mkdir(parents=True, exist_ok=True)  # by which scans know a store
         scratch = tempfile.TemporaryDirectory(
             prefix=SCRATCH, dir=self.store.folder.parent if writing else None, ignore_cleanup_errors=True
         )
@@ -141,15 +141,19 @@ class Experiments:
             "unwanted": lambda gap: str(is_wanted(gap, self.scripts)),
         }
 
+    def _digest_of(self, module: str) -> str:
+        path = self.graph.importer.locate(module)
+        return digest((path and self.snapshot.read(path)) or b"")
+
     def _drawing(self) -> str:
         """All that shapes a figure, even one that a library drew for a step which never names matplotlib."""
         styles = self.graph.fingerprints.of_all([("matplotlib",)]).parts
-        return digest([styles, self.graph.code.outline(picture.__name__)[0], picture.DPI, self.project.vector_figures])
+        return digest([styles, self._digest_of(picture.__name__), picture.DPI, self.project.vector_figures])
 
     def plans_on(self, store: Store) -> list[Plan]:
         """One for each seed."""
         project, options = self.project, self.options
-        machinery = [self.graph.code.outline(module)[0] for module in _MACHINERY]
+        machinery = list(map(self._digest_of, _MACHINERY))
         common = {"python": python_version(), "hwlab": digest(machinery)}
         if project.blas_threads:
             common["blas_threads"] = str(project.blas_threads)

@@ -140,7 +140,7 @@ class Importer:
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
         top = name.partition(".")[0]
-        if top not in self.homes and not self._nearby(top):
+        if top not in self.homes and (any(map(is_installed, path or ())) or not self._nearby(top)):
             return None
         if name.startswith(_MACHINERY):
             return None

@@ -30,8 +30,8 @@ class Caller:
 
     def __init__(self, watch: Watch, frame: FrameType) -> None:
         self.watch, self.frames = watch, list(_outwards(frame))
-        modules = [str(frame.f_globals.get("__name__")) for frame in self.frames]
-        near = next((at for at, name in enumerate(modules) if not _only_passes_on(name)), 0)
+        modules = list(map(module_of, self.frames))
+        near = self.frames.index(asker(frame))
         author = next((at for at, frame in enumerate(self.frames) if self._is_authors(frame)), len(modules))
         self.module, self.direct = modules[near], near == author
         self._between = modules[:author]
@@ -73,6 +73,15 @@ class Caller:
             self.tell("cwd", str(Path.cwd()))
         path = absolute(path)
         self.tell(kind, path, look(path))
+
+
+def module_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def asker(frame: FrameType) -> FrameType:
+    """The nearest frame that does more than pass the request on."""
+    return next((outer for outer in _outwards(frame) if not _only_passes_on(module_of(outer))), frame)
 
 
 def _keeps_books(module: str) -> bool:

@@ -14,7 +14,7 @@ from typing import Any
 from hwlab.files import digest, signature
 from hwlab.steps.code.importer import Importer
 from hwlab.steps.code.ownership import installed_folders, is_foreign, prefix
-from hwlab.steps.tracing.caller import Caller, absolute, is_authors
+from hwlab.steps.tracing.caller import Caller, absolute, asker, is_authors, module_of
 from hwlab.steps.tracing.events import (
     MODULE_EVENT,
     STATEMENT_EVENT,
@@ -32,6 +32,7 @@ from hwlab.steps.tracing.suspicion import Suspicion, look_at
 _READERS_OF_VARIABLES = frozenset({"decouple", "dotenv", "environs", "omegaconf", "pydantic_settings"})
 _NATIVE_READERS = frozenset({"h5py", "pandas", "polars", "pyarrow", "tables", "xarray"})
 _EXISTENCE = frozenset({"exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink"})
+_ON_THE_WAY = frozenset({"realpath", "_joinrealpath", "resolve", "mkdir", "makedirs"})  # they look at each folder
 _SYSTEM = ("/proc/", "/sys/", "/dev/null", "/dev/tty", "/dev/urandom", "/dev/random", "/dev/std", "/dev/fd/")
 _WRITING = os.O_WRONLY | os.O_RDWR
 _SAVERS = ("numpy.", "joblib.", "scipy.io.", "scipy.sparse.", "torch.serialization")  # of what was computed
@@ -164,7 +165,7 @@ def _handed_over(watch: Watch, frame: FrameType, given: object) -> None:
 
 def prepared(watch: Watch, frame: FrameType, given: object) -> None:
     """A library expands or encodes a path just before its C code opens it. Compiled code has no frame of its own."""
-    by_reader = str(frame.f_globals.get("__name__")).partition(".")[0] in _NATIVE_READERS
+    by_reader = module_of(frame).partition(".")[0] in _NATIVE_READERS
     if not (by_reader or is_authors(frame.f_code.co_filename, watch.root)):
         return
     if (path := _text(watch, given)) is None or "://" in path:
@@ -174,7 +175,7 @@ def prepared(watch: Watch, frame: FrameType, given: object) -> None:
         return
     if not Path(path).is_dir():
         caller.tell_path("named", path, look_at)
-    in_h5py = (outer for outer in caller.frames if outer.f_globals.get("__name__") == "h5py._hl.files")
+    in_h5py = (outer for outer in caller.frames if module_of(outer) == "h5py._hl.files")
     if any(outer.f_locals.get("mode") in ("a", "r+") for outer in in_h5py):
         caller.tell("database", absolute(path))
     for folder, _, names in os.walk(path):  # a table in many files
@@ -221,14 +222,14 @@ def _searched(watch: Watch, frame: FrameType, module: str, filename: object, fol
 
 
 def inspected(watch: Watch, frame: FrameType, given: object, only_existence: bool = False) -> None:
-    if (path := _text(watch, given)) is None:
+    if frame.f_code.co_name in _ON_THE_WAY or (path := _text(watch, given)) is None:  # a quick first look
         return
     above = prefix(absolute(path))
     if any(folder.startswith(above) for folder in (prefix(watch.root), *installed_folders())):
         return
     if (caller := Caller(watch, frame)).counts:
         names = {frame.f_code.co_name for frame in caller.frames[:3]}
-        if names & {"realpath", "_joinrealpath", "resolve", "mkdir", "makedirs"}:
+        if names & _ON_THE_WAY:
             return
         if only_existence or names & _EXISTENCE:
             caller.tell_path("exists", path, kind_of)
@@ -244,8 +245,9 @@ def followed(watch: Watch, frame: FrameType, given: object) -> None:
 
 def asked(watch: Watch, frame: FrameType, kind: str, subject: str) -> None:
     """Libraries consult the environment all the time, for settings that change no result."""
-    caller = Caller(watch, frame)
-    if caller.direct or (caller.counts and caller.module.partition(".")[0] in _READERS_OF_VARIABLES):
+    near = asker(frame)
+    by_reader = module_of(near).partition(".")[0] in _READERS_OF_VARIABLES
+    if (by_reader or is_authors(near.f_code.co_filename, watch.root)) and (caller := Caller(watch, frame)).counts:
         caller.tell(kind, subject)
         if watch.suspicion and kind == "variable":
             watch.suspicion.hear_values(os.environ.get(subject))
@@ -268,7 +270,7 @@ def loaded_on_demand(watch: Watch, frame: FrameType, module: str) -> None:
     for outer in caller.frames:
         if is_authors(outer.f_code.co_filename, watch.root):
             return caller.tell("library", module)
-        if outer.f_code.co_name == "<module>" or str(outer.f_globals.get("__name__")).startswith("numba."):
+        if outer.f_code.co_name == "<module>" or module_of(outer).startswith("numba."):
             return None
     return None
 
