@@ -519,12 +519,17 @@ def test_a_file_that_outlived_the_store_is_found_to_be_an_output_though_another_
 
 
 @needs_shell
-def test_a_scan_is_bounded_and_says_so(steps, monkeypatch):
+@pytest.mark.parametrize(
+    "code", ["@step\ndef value():\n    return {}", "TOP = {}\n@step\ndef value():\n    return TOP"]
+)
+def test_a_program_in_a_folder_too_large_to_scan_runs_in_each_build(steps, monkeypatch, code):
     monkeypatch.setattr(scan, "FOLDER_BOUND", 10)
     for number in range(20):
         steps.write(f"photos/{number}.jpg", "")
-    steps.make("@step\ndef value():\n    os.system('bash -c true')").build()
-    assert any("too many files" in note for note in steps.notes) and rebuild(steps) == set()
+    steps.make(code.format("os.popen('bash run.sh').read()") + "\n@step\ndef apart():\n    pass")
+    steps.write("run.sh", "cat $(echo gpj.9/sotohp | rev)").build()
+    assert any("too many files" in note for note in steps.notes)
+    assert steps.write("photos/9.jpg", "new").build() == {"value"} and steps["value"] == "new"
 
 
 SETS = "TOP = list(set('abcdefgh'))\n@step\ndef order():\n    return TOP, list(set('ijklmnop'))"

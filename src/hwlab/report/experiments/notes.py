@@ -4,7 +4,7 @@ from hwlab.errors import Diagnostic, Findings
 from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.provenance import taken, unlisted_data
 from hwlab.report.outputs.archive.requirements import missing_requirements
-from hwlab.steps.tracing.inputs import BOUNDED, UNSTEADY, paths_in
+from hwlab.steps.tracing.inputs import BOUNDED, BOUNDLESS, UNSTEADY, paths_in
 
 
 def _unused(experiments: Experiments) -> list[str]:
@@ -31,6 +31,10 @@ def notes_on(experiments: Experiments) -> list[Diagnostic]:
             findings.note(
                 f"{message} for the step {name!r}", hint="name in the code the files or folders that it reads"
             )
+    for place in paths_in((key for key, state in taken(experiments).items() if state == BOUNDLESS), ["folder"]):
+        message = f"{experiments.world.path(place)} has too many files to watch, so each build reruns"
+        hint = "move the data out of that folder, and name it in the code"
+        findings.note(f"{message} the steps that start another program", hint=hint)
     missing = [] if project.lone else missing_requirements(project)  # beside a lone file, it may serve many others
     for name in missing:
         findings.note(f"requirements.txt lists {name}, which is not installed")

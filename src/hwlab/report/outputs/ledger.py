@@ -16,7 +16,7 @@ from hwlab.report.outputs.folder import OutputFolder
 from hwlab.resources import BUNDLE, PACKAGE
 from hwlab.steps.code.ownership import prefix
 from hwlab.steps.store.entries import Store
-from hwlab.steps.tracing.inputs import World, paths_in
+from hwlab.steps.tracing.inputs import BOUNDLESS, World, paths_in
 
 ALWAYS_WRITTEN = ("report.html", "latex/report.tex", "typst/report.typ", "pages.csv")
 NOT_FOR_HANDOUTS = ("code.zip", "values.csv", "latex/values.tex")
@@ -107,10 +107,14 @@ class Ledger:
         self._store.remember_checks()
         return record if intact else None
 
+    def _is_known_to_differ(self, record: dict[str, Any]) -> bool:
+        comparable = {name: state for name, state in record["watched"].items() if state != BOUNDLESS}
+        return not self.matches_sources(record | {"watched": comparable})
+
     def warnings(self) -> list[str]:
         """Of the submitted PDFs that no longer match the sources."""
         records = self._store.note(self._submissions).values()
-        pdfs = (self._options.folder / record["pdf"] for record in records if not self.matches_sources(record))
+        pdfs = (self._options.folder / record["pdf"] for record in records if self._is_known_to_differ(record))
         return [
             f"warning: a source of {self._snapshot.name(pdf)} changed during the build; build again"
             if pdf == self._published

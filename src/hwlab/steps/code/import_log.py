@@ -11,7 +11,7 @@ import numpy as np
 
 from hwlab.files import digest
 from hwlab.steps.tracing.events import Event, Place
-from hwlab.steps.tracing.inputs import UNSTEADY, Inputs, World
+from hwlab.steps.tracing.inputs import BOUNDLESS, UNSTEADY, Inputs, World
 from hwlab.steps.tracing.summary import Trace, summarise
 from hwlab.steps.tracing.writers import AUTHOR, ON_IMPORT, Writer
 
@@ -55,7 +55,7 @@ class ImportLog:
                 inputs[f"{event.kind} {event.subject}"] = event.detail
             elif event.kind == "cwd":
                 inputs["cwd"] = self.world.name(event.subject)
-        return {name: uuid.uuid4().hex if state == UNSTEADY else state for name, state in inputs.items()}
+        return {name: uuid.uuid4().hex if state in (UNSTEADY, BOUNDLESS) else state for name, state in inputs.items()}
 
     def trace(self) -> Trace:
         """Of all statements."""

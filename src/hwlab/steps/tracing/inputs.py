@@ -32,7 +32,8 @@ PATH_KINDS = ("contents", "module", "listing", "exists", "size", "link", "suspec
 FILES = ("contents ", "suspect ")  # how the names of inputs start whose state is a file's contents
 UNSTEADY = "changed while it was read"  # equal to no state, so the result is never reused
 STAMP = "signature "  # starts the state of a file that is too large to hash on mere suspicion
-BOUNDED = "too many files"  # the state of a scan that stopped early
+BOUNDED = "too many files"  # the state of a scan that stopped early, for a pattern
+BOUNDLESS = "too many files to compare"  # likewise, for a whole folder; like UNSTEADY, it is equal to no state
 
 # hwlab, threadpoolctl and the shell set these for themselves. Code meets them when it copies the whole environment.
 _INCIDENTAL = frozenset({"MPLBACKEND", "KMP_DUPLICATE_LIB_OK", "KMP_INIT_AT_FORK", "OLDPWD", "SHLVL", "_"})
@@ -191,6 +192,8 @@ class World:
         return names + [f"suspect {self.name(path)}" for path in self._newcomers(inputs, label)]
 
     def _state_like(self, name: str, state: str) -> str | None:
+        if state == BOUNDLESS:
+            return ""
         return STAMP + signature(self.path(name.partition(" ")[2])) if state.startswith(STAMP) else self.state(name)
 
     def _newcomers(self, inputs: Inputs, label: str) -> list[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hwlab.files import signature
 from hwlab.steps.tracing.events import CLOCK_TICK, Event
-from hwlab.steps.tracing.inputs import BOUNDED, PATH_KINDS, STAMP, UNSTEADY, Inputs, World
+from hwlab.steps.tracing.inputs import BOUNDED, BOUNDLESS, PATH_KINDS, STAMP, UNSTEADY, Inputs, World
 from hwlab.steps.tracing.scan import data_in, files_matching
 from hwlab.steps.tracing.suspicion import FOLDER, LISTED, NAMED, PRIVATE, SUSPECTED, WATCHED
 from hwlab.steps.tracing.writers import AUTHOR, LOG, ON_IMPORT
@@ -53,7 +53,7 @@ class _Summary:
         self._made: set[str] = set()  # folders
         self._looks: dict[str, str] = {}  # the first at each file that may be opened out of sight
         self._modes: dict[str, str] = {}  # how each of those counts
-        self._scans: dict[str, tuple[str, str]] = {}  # their states and modes, by the names of inputs
+        self._scans: dict[tuple[str, str], str] = {}  # their states, by kind and subject
         self._recent: set[str] = set()
         self._out_of_sight_since = 0
         self._room = _MOST_HASHED
@@ -113,7 +113,8 @@ class _Summary:
         for path in now.files:
             self._look(path, _MISSING, mode)
         if mode not in (WATCHED, PRIVATE):
-            self._scans[subject] = BOUNDED if now.bounded else "", mode
+            kind, too_many = ("folder", BOUNDLESS) if mode == FOLDER else ("matches", BOUNDED)
+            self._scans[kind, subject] = too_many if now.bounded else ""
 
     def finish(self) -> Trace:
         touched = self._made | self._replaced
@@ -135,9 +136,9 @@ class _Summary:
             self._input(kind, subject, detail, subject in written or _is_within(subject, self._made))
         for path in sorted(self._looks.keys() - written):
             self._suspected(path)
-        for subject, (state, mode) in self._scans.items():
+        for (kind, subject), state in self._scans.items():
             if not self._world.is_temporary(subject):
-                self._trace.inputs[f"{'folder' if mode == FOLDER else 'matches'} {self._world.name(subject)}"] = state
+                self._trace.inputs[f"{kind} {self._world.name(subject)}"] = state
         return self._trace
 
     def _is_written_back(self, path: str) -> bool:
