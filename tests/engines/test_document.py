@@ -16,7 +16,7 @@ from hwlab import fonts
 from hwlab.model.numbers import as_text, num, pct
 from hwlab.readers.constructs.tables import Shown, Style, grid_of
 from hwlab.report.outputs.spreadsheet import to_csv
-from hwlab.writers import latex_text
+from hwlab.writers.latex import escaping
 
 NASTY = r"a_b 5% R&D #1 $x$ <i> *s* |p| {{ y }} \relax ~^"
 
@@ -110,7 +110,7 @@ def test_latex_names_the_characters_that_it_lacks(report):
 
 @needs_tex
 def test_every_character_that_latex_accepts_compiles(report):
-    known = [*"αωΩ≤∑→ℝ−✓", *latex_text.MATHS, *sorted(latex_text._NATIVE - {"\xad"}), "ǎ", "ṣ"]
+    known = [*"αωΩ≤∑→ℝ−✓", *escaping.MATHS, *sorted(escaping._NATIVE - {"\xad"}), "ǎ", "ṣ"]
     report.make("{{ characters }}", f"@step\ndef characters():\n    return {' '.join(known)!r}").build(
         "--engine", "latex"
     )

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import zipfile
 
 import pytest
 
@@ -15,6 +14,7 @@ from hwlab.report.outputs import folder as module
 from hwlab.report.outputs.cache import open_cache
 from hwlab.report.outputs.folder import OutputFolder
 from hwlab.report.outputs.ledger import Ledger
+from hwlab.steps.store.entries import Store
 
 TYPST = 'engine = "typst"\n'
 SCORES = "@step\ndef scores():\n    return pd.read_csv(__file__.replace('demo.py', 'tables/scores.csv')) * 2"
@@ -79,16 +79,18 @@ def test_a_build_that_is_killed_between_two_files_leaves_both_its_own(folder, mo
     assert contents(folder().path) == {"a": b"3", "b": b"3"}
 
 
-def test_the_outputs_of_a_release_are_known_without_its_store(folder):
-    out = folder().path
-    shutil.copytree(ROOT / "tests/released/1.1/out", out, ignore=shutil.ignore_patterns("cache"))
-    with zipfile.ZipFile(out / "code.zip", "w") as archive:
-        archive.writestr("src/hwlab/__init__.py", "")
-    later = (out / "code.zip").stat().st_mtime + 60
-    os.utime(out / "latex/report.tex", (later, later))
-    folder().check(["report.pdf", "code.zip", "tables/scores.csv"], [])
-    with pytest.raises(BuildError, match=r"report\.tex: this is in the way"):
-        folder().check(["latex/report.tex"], [])
+def test_the_outputs_of_a_release_are_known_by_its_store_alone(tmp_path):
+    out = shutil.copytree(ROOT / "tests/released/1.1/lone-out", tmp_path / "out")
+    (out / "latex/report.tex").write_text("mine")
+
+    def in_the_way(records):
+        with pytest.raises(BuildError) as caught:
+            OutputFolder(out, Snapshot(tmp_path), tmp_path / "sums.ipynb", records).check(names, [])
+        return [os.path.relpath(fault.where.file, out) for fault in caught.value.diagnostics]
+
+    names = ["report.pdf", "latex/report.tex"]
+    assert in_the_way(Store(out).note("submissions")) == ["latex/report.tex"]
+    assert in_the_way({}) == names
 
 
 def test_two_lone_files_of_one_name_are_both_named(tmp_path, capsys):

@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import pairwise
-from string import ascii_lowercase
 
 from hwlab.errors import BuildError, Findings
+from hwlab.model.headings import lettered
 from hwlab.model.rewriting import Changes, select
 from hwlab.model.tree import (
     Bibliography,
@@ -68,9 +68,8 @@ def _years(works: dict[str, Work]) -> dict[str, str]:
         alike[work.authors, work.year or "n.d."].append(key)
     years = {}
     for (_, year), keys in alike.items():
-        for position, key in enumerate(keys):
-            letter = ascii_lowercase[position % 26] * (position // 26 + 1)
-            years[key] = year if len(keys) == 1 else f"{year}{letter}".replace("n.d.", "n.d.-")
+        for position, key in enumerate(keys, 1):
+            years[key] = year if len(keys) == 1 else f"{year}{lettered(position).lower()}".replace("n.d.", "n.d.-")
     return years
 
 

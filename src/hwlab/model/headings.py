@@ -48,7 +48,7 @@ def _number(heading: Heading, counts: dict[str, list[int]], count_sections: bool
         return own[2], ""
     if count_sections and heading.numbering != "none" and heading.level < DEEPEST:
         first, *rest = _advance(counts[heading.numbering], heading.level)
-        number = ".".join([_lettered(first) if heading.numbering == "appendix" else str(first), *map(str, rest)])
+        number = ".".join([lettered(first) if heading.numbering == "appendix" else str(first), *map(str, rest)])
         return number, f"{number} "
     return "", ""
 
@@ -58,14 +58,14 @@ def _advance(counts: list[int], level: int) -> list[int]:
     return counts[:level]
 
 
-def _lettered(count: int) -> str:
+def lettered(count: int) -> str:
     """A to Z, and then AA."""
     rounds, letter = divmod(max(count - 1, 0), 26)
     return ascii_uppercase[letter] * (rounds + 1)
 
 
 def _letter(heading: Heading, counts: list[int]) -> tuple[str, str]:
-    counted = _lettered(_advance(counts, 1)[0])
+    counted = lettered(_advance(counts, 1)[0])
     own = _OWN_LETTER.match(plain(heading.children))
     if own and (letter := own[1] or own[2]):
         counts[0] = ascii_uppercase.index(letter) + 1

@@ -17,24 +17,20 @@ _BY_IDENTITY = (Node, Grid, Cell, Subfigure, Target)
 
 
 @cache
-def _with_subclasses(kinds: tuple[type, ...]) -> frozenset[type]:
-    below: list[type] = []
-    for kind in kinds:
-        below += kind.__subclasses__()
-    return frozenset(kinds) | (_with_subclasses(tuple(below)) if below else frozenset())
+def _includes(kinds: frozenset[type[Node]], wanted: tuple[type, ...]) -> bool:
+    return any(issubclass(kind, wanted) for kind in kinds)
 
 
 def select(nodes: Iterable[Node], *wanted: type[Kind]) -> list[Kind]:
     """The nodes of these kinds, at any depth, in the order of the page."""
-    found: list[Any] = []
+    found: list[Kind] = []
     classes: tuple[type, ...] = wanted
-    kinds = _with_subclasses(classes)
 
     def gather(nodes: Iterable[Node]) -> None:
         for node in nodes:
-            if type(node) in kinds:
+            if isinstance(node, wanted):
                 found.append(node)
-            if not kinds.isdisjoint(node.inner_kinds):
+            if _includes(node.inner_kinds, classes):
                 gather(node.inside())
 
     gather(nodes)

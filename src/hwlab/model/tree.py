@@ -6,7 +6,7 @@ may change it. After that it is a value, which builds share, and `rewriting.py` 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import Enum
@@ -97,7 +97,6 @@ class Math(Node):
         return self.formula.readable
 
 
-@dataclass(eq=False)
 class LineBreak(Node):
     pass
 
@@ -125,12 +124,10 @@ class Phrase(Node):
         return self.children
 
 
-@dataclass(eq=False)
 class Emphasis(Phrase):
     pass
 
 
-@dataclass(eq=False)
 class Strong(Phrase):
     pass
 
@@ -263,17 +260,14 @@ class List(Node):
         return self.items
 
 
-@dataclass(eq=False)
 class Quote(Container):
     pass
 
 
-@dataclass(eq=False)
 class Centred(Container):
     pass
 
 
-@dataclass(eq=False)
 class Frame(Container):
     pass
 
@@ -287,7 +281,6 @@ class Callout(Container):
         return (*self.title, *self.blocks)
 
 
-@dataclass(eq=False)
 class Abstract(Container):
     pass
 
@@ -339,12 +332,10 @@ class Listing(Node):
     printed: bool = False  # what code gave, and not code
 
 
-@dataclass(eq=False)
 class Rule(Node):
     pass
 
 
-@dataclass(eq=False)
 class PageBreak(Node):
     pass
 
@@ -489,14 +480,16 @@ def find(kind: type[Kind], nodes: Iterable[Node]) -> list[Kind]:
     return [node for node in walk(nodes) if isinstance(node, kind)]
 
 
-def plain(nodes: Iterable[Inline]) -> str:
-    """The bare text, with formulas as their TeX, and without footnotes."""
+def plain(nodes: Iterable[Inline], read: Callable[[Formula], str] = lambda formula: formula.readable) -> str:
+    """The bare text, without footnotes. Unless told how to `read` them, it gives formulas as their TeX."""
     pieces = []
     for node in nodes:
-        if isinstance(node, Text | Number | Code | Math):
+        if isinstance(node, Text | Number | Code):
             pieces.append(node.text)
+        elif isinstance(node, Math):
+            pieces.append(read(node.formula))
         elif isinstance(node, LineBreak | Blank):
             pieces.append(" ")
         elif isinstance(node, Phrase) and not isinstance(node, Footnote):
-            pieces.append(plain(node.children))
+            pieces.append(plain(node.children, read))
     return "".join(pieces).replace("\n", " ")

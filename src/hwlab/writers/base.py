@@ -1,14 +1,13 @@
-"""What every writer must do: one method for each kind of node. mypy names any that is missing."""
+"""What all writers share. Each has a method for every kind of node, named after it: `line_break` for `LineBreak`."""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from string import ascii_lowercase
-from typing import assert_never
+from typing import get_args
 from urllib.parse import quote
 
 from hwlab.model import tree
@@ -19,7 +18,7 @@ from hwlab.writers import pictures
 from hwlab.writers.highlighting import Piece, highlighted, wrapped
 from hwlab.writers.materials import Materials
 from hwlab.writers.placing import Exhibit, Placing, place
-from hwlab.writers.views import ExhibitView, PictureView
+from hwlab.writers.views import ExhibitView, PictureView, heading_view
 
 # For templates of LaTeX and Typst, whose own syntax is full of braces.
 ROUND_DELIMITERS = {
@@ -34,13 +33,21 @@ UNBROKEN_ALGORITHM = 25  # lines
 _FRAME_INSET = 8  # points, on both sides together
 _RANGE = re.compile(r"(\b[A-Z]?[\d.]{0,8}\d–[A-Z]?\d[\d.]{0,8}\b)")
 _CODE_PITCH, _CODE_INSET, _INDENT = 0.44, 1.4, 2.5  # em: of a character, both sides of a listing, and an inner block
+_METHODS = {kind: re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower() for kind in get_args(Inline | Block)}
+_METHODS |= {tree.List: "item_list", tree.Citation: "reference"}
 
 
 class Writer(ABC):
+    def __init_subclass__(cls) -> None:
+        if missing := [name for name in _METHODS.values() if not hasattr(cls, name)]:
+            raise TypeError(f"{cls.__name__} lacks the methods {', '.join(missing)}")
+
     def __init__(self, document: Document, materials: Materials) -> None:
         self.document, self.materials, self.layout = document, materials, materials.layout
         self.images: dict[str, bytes] = {}  # by file name
-        self.questions: list[str] = []  # the serials of the heading and the lettered items that are being answered
+        self.questions: list[
+            str
+        ] = []  # the serials of the heading, and of any lettered item, that a float would answer
         self.depth = 0  # of blocks inside one another; 1 for the document's own
 
     def inline(self, nodes: Iterable[Inline]) -> str:
@@ -53,44 +60,27 @@ class Writer(ABC):
 
     def _inline(self, node: Inline) -> str:
         match node:
-            case tree.Text():
-                return self._with_ranges(node) if "–" in node.text else self.text(node)
-            case tree.Number():
-                return self.number(node)
-            case tree.Math():
-                return self.math(node)
-            case tree.Code():
-                return self.code(node)
-            case tree.LineBreak():
-                return self.line_break(node)
-            case tree.Blank():
-                return self.blank(replace(node, width=node.width and min(node.width, self.room - _FRAME_INSET)))
-            case tree.Image():
-                return self.image(node)
-            case tree.Emphasis():
-                return self.emphasis(node)
-            case tree.Strong():
-                return self.strong(node)
-            case tree.Styled():
-                return self.styled(node)
-            case tree.Link():
-                return self.link(node)
-            case tree.Jump():
-                return self.jump(node)
-            case tree.Reference() | tree.Citation():
-                return self._references(node.children)
-            case tree.Footnote():
-                return self.footnote(node)
-            case tree.Display():
-                return self.display(node)
+            case tree.Text() if "–" in node.text:
+                return self._with_ranges(node)
+            case tree.Blank() if node.width:
+                return self.write(replace(node, width=min(node.width, self.room - _FRAME_INSET)))
             case tree.Space() | tree.PageBreak():  # in a footnote
                 return ""
-        assert_never(node)
+        return self.write(node)
+
+    def write(self, node: Inline | Block) -> str:
+        if isinstance(node, tree.Space) and node.height:
+            node = replace(node, height=min(node.height, self.layout.height - 1))
+        method: Callable[[tree.Node], str] = getattr(self, _METHODS[type(node)])
+        return method(node)
 
     def _with_ranges(self, node: tree.Text) -> str:
-        pieces = [self.text(replace(node, text=text)) for text in _RANGE.split(node.text)]
+        pieces = [self.write(replace(node, text=text)) for text in _RANGE.split(node.text)]
         pieces[1::2] = map(self.unbroken, pieces[1::2])
         return "".join(pieces)
+
+    def reference(self, node: tree.Reference | tree.Citation) -> str:
+        return self._references(node.children)
 
     def _references(self, nodes: Iterable[Inline]) -> str:
         """The two ends of a range stay on one line."""
@@ -109,53 +99,7 @@ class Writer(ABC):
 
     def placed(self, node: Block) -> str:
         """The block, with what decides its page."""
-        return self.block(node)
-
-    def block(self, node: Block) -> str:
-        match node:
-            case tree.Paragraph():
-                return self.paragraph(node)
-            case tree.Part():
-                return self.part(node)
-            case tree.Heading():
-                return self.heading(node)
-            case tree.Display():
-                return self.display(node)
-            case tree.List():
-                return self.item_list(node)
-            case tree.Quote():
-                return self.quote(node)
-            case tree.Centred():
-                return self.centred(node)
-            case tree.Frame():
-                return self.frame(node)
-            case tree.Callout():
-                return self.callout(node)
-            case tree.Abstract():
-                return self.abstract(node)
-            case tree.Proof():
-                return self.proof(node)
-            case tree.Theorem():
-                return self.theorem(node)
-            case tree.Algorithm():
-                return self.algorithm(node)
-            case tree.Listing():
-                return self.listing(node)
-            case tree.Rule():
-                return self.rule(node)
-            case tree.PageBreak():
-                return self.page_break(node)
-            case tree.Space():
-                return self.space(replace(node, height=node.height and min(node.height, self.layout.height - 1)))
-            case tree.Gap():
-                return self.gap(node)
-            case tree.Table():
-                return self.table(node)
-            case tree.Figure():
-                return self.figure(node)
-            case tree.Bibliography():
-                return self.bibliography(node)
-        assert_never(node)
+        return self.write(node)
 
     def stretches(self, nodes: list[Block]) -> str:
         """The document's own blocks: each heading, with those up to the next."""
@@ -174,8 +118,10 @@ class Writer(ABC):
     def _answer(self, serial: str, nodes: list[Block], write: Callable[[list[Block]], str]) -> str:
         """A page break that ends an answer is no part of it."""
         count = len(nodes) - (bool(nodes) and isinstance(nodes[-1], tree.PageBreak))
-        with self.answering(serial):
-            body = write(nodes[:count])
+        outer = self.questions
+        self.questions = [*outer, serial] if serial else outer
+        body = write(nodes[:count])
+        self.questions = outer
         return (self.stretch(serial, body) if serial else body) + self.blocks(nodes[count:])
 
     def _with_sequels(self, nodes: list[Block]) -> str:
@@ -189,16 +135,13 @@ class Writer(ABC):
                 text += self._answer(node.sequel, sequel, self.blocks)
         return text
 
-    @contextmanager
-    def answering(self, serial: str) -> Iterator[None]:
-        kept = self.questions
-        self.questions = [*kept, serial] if serial else kept
-        yield
-        self.questions = kept
-
     @cached_property
     def placing(self) -> Placing:
         return place(self.document, self.materials)
+
+    def contents(self) -> list[tuple[object, str]]:
+        """Each entry with its written title."""
+        return [(heading_view(node), self.inline(without_links(node.children))) for node in self.document.contents]
 
     def floats(self, node: Block) -> bool:
         return node in self.placing.floating
@@ -262,108 +205,6 @@ class Writer(ABC):
 
     @abstractmethod
     def unbroken(self, text: str) -> str: ...
-
-    @abstractmethod
-    def text(self, node: tree.Text) -> str: ...
-
-    @abstractmethod
-    def number(self, node: tree.Number) -> str: ...
-
-    @abstractmethod
-    def math(self, node: tree.Math) -> str: ...
-
-    @abstractmethod
-    def code(self, node: tree.Code) -> str: ...
-
-    @abstractmethod
-    def line_break(self, node: tree.LineBreak) -> str: ...
-
-    @abstractmethod
-    def blank(self, node: tree.Blank) -> str: ...
-
-    @abstractmethod
-    def image(self, node: tree.Image) -> str: ...
-
-    @abstractmethod
-    def emphasis(self, node: tree.Emphasis) -> str: ...
-
-    @abstractmethod
-    def strong(self, node: tree.Strong) -> str: ...
-
-    @abstractmethod
-    def styled(self, node: tree.Styled) -> str: ...
-
-    @abstractmethod
-    def link(self, node: tree.Link) -> str: ...
-
-    @abstractmethod
-    def jump(self, node: tree.Jump) -> str: ...
-
-    @abstractmethod
-    def footnote(self, node: tree.Footnote) -> str: ...
-
-    @abstractmethod
-    def display(self, node: tree.Display) -> str: ...
-
-    @abstractmethod
-    def paragraph(self, node: tree.Paragraph) -> str: ...
-
-    @abstractmethod
-    def part(self, node: tree.Part) -> str: ...
-
-    @abstractmethod
-    def heading(self, node: tree.Heading) -> str: ...
-
-    @abstractmethod
-    def item_list(self, node: tree.List) -> str: ...
-
-    @abstractmethod
-    def quote(self, node: tree.Quote) -> str: ...
-
-    @abstractmethod
-    def centred(self, node: tree.Centred) -> str: ...
-
-    @abstractmethod
-    def frame(self, node: tree.Frame) -> str: ...
-
-    @abstractmethod
-    def callout(self, node: tree.Callout) -> str: ...
-
-    @abstractmethod
-    def abstract(self, node: tree.Abstract) -> str: ...
-
-    @abstractmethod
-    def proof(self, node: tree.Proof) -> str: ...
-
-    @abstractmethod
-    def theorem(self, node: tree.Theorem) -> str: ...
-
-    @abstractmethod
-    def algorithm(self, node: tree.Algorithm) -> str: ...
-
-    @abstractmethod
-    def listing(self, node: tree.Listing) -> str: ...
-
-    @abstractmethod
-    def rule(self, node: tree.Rule) -> str: ...
-
-    @abstractmethod
-    def page_break(self, node: tree.PageBreak) -> str: ...
-
-    @abstractmethod
-    def space(self, node: tree.Space) -> str: ...
-
-    @abstractmethod
-    def gap(self, node: tree.Gap) -> str: ...
-
-    @abstractmethod
-    def table(self, node: tree.Table) -> str: ...
-
-    @abstractmethod
-    def figure(self, node: tree.Figure) -> str: ...
-
-    @abstractmethod
-    def bibliography(self, node: tree.Bibliography) -> str: ...
 
 
 def without_links(nodes: Iterable[Inline]) -> list[Inline]:

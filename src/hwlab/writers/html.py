@@ -14,7 +14,7 @@ from hwlab.model import tree
 from hwlab.model.document import Document
 from hwlab.model.numbers import split_exponent
 from hwlab.model.tree import Inline
-from hwlab.writers.base import Writer, address, ends_in_paragraph, without_links
+from hwlab.writers.base import Writer, address, ends_in_paragraph
 from hwlab.writers.highlighting import WRAP, WRAP_MARK
 from hwlab.writers.materials import Materials
 from hwlab.writers.stylesheets import css_string, data_url, stylesheet
@@ -38,9 +38,9 @@ class HtmlWriter(Writer):
         self.footnotes: dict[int, Markup] = {}
 
     def page(self) -> str:
-        document, view = self.document, document_view(self.document, self.layout)
+        document = self.document
         front, body = Markup(self.stretches(document.front)), Markup(self.stretches(document.body))
-        contents = [(entry, Markup(self.inline(without_links(entry.children)))) for entry in view.contents]
+        contents = [(entry, Markup(title)) for entry, title in self.contents()]
         faces = [
             (face, self.url(f"{face.family}-{face.file}.ttf".replace(" ", "-"), data))
             for face, data in self.materials.fonts.subsets(self._characters()).items()
@@ -49,7 +49,7 @@ class HtmlWriter(Writer):
         css = self._css().replace('"hwlab spare"', f'"hwlab spare"{further}')
         return self.templates.render(
             "report.html",
-            document=view,
+            document=document_view(document, self.layout),
             medium=self.medium,
             front=front,
             contents=contents,
@@ -106,10 +106,8 @@ class HtmlWriter(Writer):
                 before, after = _OPENING.search(pieces[at - 1][-8:]), _CLOSING.match(pieces[at + 1])
                 left, right = before[0] if before else "", after[0] if after else ""
                 if left or right:
-                    pieces[at - 1], pieces[at + 1] = (
-                        pieces[at - 1].removesuffix(left),
-                        pieces[at + 1].removeprefix(right),
-                    )
+                    pieces[at - 1] = pieces[at - 1].removesuffix(left)
+                    pieces[at + 1] = pieces[at + 1].removeprefix(right)
                     pieces[at] = _joined(left, pieces[at], right, node.marked)
         return "".join(pieces)
 

@@ -31,15 +31,10 @@ class Materials:
 
     def reading(self, nodes: Iterable[Inline]) -> str:
         """Bare text for bookmarks, running heads and alt text, with each formula as the characters that it shows."""
-        pieces = []
-        for node in nodes:
-            if isinstance(node, tree.Math) and node.formula not in self.only_for_tex:
-                pieces.append(self.maths.reading(node.formula))
-            elif isinstance(node, tree.Phrase) and not isinstance(node, tree.Footnote):
-                pieces.append(self.reading(node.children))
-            else:
-                pieces.append(tree.plain([node]))
-        return "".join(pieces)
+        return tree.plain(nodes, self._signs)
+
+    def _signs(self, formula: Formula) -> str:
+        return formula.readable if formula in self.only_for_tex else self.maths.reading(formula)
 
     def panels(self, table: tree.Table, width: float) -> list[Panel]:
         if (table, width) not in self._panels:

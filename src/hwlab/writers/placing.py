@@ -25,11 +25,11 @@ class Placing:
 def place(document: Document, materials: Materials) -> Placing:
     layout, blocks = materials.layout, document.blocks
     placing = Placing(on_new_page=_page_starts(document, layout))
-    numbered = {node: node for node in blocks if isinstance(node, Exhibit) and node.target}
+    numbered = [node for node in blocks if isinstance(node, Exhibit) and node.target]
     floats = document.floats or layout.columns > 1  # or else the narrow ones would get ahead of the wide
-    movable = {node for node in numbered.values() if floats and _may_float(node, materials)}
+    movable = {node for node in numbered if floats and _may_float(node, materials)}
     if layout.columns > 1:  # waiting for a float that spans both would leave the rest of the page empty
-        placing.spanning = {node for node in numbered.values() if _spans(node, materials)}
+        placing.spanning = {node for node in numbered if _spans(node, materials)}
         placing.floating = {*movable, *placing.spanning}
         return placing
     ends = _question_starts(document, blocks) | placing.on_new_page

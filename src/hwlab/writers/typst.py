@@ -10,11 +10,11 @@ from hwlab.model import tree
 from hwlab.model.document import Document
 from hwlab.model.numbers import split_exponent
 from hwlab.model.tree import Block
-from hwlab.writers.base import ROUND_DELIMITERS, UNBROKEN_ALGORITHM, Writer, address, ends_in_paragraph, without_links
+from hwlab.writers.base import ROUND_DELIMITERS, UNBROKEN_ALGORITHM, Writer, address, ends_in_paragraph
 from hwlab.writers.highlighting import WRAP
 from hwlab.writers.materials import Materials
 from hwlab.writers.templates import Templates
-from hwlab.writers.views import DocumentView, HeadingView, PictureView, document_view
+from hwlab.writers.views import PictureView, document_view
 
 SOURCE_MARK = "// from "
 _MARKUP = re.compile(r"""[\\#$*_`<>@\[\]~=+/'"-]|(?<![a-zA-Z)])\.""")
@@ -52,16 +52,15 @@ class TypstWriter(Writer):
         self._called: set[int] = set()  # footnotes
 
     def page(self) -> str:
-        view = document_view(self.document, self.layout)
         front, body = self.stretches(self.document.front), self.stretches(self.document.body)
-        contents = [(entry, self.inline(without_links(entry.children))) for entry in view.contents]
-        return self._page(view, contents, front, body)
+        return self._page(self.document, self.contents(), front, body)
 
     def page_around(self, body: str) -> str:
         """The page around other words than the document's."""
-        return self._page(replace(document_view(self.document, self.layout), contents=[]), [], "", body)
+        return self._page(replace(self.document, wants_contents=False), [], "", body)
 
-    def _page(self, view: DocumentView, contents: list[tuple[HeadingView, str]], front: str, body: str) -> str:
+    def _page(self, document: Document, contents: list[tuple[object, str]], front: str, body: str) -> str:
+        view = document_view(document, self.layout)
         report = self.templates.render("report.typ", document=view, contents=contents, front=front, body=body)
         blocks = [self.templates.render(name, layout=self.layout) for name in self.templates.both("blocks.typ")]
         standard = ["// To conform, compile it with --pdf-standard ua-1."] if self._accessible else []
@@ -72,7 +71,7 @@ class TypstWriter(Writer):
         origin = f"{SOURCE_MARK}{node.where.without_folder()}\n" if node.where and self.depth == 1 else ""
         flush = "#place.flush();\n\n" if node in self.placing.after_floats else ""
         new_page = "#pagebreak(weak: true);\n\n" if node in self.placing.on_new_page else ""
-        return f"{origin}{flush}{new_page}{self.block(node)}\n\n"
+        return f"{origin}{flush}{new_page}{self.write(node)}\n\n"
 
     def _body(self, node: tree.Container) -> str:
         return self.blocks(node.blocks).rstrip("\n")
@@ -170,8 +169,7 @@ class TypstWriter(Writer):
         return f"#numbered({node.start}, tight: {tight}, {items});"
 
     def _item(self, item: tree.Item) -> str:
-        with self.answering(item.serial):
-            body = self._body(item)
+        body = self._body(item)
         if not item.serial:
             return f"{body}\n\n"
         return f'#starts("{item.serial}");{body}\n\n#reaches("{item.serial}");'

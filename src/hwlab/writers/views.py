@@ -1,8 +1,8 @@
 """What templates see of the tree. Reports keep their own copies of templates, so these names never change."""
 
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
-from hwlab.config import Author
 from hwlab.config.layout import Layout
 from hwlab.model.document import Document
 from hwlab.model.tree import Heading, Inline, Part, Picture, Target
@@ -30,49 +30,26 @@ class PictureView:
     target: Target | None = None
 
 
-@dataclass
-class HeadingView:
-    kind: str  # "part" or "heading"
-    data: int | None  # a heading's level
-    label: str  # its serial number
-    number: str
-    children: list[Inline]
-
-
-@dataclass
-class DocumentView:
-    title: str
-    subtitle: str
-    author: str
-    authors: list[Author]
-    date: str
-    paper: str
-    layout: Layout
-    stamp: str
-    macros: dict[str, str]
-    contents: list[HeadingView] = field(default_factory=list)
-
-    @property
-    def affiliated(self) -> bool:
-        return any(author.affiliation or author.email for author in self.authors)
-
-
-def _heading_view(node: Part | Heading) -> HeadingView:
+def heading_view(node: Part | Heading) -> SimpleNamespace:
+    """An entry of the contents."""
     if isinstance(node, Part):
-        return HeadingView("part", None, node.serial, "", node.children)
-    return HeadingView("heading", node.level, node.serial, node.number, node.children)
+        return SimpleNamespace(kind="part", data=None, label=node.serial, number="", children=node.children)
+    return SimpleNamespace(
+        kind="heading", data=node.level, label=node.serial, number=node.number, children=node.children
+    )
 
 
-def document_view(document: Document, layout: Layout) -> DocumentView:
-    return DocumentView(
+def document_view(document: Document, layout: Layout) -> SimpleNamespace:
+    return SimpleNamespace(
         title=document.title,
         subtitle=document.subtitle,
         author=document.author,
         authors=document.authors,
+        affiliated=any(author.affiliation or author.email for author in document.authors),
         date=document.date,
         paper=layout.paper,
         layout=layout,
         stamp=document.stamp,
         macros=document.macros,
-        contents=[_heading_view(node) for node in document.contents],
+        contents=[heading_view(node) for node in document.contents],
     )

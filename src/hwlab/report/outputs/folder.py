@@ -12,7 +12,6 @@ from typing import Any
 
 from hwlab.errors import Diagnostic, Location, raise_all
 from hwlab.files import PARTIAL, Snapshot, digest, path_digest, write_together, write_whole
-from hwlab.report.outputs.released import written_by_release
 from hwlab.steps.tracing.scan import MANIFEST
 
 VALUES_HEADER = ("file", "line", "expression", "text", "steps", "cell")
@@ -26,7 +25,7 @@ class OutputFolder:
         try:
             manifest = json.loads((path / MANIFEST).read_bytes())
         except (FileNotFoundError, NotADirectoryError, ValueError):
-            manifest = written_by_release(path, records)
+            manifest = _manifest_from(records)
         self._earlier_source = path / manifest["source"]
         # Each has its "digests", which are two while it is being replaced, and the "parts" whose builds made it.
         self._files: dict[str, dict[str, list[str]]] = manifest["files"]
@@ -120,6 +119,20 @@ class OutputFolder:
         text = json.dumps({"source": source, "files": self._files}, indent=1, sort_keys=True).encode()
         if path_digest(self.path / MANIFEST) != digest(text):
             write_whole(self.path / MANIFEST, text)
+
+
+def _manifest_from(records: Mapping[str, Any]) -> dict[str, Any]:
+    """For a folder that has none: the store, too, lists what each build wrote."""
+    files: dict[str, dict[str, list[str]]] = {}
+    source = ""
+    for part, record in records.items():
+        for name, known in record["outputs"].items():
+            written = files.setdefault(name, {"digests": [], "parts": []})
+            written["digests"].append(known)
+            written["parts"].append(part)
+        if home := record.get("homes", {}).get(""):
+            source = f"{home}/{next(iter(record['inputs']))}"  # a build reads report.toml, or the lone file, first
+    return {"source": source, "files": files}
 
 
 def _is_values(path: Path) -> bool:

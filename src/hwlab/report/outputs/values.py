@@ -13,7 +13,7 @@ from hwlab.report.outputs.folder import VALUES_HEADER
 from hwlab.report.outputs.moved import Origins
 from hwlab.report.outputs.spreadsheet import rows_to_csv
 from hwlab.steps.store.values import load
-from hwlab.writers.latex_excerpts import Excerpts
+from hwlab.writers.latex.excerpts import Excerpts
 from hwlab.writers.sources import Sources
 
 _SCALAR = re.compile(r"u?int\d*|float\d*|str_?|Decimal|Fraction|Formatted")  # as kinds of value

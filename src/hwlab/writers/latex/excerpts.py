@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from functools import partial
 
 from hwlab import maths
-from hwlab.errors import CONFIGURATION, Location
+from hwlab.errors import Location
 from hwlab.model import tree
-from hwlab.writers.latex import LatexWriter
+from hwlab.writers.latex.writer import LatexWriter
 
 _ALIGNMENTS = {"l": "raggedright", "c": "centering", "r": "raggedleft"}
 _STAND_INS = {  # for what amsmath and amssymb would define
@@ -58,9 +57,7 @@ class Excerpts(LatexWriter):
         return text
 
     def _definitions(self, body: str) -> str:
-        macros = (
-            maths.latex_macros(self.document.macros, partial(self._escape, where=CONFIGURATION)) if "$" in body else []
-        )
+        macros = self._macros() if "$" in body else []
         lines = [rf"\let\{name}\relax\newcommand{{\{name}}}[{count}]{{{tex}}}" for name, count, tex in macros]
         used = set(re.findall(r"\\[a-zA-Z]+", "".join([body, *lines])))
         lines += [rf"\providecommand{{{name}}}{tex}" for name, tex in _STAND_INS.items() if name in used]

@@ -15,10 +15,10 @@ from hwlab.model.fitting import Panel, short_panels
 from hwlab.model.numbers import number_as_tex, split_exponent
 from hwlab.model.tree import Block
 from hwlab.system_fonts import described
-from hwlab.writers import latex_text
 from hwlab.writers.base import ROUND_DELIMITERS, UNBROKEN_ALGORITHM, Writer, without_links
 from hwlab.writers.highlighting import WRAP
-from hwlab.writers.latex_class import OwnPage
+from hwlab.writers.latex import escaping
+from hwlab.writers.latex.own_page import OwnPage
 from hwlab.writers.materials import Materials
 from hwlab.writers.templates import Templates
 from hwlab.writers.views import PictureView, document_view
@@ -44,13 +44,13 @@ class LatexWriter(Writer):
         self._held_notes: dict[int, str] | None = None  # footnotes that must wait for the end of the block
 
     def page(self) -> str:
-        document = self.document
+        return self._page(self._macros(), self.stretches(self.document.front), self.stretches(self.document.body))
+
+    def _macros(self) -> list[tuple[str, int, str]]:
         try:
-            macros = maths.latex_macros(document.macros, partial(self._escape, where=CONFIGURATION))
+            return maths.latex_macros(self.document.macros, partial(self._escape, where=CONFIGURATION))
         except maths.MathsError as error:
             raise BuildError(str(error), CONFIGURATION) from None
-        front, body = self.stretches(document.front), self.stretches(document.body)
-        return self._page(macros, front, body)
 
     def page_around(self, body: str) -> str:
         """The page around other words than the document's."""
@@ -79,7 +79,7 @@ class LatexWriter(Writer):
 
     def _escape(self, text: str, where: Location) -> str:
         beyond: set[str] = set()
-        escaped = latex_text.escape(text, beyond)
+        escaped = escaping.escape(text, beyond)
         if not beyond:
             return escaped
         message = f"pdfLaTeX cannot set {described(min(beyond, key=text.find))}"
@@ -87,7 +87,7 @@ class LatexWriter(Writer):
             self._beyond.setdefault(where, Diagnostic(message, where))
             return escaped
         self._beyond.setdefault(where, Diagnostic(f"{message}, so □ is printed for it and its like", where, "note"))
-        return latex_text.escape(text.translate(dict.fromkeys(map(ord, beyond), "□")), beyond)
+        return escaping.escape(text.translate(dict.fromkeys(map(ord, beyond), "□")), beyond)
 
     def blocks(self, nodes: Iterable[Block]) -> str:
         """Each block says where it came from: the file's own name, since its folders differ between checkouts."""
@@ -110,15 +110,15 @@ class LatexWriter(Writer):
             return f"{flush}{new_page}{self._with_notes(node)}"
         lines = self.materials.caption_lines(node.caption, self.room) + 2 if isinstance(node, tree.Figure) else 1
         room = f"\\yielding{{{give.height}bp}}{{{give.least}bp}}{{{lines}}}\n"
-        return f"{flush}{room}{self.block(node).rstrip()}\n\\unyielding\n\n"
+        return f"{flush}{room}{self.write(node).rstrip()}\n\\unyielding\n\n"
 
     def _with_notes(self, node: Block) -> str:
         """LaTeX drops a footnote in a table or a caption, so there its mark and its text go apart."""
         if not isinstance(node, tree.Table | tree.Figure):
-            return self.block(node)
+            return self.write(node)
         notes: dict[int, str] = {}
         self._held_notes = notes
-        text = self.block(node)
+        text = self.write(node)
         self._held_notes = None
         texts = [
             f"\\footnotetext[{number}]{{{words}}}\\setcounter{{footnote}}{{{number}}}\n\n"
@@ -268,8 +268,7 @@ class LatexWriter(Writer):
         return _environment(name, "".join(items))
 
     def _item(self, item: tree.Item, marker: str = "") -> str:
-        with self.answering(item.serial):
-            body = self._after_opening(item)
+        body = self._after_opening(item)
         if item.serial:
             body = f"\\leavevmode\\label{{sec:{item.serial}}}{body}\n\\label{{end:{item.serial}}}"
         return f"\\item{marker} {body}\n"
