@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from hwlab.errors import BuildError, Findings
-from hwlab.model.headings import lettered
+from hwlab.model.numbering import lettered
 from hwlab.model.rewriting import Changes, select
 from hwlab.model.tree import (
     Bibliography,

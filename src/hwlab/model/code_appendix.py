@@ -1,7 +1,7 @@
 """Takes the code out of the body, and lists it by question."""
 
 from hwlab.model import tree
-from hwlab.model.headings import heading_numbers
+from hwlab.model.numbering import heading_numbers
 from hwlab.model.questions import find_questions
 from hwlab.model.rewriting import Changes, changed, select
 from hwlab.model.tree import Block, Inline, Text

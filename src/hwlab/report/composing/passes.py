@@ -13,8 +13,7 @@ from hwlab.model import tree
 from hwlab.model.citations import citation_wordings, with_works
 from hwlab.model.code_appendix import code_appendix, without_code
 from hwlab.model.document import Document
-from hwlab.model.headings import heading_numbers, lifted
-from hwlab.model.numbering import number
+from hwlab.model.numbering import heading_numbers, lifted, number
 from hwlab.model.points import point_sums
 from hwlab.model.questions import find_questions
 from hwlab.model.references import reference_wordings

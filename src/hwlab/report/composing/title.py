@@ -4,7 +4,7 @@ import re
 
 from hwlab.errors import Findings, Location
 from hwlab.model import tree
-from hwlab.model.headings import OWN_NUMBER
+from hwlab.model.numbering import OWN_NUMBER
 from hwlab.model.rewriting import select
 from hwlab.model.tree import Block, Inline
 from hwlab.readers.dialects import Dialect
