@@ -138,7 +138,8 @@ def composed_of(options, engine):
             return Sections(keeper, manuscript, answers_of(experiments))
 
         tally = run_sections(experiments, experiments.sections, lambda: check_early(sections(), engine), Console())
-        return compose(sections(), engine, []), tally
+        read = sections()
+        return compose(read, read.trees(), engine, []), tally
 
 
 class Report:

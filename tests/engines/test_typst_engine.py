@@ -3,7 +3,6 @@
 import json
 import re
 import string
-import sys
 from pathlib import Path
 
 import pypdf
@@ -110,12 +109,10 @@ def test_typst_stands_in_until_pango_is_there(report, without_pango):
 
 
 @pytest.mark.parametrize(("toml", "own_file"), [('engine = "html"', "notes.txt"), ("", "templates/html/custom.css")])
-def test_typst_does_not_stand_in_for_a_look_that_was_chosen(report, without_pango, monkeypatch, toml, own_file):
-    monkeypatch.delitem(sys.modules, "weasyprint", raising=False)
-    monkeypatch.syspath_prepend(without_pango)
+def test_typst_does_not_stand_in_for_a_look_that_was_chosen(report, without_pango, toml, own_file):
     report.make(toml=toml).write(own_file, "")
-    run = report.attempt()
-    assert run.status == 1 and "needs Pango" in run.err and "--engine typst" in run.err
+    run = run_hwlab("build", report.root, env={"PYTHONPATH": str(without_pango)})
+    assert run.returncode == 1 and "needs Pango" in run.stderr and "--engine typst" in run.stderr
 
 
 def test_no_name_of_the_templates_hides_one_that_formulas_call():

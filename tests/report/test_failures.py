@@ -271,10 +271,15 @@ def test_a_css_mistake_gives_a_note_and_the_packaged_css_none(report):
     assert "note: WeasyPrint: Ignored `colr: red`, unknown property" in report.build().err
 
 
-def test_a_crash_of_weasyprints_points_to_the_css(report, monkeypatch):
-    monkeypatch.delenv("HWLAB_DEBUG")
-    monkeypatch.setattr("weasyprint.HTML.render", lambda *_, **__: 1 / 0)
-    assert re.search(r"WeasyPrint failed with ZeroDivisionError.*own CSS", report.make().attempt().err)
+@pytest.mark.parametrize(
+    ("crash", "said"),
+    [("1 / 0", "WeasyPrint failed with ZeroDivisionError.*own CSS"), ("os._exit(9)", "ended early, with status 9")],
+)
+def test_a_crash_of_weasyprints_is_explained(report, tmp_path, crash, said):
+    patch = f"import os, weasyprint\nweasyprint.HTML.render = lambda *_, **__: {crash}\n"
+    (tmp_path / "sitecustomize.py").write_text(patch)
+    run = run_hwlab("build", report.make().root, env={"PYTHONPATH": str(tmp_path), "HWLAB_DEBUG": ""})
+    assert run.returncode == 1 and re.search(said, run.stderr)
 
 
 def test_unchanged_prose_is_checked_against_the_steps_as_they_are_now(report):

@@ -1,5 +1,7 @@
 """Which engine makes a report's PDF."""
 
+from functools import cached_property
+
 from hwlab.config import Project
 from hwlab.engines.protocol import Engine
 from hwlab.engines.tex import TexEngine
@@ -25,19 +27,23 @@ def check_engine(project: Project, flag: str, findings: Findings) -> None:
         findings.fault(message, project.where("accessible"), hint='set engine = "typst"')
 
 
-def choose_engine(project: Project, flag: str) -> Engine:
-    """The one that is named. Otherwise WeasyPrint or, where that cannot run and the look is hwlab's own, Typst."""
-    findings = Findings()
-    check_engine(project, flag, findings)
-    findings.raise_faults()
-    if project.accessible:
-        return TypstEngine()
-    named = flag or project.engine
-    engine = _ENGINES[named or "html"]()
-    try:
-        engine.check()
-    except BuildError:
-        if named or files_in(project.root / "templates" / "html"):
-            raise
-        return TypstEngine()
-    return engine
+class Choice:
+    """The engine that is named. Otherwise WeasyPrint or, where that cannot run and the look is hwlab's own, Typst."""
+
+    def __init__(self, project: Project, flag: str) -> None:
+        findings, named = Findings(), flag or project.engine
+        check_engine(project, flag, findings)
+        findings.raise_faults()
+        self.wanted = _ENGINES["typst" if project.accessible else named or "html"]()
+        self.is_firm = bool(named or files_in(project.root / "templates" / "html"))
+
+    @cached_property
+    def engine(self) -> Engine:
+        """This waits for WeasyPrint to load, so ask as late as can be."""
+        try:
+            self.wanted.check()
+        except BuildError:
+            if self.is_firm:
+                raise
+            return TypstEngine()
+        return self.wanted

@@ -18,14 +18,19 @@ class Printed:
     notes: list[Diagnostic] = field(default_factory=list)
 
 
+@dataclass
+class Job:
+    """The slow part of an engine's work. It runs in a thread, while the other outputs are written."""
+
+    run: Callable[[], Printed]
+    subject: object = None  # all that the PDF depends on, if that is known
+
+
 class Engine(Protocol):
     name: str  # as --engine gives it
 
     def check(self) -> None:
-        """Raise BuildError if this machine lacks what the engine needs. It is called before any step runs."""
+        """Raise BuildError if this machine lacks what the engine needs."""
 
-    def measure(self, sources: "Sources") -> None:
-        """Fit this engine's source to the page that a report's own template sets up. It is called before `prepare`."""
-
-    def prepare(self, sources: "Sources") -> Callable[[], Printed]:
-        """Return the slow part of the work. It runs in a thread, while the other outputs are written."""
+    def prepare(self, sources: "Sources") -> Job:
+        """Write this engine's source, fitted to the page that a report's own template sets up."""

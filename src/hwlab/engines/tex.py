@@ -5,13 +5,13 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from hwlab.config.layout import Layout
-from hwlab.engines.protocol import Printed
+from hwlab.engines.protocol import Job, Printed
 from hwlab.errors import BuildError, Diagnostic, Findings, Location, raise_all
 from hwlab.model.tree import Display, Math
 from hwlab.writers.latex import SOURCE_MARK
@@ -45,7 +45,8 @@ class TexEngine:
     def check(self) -> None:
         _command()
 
-    def measure(self, sources: Sources) -> None:
+    def prepare(self, sources: Sources) -> Job:
+        """The job has no subject, since its PDF also depends on an installation that hwlab cannot see into."""
         layout = sources.materials.layout
         if sources.has_own_page("latex", "report.tex"):
             layout = _measured(sources)
@@ -53,11 +54,9 @@ class TexEngine:
         if _fails_with_doubtful_formulas(sources):
             sources.materials = replace(sources.materials, tex_failed=True)
             sources.latex = sources.latex_on(layout)
-
-    def prepare(self, sources: Sources) -> Callable[[], Printed]:
         complaints = [replace(found, hint="the other engines can") for found in sources.latex.complaints]
         raise_all(found for found in complaints if found.severity == "error")
-        return lambda: _compile(sources, complaints[:1])
+        return Job(lambda: _compile(sources, complaints[:1]))
 
 
 @contextmanager

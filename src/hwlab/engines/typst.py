@@ -2,14 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable
 from typing import cast
 
 from hwlab.config.layout import Layout
 from hwlab.engines.accessibility import shortcomings
-from hwlab.engines.protocol import Printed
+from hwlab.engines.protocol import Job, Printed
 from hwlab.errors import BuildError, Diagnostic, Location, raise_all
-from hwlab.files import Snapshot, files_in
+from hwlab.files import Snapshot, digest, files_in
 from hwlab.sandbox import FOR_REPORTS
 from hwlab.writers.sources import Source, Sources
 from hwlab.writers.typst import SOURCE_MARK
@@ -25,16 +24,15 @@ class TypstEngine:
     def check(self) -> None:
         """It comes with hwlab."""
 
-    def measure(self, sources: Sources) -> None:
+    def prepare(self, sources: Sources) -> Job:
         _refuse_packages(sources.materials.snapshot)
         if sources.has_own_page("typst", "report.typ"):
             sources.typst = sources.typst_on(_measured(sources))
-
-    def prepare(self, sources: Sources) -> Callable[[], Printed]:
         if sources.accessible:
             raise_all(shortcomings(sources.document))
         source = sources.typst
-        return lambda: _compile(source, sources)
+        files = {name: digest(data) for name, data in source.files.items()}
+        return Job(lambda: _compile(source, sources), [source.text, files])
 
 
 def _refuse_packages(snapshot: Snapshot) -> None:

@@ -2,12 +2,12 @@
 
 import io
 import sys
-from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout
 
-from hwlab.engines.protocol import Printed
+from hwlab.engines.protocol import Job, Printed
+from hwlab.engines.weasyprint_process import Printer, printer
 from hwlab.errors import BuildError, Diagnostic
-from hwlab.maths import Placed, Typesetter
+from hwlab.files import digest
+from hwlab.maths import Placed
 from hwlab.writers.html_print import Box, PrintWriter
 from hwlab.writers.sources import Sources
 
@@ -25,32 +25,30 @@ _INSTALL = {
 class WeasyPrintEngine:
     name = "html"
 
+    def __init__(self) -> None:
+        self._printer = printer()
+
     def check(self) -> None:
-        try:
-            with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):  # it prints a notice of its own
-                import weasyprint  # noqa: F401
-        except OSError as error:
+        if obstacle := self._printer.obstacle:
             hint = _INSTALL.get(sys.platform, _INSTALL["linux"])
             raise BuildError(
-                f"WeasyPrint needs Pango, which cannot be loaded ({error}).\n"
+                f"WeasyPrint needs Pango, which cannot be loaded ({obstacle}).\n"
                 f"--engine typst needs no library. To install Pango: {hint}"
-            ) from None
+            )
 
-    def measure(self, sources: Sources) -> None:
-        """Its page is the one of the report's settings."""
-
-    def prepare(self, sources: Sources) -> Callable[[], Printed]:
+    def prepare(self, sources: Sources) -> Job:
         writer = PrintWriter(sources.document, sources.materials)
         html = writer.page()
-        return lambda: _print(html, writer.files, writer.boxes, sources.materials.maths, writer.layout.margins.bottom)
+        files = {name: digest(data) for name, data in writer.files.items()}
+        formulas = [(box.drawing.source, box.drawing.svg, box.colour) for box in writer.boxes.values()]
+        return Job(lambda: _print(self._printer, html, writer), [html, files, formulas])
 
 
-def _print(html: str, files: dict[str, bytes], boxes: dict[str, Box], maths: Typesetter, foot: float) -> Printed:
-    from hwlab.engines.weasyprint_layout import lay_out
-
-    pdf, pages, notes = lay_out(html, files)
+def _print(printer: Printer, html: str, writer: PrintWriter) -> Printed:
+    files, boxes, foot = writer.files, writer.boxes, writer.layout.margins.bottom
+    pdf, pages, notes = printer.lay_out(html, files)
     if heights := "".join(_filling(page.anchors, page.height - foot) for page in pages):
-        pdf, pages, notes = lay_out(f"{html}<style>{heights}</style>", files)
+        pdf, pages, notes = printer.lay_out(f"{html}<style>{heights}</style>", files)
     printed = Printed(pdf, {}, {}, [Diagnostic(note, severity="note") for note in notes])
     for number, page in enumerate(pages, 1):
         for name in page.anchors:
@@ -67,7 +65,7 @@ def _print(html: str, files: dict[str, bytes], boxes: dict[str, Box], maths: Typ
         for page in pages
     ]
     if any(placed for _, _, placed in formulas):
-        printed.pdf = _overlaid(pdf, maths.stamp(formulas))
+        printed.pdf = _overlaid(pdf, writer.materials.maths.stamp(formulas))
     return printed
 
 

@@ -114,8 +114,8 @@ class Jobs(Console):
         composition = making.compose(making.earlier_sections())
         if self._shows and not self._pipe.poll():
             write_page(composition.document, composition.materials, self._memory)
-        if to_build and making.engine.name == "typst" and not self._pipe.poll():
-            making.engine.prepare(Sources(composition.document, composition.materials))()
+        if to_build and making.choice.engine.name == "typst" and not self._pipe.poll():
+            making.choice.engine.prepare(Sources(composition.document, composition.materials)).run()
 
     # As the audience.
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from hwlab.cells.outputs import UNDRAWN
-from hwlab.engines.choice import choose_engine
-from hwlab.engines.protocol import Engine
+from hwlab.engines.choice import Choice
 from hwlab.errors import BuildError, Diagnostic, once_each
 from hwlab.report.composing.compose import Composition, compose
 from hwlab.report.composing.early import check_early
@@ -30,7 +29,7 @@ from hwlab.report.outputs.printing import printing
 from hwlab.writers.sources import Sources
 
 # These log each detail of their work, which a section's `logging.basicConfig` would print.
-_TALKATIVE = ("filelock", "fontTools", "markdown_it", "pikepdf", "PIL", "weasyprint")
+_TALKATIVE = ("filelock", "fontTools", "markdown_it", "pikepdf", "PIL")
 
 
 class Audience(Protocol):
@@ -67,7 +66,7 @@ class Making:
         self.keeper, self.ledger, self.console, self.audience = keeper, ledger, console, audience
         self.project, self.options = keeper.project, keeper.options
         self.manuscript = Manuscript(keeper)
-        self.engine: Engine = choose_engine(self.project, self.options.engine)
+        self.choice = Choice(self.project, self.options.engine)
         chosen = self.options.only or self.manuscript.sections
         self.selected = [section for name, section in self.manuscript.sections.items() if name in chosen]
 
@@ -80,7 +79,8 @@ class Making:
         return self.sections(earlier_answers(self.keeper, self.ledger, manuscript.mentions, manuscript.programs))
 
     def compose(self, sections: Sections) -> Composition:
-        return compose(sections, self.engine.name, self.selected if self.options.repeat > 1 else [])
+        trees = sections.trees()  # while the engine loads
+        return compose(sections, trees, self.choice.engine.name, self.selected if self.options.repeat > 1 else [])
 
     def from_earlier_answers(self) -> Made | None:
         """None if they are not enough."""
@@ -106,7 +106,9 @@ class Making:
                 self.ledger.check_room(
                     provenance.kinds(experiments), provenance.data(experiments), self.project.output_file
                 )
-                check_early(self.sections(answers_of(experiments)), self.engine.name)
+                check_early(self.sections(answers_of(experiments)), self.choice.wanted.name)
+                if self.choice.is_firm:
+                    self.choice.wanted.check()
 
             try:
                 tally = run_sections(experiments, self.selected, before_work, self.console, self._shower(experiments))
@@ -137,9 +139,9 @@ class Making:
 
     def _make_files(self, sections: Sections, of_the_run: Sequence[Diagnostic] = ()) -> Made:
         options, answers, audience, console = self.options, sections.answers, self.audience, self.console
-        if self.engine.name != (options.engine or self.project.engine or "html") and not self.project.accessible:
+        composition, engine = self.compose(sections), self.choice.engine
+        if engine is not self.choice.wanted:
             console.say("Pango cannot be loaded, so Typst makes the PDF in place of WeasyPrint.")
-        composition = self.compose(sections)
         stamp = composition.document.stamp
         sources = Sources(composition.document, composition.materials, accessible=self.project.accessible)
         if options.handout:
@@ -148,16 +150,16 @@ class Making:
         moves = origins.moves()
         if audience:
             audience.composed(replace(composition, document=marked(composition.document, moves)))
-        if audience and self.engine.name != "typst":  # which is so quick that the page need not go ahead
+        if audience and engine.name != "typst":  # which is so quick that the page need not go ahead
             console.say(f"Preview: {self.project.snapshot.name(self.ledger.write_page(bool(stamp), sources.html))}")
-        with printing(self.engine, sources, self.keeper) as printed:
+        with printing(engine, sources, self.keeper) as printed:
             if audience:
                 audience.printed_pdf(printed().pdf)
             outputs, notes = make_outputs(sections, sources, composition.listed, origins, printed)
         sections.keep_formulas(composition.materials.maths)
         lacks_a_chart = any(UNDRAWN in note.message for note in composition.notes)
         lacking = lacks_a_chart or bool(sections.fonts.boxed)
-        about = {"engine": self.engine.name, "date": self.project.date, "lacking": lacking}
+        about = {"engine": engine.name, "date": self.project.date, "lacking": lacking}
         about = answers.ask(provenance.record) | about
         notes = once_each([*composition.notes, *of_the_run, *notes, *answers.ask(notes_on)])
         pdf = self.ledger.publish(bool(stamp), outputs, answers.ask(provenance.data), about, self.project.output_file)

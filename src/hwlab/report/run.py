@@ -131,9 +131,9 @@ def _has_better_engine(project: Project, options: Options, last: str) -> bool:
     """Whether Typst stood in for WeasyPrint in the last build, and need not now."""
     if last == (options.engine or project.engine or "html"):
         return False
-    from hwlab.engines.choice import choose_engine
+    from hwlab.engines.choice import Choice
 
-    return choose_engine(project, options.engine).name != last
+    return Choice(project, options.engine).engine.name != last
 
 
 def _totals(ran: dict[str, float], reused: int, seconds: float) -> str:

@@ -10,7 +10,7 @@ from hwlab.readers.markdown.formulas import needed_macros
 from hwlab.report.composing.checking import gather_macros, normalised
 from hwlab.report.composing.manuscript import ABSTRACT
 from hwlab.report.composing.passes import PASSES, Context
-from hwlab.report.composing.sections import Sections
+from hwlab.report.composing.sections import Sections, SectionTree
 from hwlab.writers.materials import Materials
 
 
@@ -26,9 +26,9 @@ class Composition:
     resumed: bool = False  # whether they started from a checkpoint of the preview
 
 
-def compose(sections: Sections, engine: str, replicated: list[Section]) -> Composition:
+def compose(sections: Sections, trees: dict[str, SectionTree], engine: str, replicated: list[Section]) -> Composition:
     """Raise BuildError with every fault of the prose, if it has any."""
-    project, trees, summary = sections.project, sections.trees(), sections.answers.summary
+    project, summary = sections.project, sections.answers.summary
     findings = Findings()
     findings.notes += project.lone.notes if project.lone else []
     for tree in trees.values():

@@ -1,0 +1,78 @@
+"""WeasyPrint, in a process of its own. It loads while the prose is read, and prints while the other files are made."""
+
+import atexit
+import os
+import pickle
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import IO, Any, cast
+
+from hwlab.errors import BuildError, Diagnostic, raise_all
+
+_PROGRAM = Path(__file__).with_name("weasyprint_layout.py")
+_LOSSES = (".notdef", "Failed to load", "Font-face", "Relative URI")  # complaints that mean something is left out
+_ONLY_FOR_TAGS = "has no required alt description"  # which only `accessible` asks of the author
+
+
+@dataclass
+class Page:
+    """Lengths are in points, from the top left."""
+
+    width: float
+    height: float
+    anchors: dict[str, list[float]]  # by id: the left, top, right and bottom of the element's box on this page
+
+
+class Printer:
+    def __init__(self) -> None:
+        environment = os.environ | {"SOURCE_DATE_EPOCH": "0"}  # or embedded fonts are stamped with the time
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", _PROGRAM],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=None if os.environ.get("HWLAB_DEBUG") else subprocess.DEVNULL,
+            env=environment,
+        )
+        atexit.register(self._process.kill)
+
+    def _exchange(self, *request: object) -> Any:
+        requests, answers = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
+        try:
+            if request:
+                pickle.dump(request, requests)
+                requests.flush()
+            return pickle.load(answers)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            printer.cache_clear()
+            message = f"WeasyPrint ended early, with status {self._process.wait()}"
+            raise BuildError(message, hint="set HWLAB_DEBUG=1 to see why, or try --engine typst") from None
+
+    @cached_property
+    def obstacle(self) -> str:
+        """Why it cannot be loaded, if it cannot. Ask this first."""
+        if obstacle := str(self._exchange()):
+            printer.cache_clear()  # the next build tries again
+        return obstacle
+
+    def lay_out(self, html: str, files: dict[str, bytes]) -> tuple[bytes, list[Page], list[str]]:
+        """Return the PDF, its pages, and notes for the author. `files` are by URL, and nothing else is fetched."""
+        answer = self._exchange(html, files)
+        if "error" in answer:
+            hint = "if the report has its own CSS or templates, try without them. Set HWLAB_DEBUG=1 to see where"
+            raise BuildError(f"WeasyPrint failed with {answer['error']}; {hint}")
+        if answer["refused"]:
+            url = answer["refused"][0]
+            raise BuildError(f"a template asks for {url}, but rendering fetches nothing; name the file in CSS url()")
+        losses = (text for text in answer["said"] if text.startswith(_LOSSES))
+        raise_all(Diagnostic(f"the PDF would lack part of a template or CSS: {text}") for text in losses)
+        notes = [f"WeasyPrint: {text}" for text in answer["said"] if not text.endswith(_ONLY_FOR_TAGS)]
+        return answer["pdf"], [Page(*page) for page in answer["pages"]], notes
+
+
+@cache
+def printer() -> Printer:
+    """One serves all the builds of this process."""
+    return Printer()
