@@ -283,6 +283,21 @@ def test_a_broken_entry_matters_only_if_it_is_cited(fields, message, capfd):
     assert capfd.readouterr().err == ""
 
 
+def test_what_bibtexparser_would_misread():
+    read = library("""@string{j = "J",}
+@misc{open, title = "T,
+}
+@ Commentary
+ {k, title = {A\\
+ b}, % why, {not
+ journal = "5% " # j % last
+}
+%@misc{off,
+ title = {Off}}""")
+    assert printed(read.work("k")) == "A b. 5% J."
+    assert max(node.where.line for node in walk(read.work("k").details)) == 7
+
+
 def test_definitions_that_use_themselves():
     read = library(r"""@string{s = s} @preamble{"\def\m{\m}"}
 @misc{a, title = s}

@@ -1,31 +1,19 @@
 """One entry of a .bib file. A field is decoded when it is asked for, so junk in one that is not printed is harmless."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 
 from hwlab.bibliography.syntax import Block, Field
 from hwlab.bibliography.tex import read_tex
-from hwlab.errors import BuildError, Location
+from hwlab.errors import BuildError
 from hwlab.model.tree import Inline, plain
 
 # These identify the parent, and would mislead in an entry for a part of it.
 _NOT_INHERITED = {"doi", "url", "eprint", "note", "subtitle"}
 
 
-@dataclass(frozen=True)
-class Value:
-    name: str
-    tex: str
-    where: Location
-
-
 class Entry:
-    def __init__(
-        self, block: Block, fields: Sequence[Field], expand: Callable[[Field], str], macros: Mapping[str, str]
-    ) -> None:
-        """`expand` gives a field's TeX, and `macros` are those of the @preambles."""
+    def __init__(self, block: Block, expand: Callable[[Field], str], macros: Mapping[str, str]) -> None:
+        """`expand` fills in a field's @strings, and `macros` are those of the @preambles."""
         self.block = block
         self.kind = block.kind
         self.key = block.key
@@ -33,16 +21,16 @@ class Entry:
         self.macros = macros
         self.parents: list[Entry] = []
         self.used: dict[str, str] = {}  # the TeX of each field that has been asked for
-        self._fields = fields
+        self._fields = block.fields()
         self._expand = expand
 
     def contents(self) -> dict[str, list[str]]:
         """The fields as they were typed, apart from spacing."""
-        return {field.name: "".join(field.pieces).split() for field in self._fields}
+        return {field.name: field.tex.split() for field in self._fields}
 
-    def own(self, name: str) -> Value | None:
+    def own(self, name: str) -> Field | None:
         """A field that is not empty, without looking at the parents."""
-        values = [Value(name, self._expand(field).strip(), field.where) for field in self._fields if field.name == name]
+        values = [Field(name, self._expand(field).strip(), field.where) for field in self._fields if field.name == name]
         values = [value for value in values if value.tex.strip("{} ")]
         for repeat in values[1:]:
             if repeat.tex.split() != values[0].tex.split():
@@ -52,7 +40,7 @@ class Entry:
         self.used[name] = values[0].tex
         return values[0]
 
-    def value(self, *names: str) -> Value | None:
+    def value(self, *names: str) -> Field | None:
         """The first of these fields that the entry has, or else that it inherits."""
         for name in names:
             if value := self.own(name):

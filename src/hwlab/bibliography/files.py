@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from hwlab.bibliography.entry import Entry
-from hwlab.bibliography.syntax import Block, Field, find_blocks, read_fields
+from hwlab.bibliography.syntax import Block, Field, pieces_of, read_blocks
 from hwlab.bibliography.tex import as_preamble, read_macros
 from hwlab.bibliography.wording import word_entry
 from hwlab.errors import BuildError, Location, suggestion
@@ -19,11 +19,10 @@ class BibFiles:
     def __init__(self, texts: Mapping[str, str]) -> None:
         """`texts` holds each file's text by its name."""
         self._names = list(texts)
-        self._blocks = [block for name, text in texts.items() for block in find_blocks(text, name)]
+        self._blocks = [block for name, text in texts.items() for block in read_blocks(text, name)]
         self._entries: defaultdict[str, list[Block]] = defaultdict(list)
         self._strings: defaultdict[str, list[Block]] = defaultdict(list)
         self._macros: dict[str, str] = {}
-        self._position = {block: position for position, block in enumerate(self._blocks)}
         for block in self._blocks:
             if block.kind == "string":
                 self._strings[block.key.lower()].append(block)
@@ -31,7 +30,7 @@ class BibFiles:
                 self._macros.update(read_macros(block.text))
             elif block.key:
                 self._entries[block.key].append(block)
-        self.keys: Collection[str] = set(self._entries)
+        self.keys = set(self._entries)
 
     def works(self, key: str) -> list[Work]:
         """A work for each entry that has this key."""
@@ -50,17 +49,18 @@ class BibFiles:
 
         texts = dict.fromkeys(self._names, "")
         for block in self._blocks:
+            file = block.where.file
             if block.kind == "preamble":
-                texts[block.file] += "".join(as_preamble(*macro) + "\n" for macro in read_macros(block.text).items())
+                texts[file] += "".join(as_preamble(*macro) + "\n" for macro in read_macros(block.text).items())
             elif block in used:
                 fields = "".join(f"  {name} = {_braced(tex)},\n" for name, tex in sorted(used[block].items()))
-                texts[block.file] += f"@{block.kind}{{{block.key},\n{fields}}}\n\n"
+                texts[file] += f"@{block.kind}{{{block.key},\n{fields}}}\n\n"
         return texts
 
     def _entry(self, block: Block, children: tuple[Block, ...] = ()) -> Entry:
         if block in children:
             raise BuildError(f"{block.key!r} inherits from itself; remove a crossref", block.where)
-        entry = Entry(block, read_fields(block), lambda field: self._expand(field, (block,)), self._macros)
+        entry = Entry(block, lambda field: self._expand(field, (block,)), self._macros)
         for name in ("xdata", "crossref"):
             value = entry.own(name)
             if value is None:
@@ -87,7 +87,7 @@ class BibFiles:
     def _expand(self, field: Field, users: tuple[Block, ...]) -> str:
         """A field's TeX, with its @strings filled in. `users` are the entry and the @strings that led to the field."""
         pieces = []
-        for piece in field.pieces:
+        for piece in pieces_of(field.tex) or ():
             if piece[0] in '{"':
                 pieces.append(piece[1:-1])
             elif piece[0].isdigit():
@@ -104,9 +104,9 @@ class BibFiles:
                 return _BUILT_IN[name.lower()]
             hint = suggestion(name, self._strings) or f"; define it, or write {{{name}}} for the word itself"
             raise BuildError(f"no @string is named {name!r}{hint}", where)
-        earlier = [block for block in definitions if self._position[block] < self._position[users[-1]]]
+        earlier = [block for block in definitions if self._blocks.index(block) < self._blocks.index(users[-1])]
         definition = earlier[-1] if earlier else definitions[0]
-        return self._expand(read_fields(definition)[0], (*users, definition))
+        return self._expand(definition.fields()[0], (*users, definition))
 
 
 def _braced(tex: str) -> str:
