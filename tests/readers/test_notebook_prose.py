@@ -44,6 +44,10 @@ EITHER = [
         "Paragraph( b)",
     ),
     (r"\small {\Large a}", "Paragraph(a)"),
+    (r"*\LaTeX{} a\ldots* \noindent[b] c\par[d]", "Paragraph(Emphasis(LaTeX a…) [b] cLineBreak()[d])"),
+    (r"\href{https://example.org}{*a*}\footnote{b}", "Paragraph(Link(Emphasis(a))Footnote(b))"),
+    (r"\url{https://example.org/a_b} \textcolor{red}{c}", "Paragraph(Link(https://example.org/a_b) Styled(c))"),
+    (r"\makebox[2in]{\dotfill}\hfill[a]", "Paragraph(Blank()Blank()[a])"),
     (r"\begin{tabular}{ll}\multicolumn{2}{c}{a} \\ b & c\end{tabular}", "Table(a ¦  / b ¦ c)"),
 ]
 NOTED = [

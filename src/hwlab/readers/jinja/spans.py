@@ -179,7 +179,9 @@ def _environment(text: str, start: int) -> Span | None:
 
 
 def end_of_group(text: str, start: int, stop: int) -> int | None:
-    """The place of the brace that closes the one at `start`."""
+    """The place of the brace that closes the one at `start`, if both are there."""
+    if not text.startswith(("{", marks.BRACE), start):
+        return None
     depth = 0
     for sign in _BRACES.finditer(text, start, stop):
         depth += {"{": 1, marks.BRACE: 1, "}": -1}.get(sign[0], 0)

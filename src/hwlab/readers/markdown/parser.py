@@ -10,6 +10,7 @@ from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
 from hwlab.readers.dialects import Dialect, Extension
 from hwlab.readers.markdown.rules import blocks, formulas, html, labels, lettered, pandoc, room, tables, tex
+from hwlab.readers.markdown.rules.lines import at_pattern
 
 _Rule = Callable[..., bool]
 _ANY_BLOCK = ["paragraph", "reference", "blockquote", "list"]
@@ -30,19 +31,23 @@ _BLOCK_RULES: list[tuple[Extension, _Rule, str, list[str]]] = [
     ("markdown", lettered.lettered_list, "reference", ["paragraph"]),
     ("markdown", formulas.paragraph, "lheading", []),
 ]
-_INLINE_RULES: list[tuple[Extension, _Rule, str]] = [
-    ("markdown", labels.command, "newline"),
-    ("markdown", formulas.span, "newline"),
-    ("markdown", room.command, "newline"),
-    ("tex", tex.command, "newline"),
-    ("html", html.tag, "newline"),
-    ("quarto", pandoc.shortcode, "newline"),
-    ("tex", pandoc.raw, "newline"),
-    ("markdown", pandoc.bracketed_span, "newline"),
-    ("markdown", pandoc.with_attributes, "newline"),
-    ("markdown", pandoc.points, "newline"),
-    ("pandoc", pandoc.signs, "newline"),
-    ("markdown", labels.at_sign, "link"),
+# These go before markdown-it's own, in this order.
+_INLINE_RULES: list[tuple[Extension, _Rule]] = [
+    ("markdown", at_pattern(labels.COMMAND, labels.command)),
+    ("markdown", formulas.span),
+    ("markdown", at_pattern(room.FILL, room.fill)),
+    ("markdown", tex.command),
+    ("tex", at_pattern(tex.WORD, tex.word)),
+    ("tex", at_pattern(tex.BREAK, tex.line_or_page_break)),
+    ("tex", tex.switch),
+    ("html", html.tag),
+    ("quarto", at_pattern(pandoc.SHORTCODE, pandoc.shortcode)),
+    ("tex", at_pattern(pandoc.RAW, pandoc.raw)),
+    ("markdown", pandoc.bracketed_span),
+    ("markdown", pandoc.with_attributes),
+    ("markdown", at_pattern(pandoc.POINTS, pandoc.points)),
+    ("pandoc", pandoc.signs),
+    ("markdown", labels.at_sign),
 ]
 
 
@@ -76,8 +81,8 @@ def parser(dialect: Dialect, indented_code: bool) -> MarkdownIt:
         markdown.inline.ruler2.push("hwlab_nest", html.nest)
     for extension, rule, before, interrupts in _BLOCK_RULES:
         if extension in dialect:
-            markdown.block.ruler.before(before, f"{rule.__module__}.{rule.__name__}", rule, {"alt": interrupts})
-    for extension, rule, before in _INLINE_RULES:
+            markdown.block.ruler.before(before, "hwlab", rule, {"alt": interrupts})
+    for extension, rule in _INLINE_RULES:
         if extension in dialect:
-            markdown.inline.ruler.before(before, f"{rule.__module__}.{rule.__name__}", rule)
+            markdown.inline.ruler.before("newline", "hwlab", rule)
     return markdown

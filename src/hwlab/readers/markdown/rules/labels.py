@@ -15,7 +15,7 @@ _IN_TEXT = re.compile(rf"{_STARTS_A_WORD}{_KEY}(?: \[(?P<after>(?:pp?|ch|sec|Ch|
 _BRACKETED = re.compile(r"\[([^][]*@[^][]*)\](?!\(|\[(?![^][]*@))")
 _ONE_WORK = re.compile(r"([^@;]*@[^;]*?|[^;]+?)(?:;|,(?=\s*-?@)|\Z)", re.DOTALL)
 _CITED = re.compile(rf"\s*(?:(?P<before>[^@]*?)\s+)?(?P<unnamed>-)?{_KEY},?\s*(?P<after>[^@]*?)\s*")
-_COMMAND = re.compile(
+COMMAND = re.compile(
     r"~?(\$?)\\(eqref|ref|autoref|[cC]ref|cite[pt]?|(?:paren|auto|text)cite)((?:\[[^][]*\]){0,2})\{([^{}]*)\}\1"
 )
 _NEGATED = re.compile(r"(?<![\w-])-@")
@@ -23,23 +23,17 @@ _WORDINGS = {"eqref": Wording.BRACKETED, "ref": Wording.NUMBER}
 _LABEL_PREFIXES = tuple(f"{prefix}-" for prefix in ("sec", "eq", "lst", *PREFIXES))
 
 
-def command(state: StateInline, silent: bool) -> bool:
-    found = _COMMAND.match(state.src, state.pos, state.posMax)
-    if found is None:
-        return False
-    if not silent:
-        state.pending += "\xa0" if found[0].startswith("~") else ""
-        names = [name.strip() for name in found[4].split(",")] if found[2] not in _WORDINGS else [found[4]]
-        if "cite" in found[2]:
-            before, after = ["", *found[3][1:-1].split("][")][-2:]
-            works = [Cited(name) for name in names]
-            works[0] = replace(works[0], before=before)
-            works[-1] = replace(works[-1], after=after)
-            state.push("citation", "", 0).meta = {"works": works, "in_text": found[2] in ("citet", "textcite")}
-        else:
-            state.push("reference", "", 0).meta = {"labels": names, "wording": _WORDINGS.get(found[2], Wording.FULL)}
-    state.pos = found.end()
-    return True
+def command(state: StateInline, found: re.Match[str]) -> None:
+    state.pending += "\xa0" if found[0].startswith("~") else ""
+    names = [name.strip() for name in found[4].split(",")] if found[2] not in _WORDINGS else [found[4]]
+    if "cite" in found[2]:
+        before, after = ["", *found[3][1:-1].split("][")][-2:]
+        works = [Cited(name) for name in names]
+        works[0] = replace(works[0], before=before)
+        works[-1] = replace(works[-1], after=after)
+        state.push("citation", "", 0).meta = {"works": works, "in_text": found[2] in ("citet", "textcite")}
+    else:
+        state.push("reference", "", 0).meta = {"labels": names, "wording": _WORDINGS.get(found[2], Wording.FULL)}
 
 
 def _cited(parts: dict[str, str]) -> Cited:

@@ -1,6 +1,7 @@
 """What the rules share."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from markdown_it.ruler import StateBase
@@ -15,6 +16,19 @@ from hwlab.readers.files.notebook import BORDER
 
 def has(state: StateBase, extension: Extension) -> bool:
     return extension in state.md.options["dialect"]
+
+
+def at_pattern(pattern: re.Pattern[str], push: Callable[[StateInline, re.Match[str]], None]) -> Callable[..., bool]:
+    """An inline rule that takes whatever the pattern matches. `push` makes its tokens."""
+
+    def rule(state: StateInline, silent: bool) -> bool:
+        found = pattern.match(state.src, state.pos, state.posMax)
+        if found and not silent:
+            push(state, found)
+        state.pos = found.end() if found else state.pos
+        return found is not None
+
+    return rule
 
 
 def text_of(state: StateBlock, line: int) -> str:

@@ -17,9 +17,9 @@ from hwlab.readers.markdown.rules.lines import enclosed, has, parse_indented, pu
 RAW_FORMATS = ("html", "latex", "tex")
 _DIV = re.compile(rf":{{3,}}\s*(?:[{{{marks.BRACE}](?P<braced>.*)\}}|(?P<word>[\w.-]+))?\s*:*\s*")
 _SCRIPT = re.compile(r"~(?!~)([^\s~]+)~(?!~)|\^(?!\[)([^\s^]+)\^")
-_SHORTCODE = re.compile(rf"[{{{marks.BRACE}]{{2}}<.*?>\}}\}}")
-_RAW = re.compile(r"(?<!`)(`+)([^`]+)\1\{=(\w+)\}")
-_POINTS = re.compile(r"\{\s*(points\s*=[^{}]*)\}")
+SHORTCODE = re.compile(rf"[{{{marks.BRACE}]{{2}}<.*?>\}}\}}")
+RAW = re.compile(r"(?<!`)(`+)([^`]+)\1\{=(\w+)\}")
+POINTS = re.compile(r"\{\s*(points\s*=[^{}]*)\}")
 _AT_THE_END = re.compile(rf"(?<![]\\])\s*{BRACED.pattern}\s*\Z")
 _PLAINLY_ATTRIBUTES = re.compile(r"[#.-]|points\b|when-|unless-")  # unlike the end of "The case {n=1}"
 
@@ -113,25 +113,22 @@ def bracketed_span(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def points(state: StateInline, silent: bool) -> bool:
+def points(state: StateInline, found: re.Match[str]) -> None:
     """`{points=2}` in an item of a list."""
-    found = _POINTS.match(state.src, state.pos, state.posMax)
-    if found and not silent:
-        state.push("points", "", 0).meta["attributes"] = read_attributes(found[1])
-    state.pos = found.end() if found else state.pos
-    return found is not None
+    state.push("points", "", 0).meta["attributes"] = read_attributes(found[1])
 
 
-def raw(state: StateInline, silent: bool) -> bool:
+def raw(state: StateInline, found: re.Match[str]) -> None:
     """`\\textbf{a}`{=latex} is read as if it stood bare."""
-    found = _RAW.match(state.src, state.pos, state.posMax)
-    if found and not silent and found[3] in RAW_FORMATS:
+    if found[3] in RAW_FORMATS:
         tokenize(state, *found.span(2))
-    elif found and not silent:
+    else:
         token = state.push("code_inline", "code", 0)
         token.content, token.meta = found[2], {"raw": found[3]}
-    state.pos = found.end() if found else state.pos
-    return found is not None
+
+
+def shortcode(state: StateInline, found: re.Match[str]) -> None:
+    state.push("shortcode", "", 0).content = marks.restore(found[0])
 
 
 def spaced_bold(state: StateInline) -> None:
@@ -154,13 +151,5 @@ def signs(state: StateInline, silent: bool) -> bool:
         push_element(state, "sub" if found[1] else "sup", Attributes(), found.start() + 1, found.end() - 1)
     elif found := re.compile(r"(?<!-)---?(?!-)|\\ ").match(state.src, state.pos, state.posMax):
         state.pending += {"--": "–", "---": "—"}.get(found[0], "\xa0")
-    state.pos = found.end() if found else state.pos
-    return found is not None
-
-
-def shortcode(state: StateInline, silent: bool) -> bool:
-    found = _SHORTCODE.match(state.src, state.pos, state.posMax)
-    if found and not silent:
-        state.push("shortcode", "", 0).content = marks.restore(found[0])
     state.pos = found.end() if found else state.pos
     return found is not None

@@ -7,21 +7,15 @@ from markdown_it.rules_inline import StateInline
 
 from hwlab.model import tree
 from hwlab.readers import marks
-from hwlab.readers.attributes import Attributes, points
+from hwlab.readers.attributes import points
 from hwlab.readers.jinja.spans import end_of_group
-from hwlab.readers.markdown.rules.lines import has, push_element, push_stretch, rest_of_cell, text_of
+from hwlab.readers.markdown.rules.lines import push_stretch, rest_of_cell, text_of
 
+FILL = re.compile(r"\\(vfill|hfill|hrulefill|dotfill)\b(?:\{\})?")
 _THIN = 0.4  # points
 _LENGTH = r"\{([^{}]*(?:\{\d*\})?)\}"
 _STRETCHES = re.compile(r"\\(fill|stretch\{\d+\})")
-_VERTICAL = re.compile(rf"\\vfill\b(?:\{{\}})?|\\vspace\*?{_LENGTH}")
-_HORIZONTAL = re.compile(rf"\\(?:hfill|(hrulefill|dotfill))\b(?:\{{\}})?|\\hspace\*?{_LENGTH}")
-_RULE = re.compile(rf"\\rule(?:\[[^][]*\])?{_LENGTH}{_LENGTH}")
-_RULE_IN_A_BOX = re.compile(r"\\makebox\[([^][]*)\](?:\[\w\])?\{\\(?:hrulefill|dotfill)\}")
 _SPACING = re.compile(rf"\\hspace\*?{_LENGTH}|\\(q?quad|hfill)\b|\\h?phantom{_LENGTH}|\\[ ,;]|[~ ]")
-_UNDERLINED = re.compile(rf"\\(?:underline|uline)\{{(?P<spacing>(?:{_SPACING.pattern})+)\}}")
-_BOX = re.compile(r"\\(?:fbox|framebox(?:\[([^][]*)\])?(?:\[\w\])?)(?=\{)")
-_PAGE_BREAK = re.compile(r"\\(?:newpage|pagebreak|clearpage)\b(?:\{\})?")
 _PLACING = r"(?:\[\w\](?:\[(?P<height>[^][]*)\](?:\[\w\])?)?)?"
 _FRAME = re.compile(r"(?:\\noindent\s*)?\\(?:fbox|framebox)(?=\{)")
 _INSIDE_A_FRAME = re.compile(
@@ -58,42 +52,28 @@ def _underlined(spacing: str) -> tree.Blank:
     return tree.Blank(None if None in widths else sum(filter(None, widths)), _THIN)
 
 
-def _node_at(text: str, start: int) -> tuple[tree.Space | tree.Blank, int] | None:
-    """With the position after it."""
-    if found := _VERTICAL.match(text, start):
-        return tree.Space(_length(found[1]) if found[1] else None), found.end()
-    if found := _HORIZONTAL.match(text, start):
-        return tree.Blank(_width(found[2]) if found[2] else None, _THIN if found[1] else 0), found.end()
-    if found := _RULE.match(text, start):
-        return tree.Blank(_width(found[1]), _length(found[2]) or 0), found.end()
-    if found := _RULE_IN_A_BOX.match(text, start):
-        return tree.Blank(_width(found[1]), _THIN), found.end()
-    if found := _UNDERLINED.match(text, start):
-        return _underlined(found["spacing"]), found.end()
+def fill(state: StateInline, found: re.Match[str]) -> None:
+    thickness = 0 if found[1] == "hfill" else _THIN
+    state.push("node", "", 0).meta["node"] = tree.Space(None) if found[1] == "vfill" else tree.Blank(None, thickness)
+
+
+def room_for(name: str, option: str, arguments: list[str]) -> tree.Inline | None:
+    """None for any other command. Raise ValueError for a length that is not understood."""
+    match name, *arguments:
+        case "vspace", height:
+            return tree.Space(_length(height))
+        case "hspace", width:
+            return tree.Blank(_width(width), 0)
+        case "rule", width, thickness:
+            return tree.Blank(_width(width), _length(thickness) or 0)
+        case "makebox", r"\hrulefill" | r"\dotfill":
+            return tree.Blank(_width(option), _THIN)
+        case "underline" | "uline", spacing if spacing and not _SPACING.sub("", spacing):
+            return _underlined(spacing)
+        case "fbox" | "framebox", words if not words.strip():
+            room, strut = tree.Blank(_width(option or "0.5em") or tree.TEXT_WIDTH, 0), tree.Blank(0, tree.BODY_SIZE)
+            return tree.Styled([room, strut], "frame")
     return None
-
-
-def command(state: StateInline, silent: bool) -> bool:
-    """One whose length is not understood stays text, and so is named as TeX outside maths."""
-    if silent or state.src[state.pos] != "\\":
-        return False
-    text = state.src[: state.posMax].replace(marks.BRACE, "{")
-    try:
-        found: tuple[tree.Inline, int] | None = _node_at(text, state.pos)
-        if (box := _BOX.match(text, state.pos)) and (end := end_of_group(text, box.end(), len(text))):
-            if text[box.end() + 1 : end].strip():
-                push_element(state, "fbox", Attributes(), box.end() + 1, end)
-                state.pos = end + 1
-                return True
-            room, strut = tree.Blank(_width(box[1] or "0.5em") or tree.TEXT_WIDTH, 0), tree.Blank(0, tree.BODY_SIZE)
-            found = tree.Styled([room, strut], "frame"), end + 1
-    except ValueError:
-        return False
-    if has(state, "tex") and (page_break := _PAGE_BREAK.match(text, state.pos)):
-        found = tree.PageBreak(), page_break.end()
-    if found:
-        state.push("node", "", 0).meta["node"], state.pos = found
-    return found is not None
 
 
 def frame(state: StateBlock, line: int, end: int, silent: bool) -> bool:

@@ -5,14 +5,18 @@ import re
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
+from hwlab.model.tree import PageBreak
 from hwlab.readers import marks
 from hwlab.readers.attributes import Attributes, read_attributes
 from hwlab.readers.jinja.spans import Kind, end_of_group, span_at
-from hwlab.readers.markdown.rules.lines import push_element, push_stretch, rest_of_cell, text_of
+from hwlab.readers.markdown.rules.lines import has, push_element, push_stretch, rest_of_cell, text_of
+from hwlab.readers.markdown.rules.room import room_for
 
-_COMMAND = re.compile(r"\\([A-Za-z]+)\*?(?:\[([^][\n]*)\])?")
+_COMMAND = re.compile(r"\\([A-Za-z]+)\*?(?:\[([^][\n]*)\](?:\[\w\])?)?")
+_ATTRIBUTES = {"href": "href", "textcolor": "color"}  # that the first of two arguments gives
 _STYLING = {"textbf": "b", "textit": "i", "emph": "i", "textsl": "i", "underline": "u", "sout": "s", "texttt": "code"}
 _STYLING |= {"textsuperscript": "sup", "textsubscript": "sub", "centerline": "center", "paragraph": "b"}
+_STYLING |= {"footnote": "footnote", "href": "a", "textcolor": "a"}
 _STYLING |= dict.fromkeys(("text", "textrm", "textsf", "textsc", "textnormal", "mbox", "caption"), "span")
 _SWITCHES = {"bf": "b", "bfseries": "b", "it": "i", "itshape": "i", "em": "i", "tt": "code"}
 _SIZES = ("tiny", "scriptsize", "footnotesize", "small", "normalsize", "large", "Large", "LARGE", "huge", "Huge")
@@ -21,8 +25,11 @@ _SWITCH = re.compile(rf"\{{\\({'|'.join(_SWITCHES)})\b\s*")
 _WORDS = {"LaTeX": "LaTeX", "TeX": "TeX", "ldots": "…", "dots": "…", "quad": " ", "qquad": " ", "S": "§"}
 _WORDS |= dict.fromkeys(("noindent", "indent", "centering", "bigskip", "medskip", "smallskip"), "")
 _WORDS |= dict.fromkeys((*_SIZES, "raggedright", "maketitle", "nopagebreak", "FloatBarrier"), "")
-_BREAKS = ("newline", "linebreak", "par")
-_LINE_END = re.compile(r"\\\\(?:\[\d+\w*\])?[ \t]*(?=\n|\Z)")
+WORD = re.compile(rf"\\({'|'.join(_WORDS)})(?![A-Za-z])(?:\{{\}})?")
+BREAK = re.compile(
+    r"\\(?P<page>newpage|pagebreak|clearpage)\b(?:\{\})?"
+    r"|\\(?:newline|linebreak|par)(?![A-Za-z])(?:\[\d\]|\{\})?|\\\\(?:\[\d+\w*\])?[ \t]*(?=\n|\Z)"
+)
 
 
 def environment(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -38,56 +45,59 @@ def environment(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     return True
 
 
-def _group(state: StateInline, start: int) -> tuple[int, int] | None:
-    """The bounds of what stands in the braces that open at `start`."""
-    if state.src[start : start + 1] not in ("{", marks.BRACE):
-        return None
-    end = end_of_group(state.src, start, state.posMax)
-    return None if end is None else (start + 1, end)
+def word(state: StateInline, found: re.Match[str]) -> None:
+    state.pending += _WORDS[found[1]]
+
+
+def line_or_page_break(state: StateInline, found: re.Match[str]) -> None:
+    if found["page"]:
+        state.push("node", "", 0).meta["node"] = PageBreak()
+    else:
+        push_element(state, "br", Attributes())
+
+
+def switch(state: StateInline, silent: bool) -> bool:
+    r"""`{\bf words}`"""
+    found = _SWITCH.match(state.src, state.pos)
+    if silent or not found or not (end := end_of_group(state.src, state.pos, state.posMax)):
+        return False
+    push_element(state, _SWITCHES[found[1]], Attributes(), found.end(), end)
+    state.pos = end + 1
+    return True
 
 
 def command(state: StateInline, silent: bool) -> bool:
-    if silent or state.src[state.pos] not in "\\{":
-        return False
-    if (switch := _SWITCH.match(state.src, state.pos)) and (group := _group(state, state.pos)):
-        push_element(state, _SWITCHES[switch[1]], Attributes(), switch.end(), group[1])
-        state.pos = group[1] + 1
-        return True
-    if found := _LINE_END.match(state.src, state.pos, state.posMax):
-        push_element(state, "br", Attributes())
-        state.pos = found.end()
-        return True
+    """One with arguments. If it is not understood it stays text, and so is named as TeX outside maths."""
     found = _COMMAND.match(state.src, state.pos, state.posMax)
-    end = found and _tex_command(state, found)
-    state.pos = end or state.pos
-    return bool(end)
-
-
-def _tex_command(state: StateInline, command: re.Match[str]) -> int | None:
-    """Push its tokens, and return where it ends."""
-    name, first = command[1], _group(state, command.end())
-    second = first and _group(state, first[1] + 1)
-    argument = marks.restore(state.src[first[0] : first[1]]) if first else ""
-    if name in _WORDS and not command[2]:
-        state.pending += _WORDS[name]
-        return first[1] + 1 if first and not argument else command.end()
-    if name in _BREAKS:
-        push_element(state, "br", Attributes())
-        return command.end()
-    if first is None:
-        return None
-    if name in _STYLING:
-        push_element(state, _STYLING[name], Attributes(), *first)
+    if silent or not found:
+        return False
+    name, option, after = found[1], found[2] or "", found.end()
+    arguments = []
+    for _ in range(2 if name in ("rule", *_ATTRIBUTES) else 1):
+        start, end = after + 1, end_of_group(state.src, after, state.posMax)
+        if end is None:
+            return False
+        arguments.append(marks.restore(state.src[start:end]))
+        after = end + 1
+    try:
+        room = room_for(name, option, arguments)
+    except ValueError:
+        return False
+    if room:
+        state.push("node", "", 0).meta["node"] = room
+    elif name in ("fbox", "framebox"):
+        push_element(state, "fbox", Attributes(), start, after - 1)
+    elif not has(state, "tex"):
+        return False
+    elif name in _STYLING:
+        pairs = [(_ATTRIBUTES[name], arguments[0])] if name in _ATTRIBUTES else []
+        push_element(state, _STYLING[name], Attributes(pairs), start, after - 1)
     elif name == "url":
-        state.push("link_open", "a", 1).attrs["href"] = argument
+        state.push("link_open", "a", 1).attrs["href"] = arguments[0]
         state.push("link_close", "a", -1)
     elif name == "includegraphics":
-        push_element(state, "img", Attributes([*read_attributes(command[2] or "").pairs, ("src", argument)]))
-    elif name == "footnote":
-        push_element(state, "footnote", Attributes(), *first)
-    elif name in ("href", "textcolor") and second:
-        push_element(state, "a", Attributes([("href" if name == "href" else "color", argument)]), *second)
-        return second[1] + 1
+        push_element(state, "img", Attributes([*read_attributes(option).pairs, ("src", arguments[0])]))
     else:
-        return None
-    return first[1] + 1
+        return False
+    state.pos = after
+    return True
