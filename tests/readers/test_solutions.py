@@ -128,3 +128,5 @@ def test_otters_cells():
     assert students(cells) == ["Square it.", "def f(x):\n    return ...", "*Your answer here.*"]
     with pytest.raises(BuildError, match=r"a\.ipynb, cell 3, line 1: this BEGIN SOLUTION is never closed"):
         students(cells[:5])
+    with pytest.raises(BuildError, match=r"cell 3, line 1: this BEGIN SOLUTION is never closed"):
+        students([*cells[:5], *cells[6:], cells[5]])

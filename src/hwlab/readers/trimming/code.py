@@ -5,7 +5,7 @@ import re
 import tokenize
 from contextlib import suppress
 
-from hwlab.errors import BuildError, Location
+from hwlab.errors import NOWHERE, BuildError, Location
 
 # In capitals anywhere on a line, as nbgrader has it; in any case if the line holds nothing else.
 WORDS = r"(BEGIN|END)[ _](SOLUTION|HIDDEN TESTS|MARK SCHEME)\b( NO PROMPT)?"
@@ -19,18 +19,18 @@ _KEPT_START = re.compile(r"return |[\w.]+(\[[^\]=]*\])?(, *[\w.]+)* *= *(?!=)")
 _BETWEEN_STATEMENTS = (tokenize.NL, tokenize.COMMENT, tokenize.INDENT, tokenize.DEDENT)
 
 
-def marker_in(line: str) -> tuple[str, str, bool] | None:
-    """BEGIN or END, of what, and whether the student is to be asked for what is taken out."""
+def marker_in(line: str) -> tuple[bool, str, bool] | None:
+    """Whether it opens, its kind, and whether the student is to be asked for what is taken out."""
     found = MARKER.search(line) or _MARKER_ALONE.fullmatch(line)
     if not found:
         return None
-    kind = found[2].upper()
-    return found[1].upper(), kind, kind == "SOLUTION" and not found[3]
+    kind = f"BEGIN {found[2].upper()}"
+    return found[1].upper() == "BEGIN", kind, kind == "BEGIN SOLUTION" and not found[3]
 
 
 def marks_a_solution(text: str) -> bool:
     lines = text.split("\n")
-    has_region = any(marker[1] == "SOLUTION" for marker in map(marker_in, lines) if marker)
+    has_region = any(marker[1] == "BEGIN SOLUTION" for marker in map(marker_in, lines) if marker)
     return has_region or any(_marks_statement(line) and "SOLUTION" in line.upper() for line in lines)
 
 
@@ -40,33 +40,45 @@ def _marks_statement(line: str) -> re.Match[str] | None:
     return found if found and line[: found.start()].strip(" \t>#") else None
 
 
-def unclosed(what: str, where: Location) -> BuildError:
-    return BuildError(f"this {what} is never closed, so the handout cannot tell where it ends", where)
-
-
 def unopened(what: str, where: Location) -> BuildError:
     return BuildError(f"this {what} closes nothing, so the handout cannot tell where it starts", where)
 
 
+class Region:
+    """The stretch that is being taken out. The edges of other kinds inside it go with it."""
+
+    def __init__(self) -> None:
+        self.kind, self._start = "", NOWHERE  # the kind is its name in messages, and empty while none is open
+
+    def edge(self, kind: str, where: Location, *, opens: bool) -> bool:
+        """Return whether a stretch starts here."""
+        if not self.kind:
+            if not opens:
+                raise unopened(f"end of a {kind}", where)
+            self.kind, self._start = kind, where
+            return True
+        if kind == self.kind:
+            if opens:
+                self.check_closed()
+            self.kind = ""
+        return False
+
+    def check_closed(self) -> None:
+        if self.kind:
+            raise BuildError(f"this {self.kind} is never closed, so the handout cannot tell where it ends", self._start)
+
+
 def code_without_solutions(code: str, first: Location) -> str:
     """`first` is the place of its first line."""
-    kept: list[str] = []
-    opened: tuple[str, Location] | None = None
+    kept, region = [], Region()
     for at, line in enumerate(code.split("\n")):
-        edge, kind, asks = marker_in(line) or ("", "", False)
-        if edge == "BEGIN" and opened and opened[0] == kind:
-            raise unclosed(f"BEGIN {kind}", opened[1])
-        if edge == "BEGIN" and not opened:
-            opened = kind, first.below(at)
-            kept += [_margin(line) + stub for stub in STUB if asks]
-        elif edge == "END" and not opened:
-            raise unopened(f"END {kind}", first.below(at))
-        elif edge == "END" and opened and opened[0] == kind:
-            opened = None
-        elif not opened and not _PROMPT_EDGE.fullmatch(line):
+        if marker := marker_in(line):
+            opens, kind, asks = marker
+            if region.edge(kind, first.below(at), opens=opens) and asks:
+                kept += [_margin(line) + stub for stub in STUB]
+        elif not region.kind and not _PROMPT_EDGE.fullmatch(line):
             kept.append(line)
-    if opened:
-        raise unclosed(f"BEGIN {opened[0]}", opened[1])
+    region.check_closed()
     return "\n".join(_without_marked_lines(kept))
 
 

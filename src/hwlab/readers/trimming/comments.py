@@ -6,18 +6,19 @@ from functools import cache
 
 from hwlab.model import tree
 from hwlab.model.document import Document
-from hwlab.readers.trimming.formats import CODE_SPAN, RAW, fences_in
+from hwlab.readers.trimming.formats import CODE_SPAN, FENCED, RAW, is_cell
 
 _JINJAS = r"(?P<jinja>\{#-?\s(?s:.*?)#\})"
 _TAG = r"\{\{-?\s(?s:.*?)\}\}|\{%-?\s(?s:.*?)%\}"
+_HIDDEN = "\0"  # in place of fenced code
 _IN_PROSE = re.compile(
+    rf"(?P<fence>{_HIDDEN}+)|{RAW}|"
     rf"(?P<code>{CODE_SPAN})|{_TAG}|\\[a-zA-Z]+\{{#|\\<|<(?P<element>code|pre)\b(?s:.*?)</(?P=element)>"
     rf"|{_JINJAS}|(?P<html><!--(?s:.*?)-->)"
     r"|(?m:^(?P<link>\[(?://|comment)\]: *(?:#|<>)) +[(\"'].*[)\"'] *$)"  # a link's definition, for want of a comment
 )
 _IN_CODE = re.compile(f"{RAW}|{_JINJAS}")
 _STILL_RUNS = re.compile(rf"(?P<comment>\{{#-?\s(?s:.*?)#\}})|{RAW}|{_TAG}")
-_HIDDEN = "\0"
 _PROBE = 12  # letters
 
 
@@ -39,16 +40,8 @@ class Comments:
         self._page, self._tags_in_code = page, tags_in_code
 
     def emptied(self, text: str) -> str:
-        fences = list(fences_in(text))
-        masked = text
-        for fence in fences:
-            masked = masked[: fence.start] + _HIDDEN * (fence.end - fence.start) + masked[fence.end :]
-        pieces, at = [], 0
-        for found in re.finditer(f"(?P<fence>{_HIDDEN}+)|{RAW}|{_IN_PROSE.pattern}", masked):
-            typed = text[found.start() : found.end()]
-            pieces += [text[at : found.start()], self._trimmed(found, typed)]
-            at = found.end()
-        return "".join(pieces) + text[at:]
+        masked = FENCED.sub(lambda fence: _HIDDEN * len(fence[0]), text)
+        return _IN_PROSE.sub(lambda found: self._trimmed(found, text[found.start() : found.end()]), masked)
 
     def _trimmed(self, found: re.Match[str], typed: str) -> str:
         if found["jinja"]:
@@ -76,4 +69,4 @@ class Comments:
         """Inside <!-- -->, the tags of a .md file run, and so do the cells of a .qmd."""
         if self._tags_in_code:
             return "".join(f" {tag[0]}" for tag in _STILL_RUNS.finditer(typed) if not tag["comment"])
-        return "".join(f"\n{typed[fence.start : fence.end]}\n" for fence in fences_in(typed) if fence.is_cell)
+        return "".join(f"\n{fence[0]}\n" for fence in FENCED.finditer(typed) if is_cell(fence))

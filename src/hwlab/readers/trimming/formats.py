@@ -2,51 +2,31 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection
 from typing import Any
 from urllib.parse import unquote
 
 from hwlab.errors import Findings, Location
 from hwlab.readers.files.cell_options import is_option, options_in_metadata
-from hwlab.readers.files.fences import FENCE, fence_end
+from hwlab.readers.files.fences import FENCE
 from hwlab.readers.files.ipynb import SourceCell, cells_of_ipynb
 from hwlab.readers.files.script import cells_of_script
 
 SOURCES = (".md", ".qmd", ".ipynb", ".py")
 CODE_SPAN = r"(?<![`\\])(?P<ticks>`+)(?!`)(?:[^\n]|\n(?![ \t]*\n))+?(?<!`)(?P=ticks)(?!`)"
 RAW = r"\{%-? raw -?%\}(?s:.*?)\{%-? endraw -?%\}"
+# One that is never closed runs to the end of the text.
+FENCED = re.compile(
+    rf"(?m)^(?P<opening>{FENCE.pattern}\n?)(?P<body>(?s:.*?))"
+    r"(?P<closing>^[ \t>]*(?P=sign)(?:(?<=`)`*|(?<=~)~*)[ \t]*$|\Z)"
+)
 
 _SCRIPT_MARKER = re.compile(r"(?m)^#[ \t]*%%+([ \t\[]|$)")
 _READ = ("tags", "format", "raw_mimetype")  # of a cell's metadata, besides its options
 
 
-@dataclass(frozen=True)
-class Fence:
-    """A fenced block of code, by its offsets in a text."""
-
-    start: int
-    body_start: int
-    body_end: int
-    end: int
-    info: str
-
-    @property
-    def is_cell(self) -> bool:
-        return bool(re.match(r"\{[A-Za-z]\w*[ ,}]", self.info))
-
-
-def fences_in(text: str) -> Iterator[Fence]:
-    lines = text.split("\n")
-    starts = [0, *(found.end() for found in re.finditer("\n", text)), len(text), len(text)]
-    at = 0
-    while at < len(lines):
-        if opening := FENCE.fullmatch(lines[at]):
-            last = fence_end(lines, at, opening["sign"])
-            end = starts[last] + len(lines[last]) if last < len(lines) else len(text)
-            yield Fence(starts[at], starts[at + 1], starts[last], end, opening["info"])
-            at = last
-        at += 1
+def is_cell(fence: re.Match[str]) -> bool:
+    return bool(re.match(r"\{[A-Za-z]\w*[ ,}]", fence["info"]))
 
 
 def is_removed(cell: SourceCell) -> bool:

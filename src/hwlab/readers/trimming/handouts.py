@@ -15,7 +15,7 @@ from hwlab.readers.files.includes import with_includes
 from hwlab.readers.files.ipynb import SourceCell
 from hwlab.readers.trimming.code import MARKER, code_without_solutions
 from hwlab.readers.trimming.comments import Comments
-from hwlab.readers.trimming.formats import SOURCES, fences_in, is_removed, to_cells, to_ipynb, to_text
+from hwlab.readers.trimming.formats import FENCED, SOURCES, is_cell, is_removed, to_cells, to_ipynb, to_text
 from hwlab.readers.trimming.front import FRONT_MATTER, with_macros, without_yaml_comments
 from hwlab.readers.trimming.points import Points
 from hwlab.readers.trimming.solutions import Stripper, is_solution, refuse_tags
@@ -74,10 +74,9 @@ def _cells_of_qmd(whole: SourceCell) -> Iterator[SourceCell]:
     if has_front_matter(text) and (front := FRONT_MATTER.match(text)):
         yield replace(whole, kind="raw", text=front[0])
         at = front.end()
-    for fence in fences_in(text):
-        if fence.start >= at and fence.is_cell and fence.info.lower().startswith("{python"):
-            yield replace(whole, text=text[at : fence.start])
-            code = re.sub(r"(?m)^[ \t]*>", "", text[fence.body_start : fence.body_end])
-            yield replace(whole, kind="code", text=textwrap.dedent(code))
-            at = fence.end
+    for fence in FENCED.finditer(text):
+        if fence.start() >= at and is_cell(fence) and fence["info"].lower().startswith("{python"):
+            yield replace(whole, text=text[at : fence.start()])
+            yield replace(whole, kind="code", text=textwrap.dedent(re.sub(r"(?m)^[ \t]*>", "", fence["body"])))
+            at = fence.end()
     yield replace(whole, text=text[at:])

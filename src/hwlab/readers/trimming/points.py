@@ -7,7 +7,7 @@ from hwlab.model import tree
 from hwlab.model.document import Document
 from hwlab.model.points import total_points, worded
 from hwlab.readers.trimming.comments import letters_of
-from hwlab.readers.trimming.formats import CODE_SPAN, RAW, fences_in
+from hwlab.readers.trimming.formats import CODE_SPAN, FENCED, RAW
 
 _OTHERS = r"""(?:[ ,]|[#.-][\w:.-]*+|[\w-]+=(?:"[^"\n]*"|[\w.-]++))*?"""  # attributes
 _GIVEN = rf"""(?<![{{\w])\{{(?P<before>{_OTHERS})points *= *["']?(?P<points>\d*\.?\d+)["']?(?P<after>{_OTHERS})\}}"""
@@ -22,10 +22,10 @@ class Points:
         self._headings = [node for node in document.nodes if isinstance(node, tree.Heading)]
 
     def written(self, text: str) -> str:
-        fences = list(fences_in(text))
+        fences = list(FENCED.finditer(text))
 
         def replacement(found: re.Match[str]) -> str:
-            if any(fence.start <= found.start() < fence.end for fence in fences):
+            if any(fence.start() <= found.start() < fence.end() for fence in fences):
                 return found[0]
             if found["points"]:
                 others = f"{found['before']}{found['after']}".strip(" ,")

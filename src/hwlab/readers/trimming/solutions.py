@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hwlab.errors import BuildError, Location
 from hwlab.readers.attributes import Attributes, read_attributes
@@ -10,13 +10,13 @@ from hwlab.readers.files.ipynb import SourceCell
 from hwlab.readers.trimming.code import (
     STUB,
     WORDS,
+    Region,
     code_without_solutions,
     marker_in,
     marks_a_solution,
-    unclosed,
     unopened,
 )
-from hwlab.readers.trimming.formats import CODE_SPAN, RAW, Fence, fences_in
+from hwlab.readers.trimming.formats import CODE_SPAN, FENCED, RAW, is_cell
 
 ANSWER = "*Your answer here.*"
 
@@ -56,16 +56,8 @@ _NOT_FOR_STUDENTS = re.compile(r"(?i)\s*(##?\s*hidden test|##\s*ignore)\s*#*[ \t
 
 
 def is_solution(attributes: Attributes) -> bool:
-    return any(word.lower() in ("solution", "solutions") for word in attributes.classes) or attributes.label.startswith(
-        "sol-"
-    )
-
-
-@dataclass
-class _Open:
-    kind: str  # what closes it, and its name in messages
-    where: Location
-    depth: int  # of the ::: blocks around it
+    by_class = any(word.lower() in ("solution", "solutions") for word in attributes.classes)
+    return by_class or attributes.label.startswith("sol-")
 
 
 class Stripper:
@@ -77,48 +69,43 @@ class Stripper:
 
     def __init__(self, *, for_paper: bool, is_hidden: Callable[[Attributes], bool] = is_solution) -> None:
         self._for_paper, self._is_hidden = for_paper, is_hidden
-        self._open: _Open | None = None
-        self._otter: _Open | None = None
-        self._depth = 0
+        self._open, self._otter = Region(), Region()
+        self._depth = 0  # of ::: blocks
+        self._depth_outside = 0  # the one that is being taken out
         self._has_closed_div = False
 
     def strip(self, cells: list[SourceCell]) -> list[SourceCell]:
         """A cell that goes stays as an empty one, so that messages count the cells as the author does."""
         stripped = [replace(self._cell(cell), saved=None) for cell in cells]
-        if left := self._open or self._otter:
-            raise unclosed(left.kind, left.where)
+        self._open.check_closed()
+        self._otter.check_closed()
         return _without_orphaned_notes(cells, stripped)
 
     def _cell(self, cell: SourceCell) -> SourceCell:
         emptied = replace(cell, text="", metadata={})
         if cell.kind != "code" and cell.origin.cell and (edge := _OTTERS_EDGE.fullmatch(cell.text)):
-            self._otters_edge(edge[1].upper(), f"BEGIN {edge[2].upper()}", cell.origin)
+            self._otter.edge(f"BEGIN {edge[2].upper()}", cell.origin, opens=edge[1].upper() == "BEGIN")
+            if self._otter.kind != f"BEGIN {edge[2].upper()}":  # Otter nests nothing
+                self._otter.check_closed()
             return emptied
         is_for_tools = (_NOT_FOR_STUDENTS if cell.kind == "code" else _OTTERS_SETTINGS).match(cell.text)
-        if (is_for_tools and cell.origin.cell) or (self._otter and self._otter.kind == "BEGIN TESTS"):
+        if (is_for_tools and cell.origin.cell) or self._otter.kind == "BEGIN TESTS":
             return emptied
-        if self._open and cell.kind == "code":
+        if self._open.kind and cell.kind == "code":
             return emptied
         text = code_without_solutions(cell.text, cell.origin) if cell.kind == "code" else self._prose(cell)
-        if (self._otter or _is_answer(cell)) and not marks_a_solution(cell.text):
+        if (self._otter.kind or _is_answer(cell)) and not marks_a_solution(cell.text):
             kept = {key: value for key, value in cell.metadata.items() if key == "nbgrader"}
             return replace(cell, text="\n".join(STUB) if cell.kind == "code" else ANSWER, metadata=kept)
         return replace(cell, text=text)
 
-    def _otters_edge(self, edge: str, kind: str, where: Location) -> None:
-        if edge == "BEGIN" and self._otter:
-            raise unclosed(self._otter.kind, self._otter.where)
-        if edge == "END" and (not self._otter or self._otter.kind != kind):
-            raise unopened("marker", where)
-        self._otter = _Open(kind, where, 0) if edge == "BEGIN" else None
-
     def _prose(self, cell: SourceCell) -> str:
         text, pieces, at = cell.text, [], 0
-        for start, end, token in _tokens(text):
-            pieces.append(self._words(text[at:start], _place(cell, at)))
-            where = _place(cell, start)
-            pieces.append(self._fence(text, token, where) if isinstance(token, Fence) else self._token(token, where))
-            at = end
+        for token in _tokens(text):
+            pieces.append(self._words(text[at : token.start()], _place(cell, at)))
+            read = self._fence if token.re is FENCED else self._token
+            pieces.append(read(token, _place(cell, token.start())))
+            at = token.end()
         stripped = "".join(pieces) + self._words(text[at:], _place(cell, at))
         if cell.origin.file.lower().endswith(".md"):  # where tags run in code too
             refuse_tags(stripped, cell.origin)
@@ -128,7 +115,7 @@ class Stripper:
         return "\n" * typed.count("\n") if self._for_paper else ""
 
     def _words(self, typed: str, where: Location) -> str:
-        if self._open:
+        if self._open.kind:
             return self._gone(typed)
 
         def span(found: re.Match[str]) -> str:
@@ -139,57 +126,45 @@ class Stripper:
         _refuse_any(_LEFT_OVER, kept, where)
         return kept
 
-    def _fence(self, text: str, fence: Fence, where: Location) -> str:
-        typed, body = text[fence.start : fence.end], text[fence.body_start : fence.body_end]
-        is_hidden = not self._open and fence.info.startswith("{") and self._is_hidden(read_attributes(fence.info))
-        if self._open or is_hidden or (fence.is_cell and _BY_OPTION.search(body)):
-            return self._gone(typed)
+    def _fence(self, fence: re.Match[str], where: Location) -> str:
+        info, body = fence["info"], fence["body"]
+        is_hidden = self._open.kind or (info.startswith("{") and self._is_hidden(read_attributes(info)))
+        if is_hidden or (is_cell(fence) and _BY_OPTION.search(body)):
+            return self._gone(fence[0])
         kept = code_without_solutions(body, where.below(1))
         padding = self._gone("\n" * (body.count("\n") - kept.count("\n")))
-        return text[fence.start : fence.body_start] + kept + text[fence.body_end : fence.end] + padding
+        return fence["opening"] + kept + fence["closing"] + padding
 
     def _token(self, found: re.Match[str], where: Location) -> str:
         typed = found[0]
         if found["colons"]:
             return self._div(found, where)
         if found["tag"] is not None:
+            starts = self._open.edge("{% solution %}", where, opens=not found["end"])
             space = _SPACE.search(found["tag"])
-            room = space[1].strip("\"'") if space else ""
-            return self._edge(not found["end"], "{% solution %}", where, room) + self._gone(typed)
+            return (self._room(space[1].strip("\"'") if space else "", where) if starts else "") + self._gone(typed)
         if found["tex"]:
-            return self._edge(found["tex"] == "begin", r"\begin{solution}", where, found["height"] or "")
+            starts = self._open.edge(r"\begin{solution}", where, opens=found["tex"] == "begin")
+            return self._room(found["height"] or "", where) if starts else ""
         if found["marker"] and (marker := marker_in(typed)):
-            edge, kind, asks = marker
-            is_outermost = not self._open
-            self._edge(edge == "BEGIN", f"BEGIN {kind}", where, "")
-            return re.split(r"\S", typed)[0] + ANSWER if asks and is_outermost else ""
-        return self._gone(typed) if self._open else typed
-
-    def _edge(self, opens: bool, kind: str, where: Location, space: str) -> str:
-        """Return what stands in the solution's place."""
-        if self._open is None:
-            if not opens:
-                raise unopened(f"end of a {kind}", where)
-            self._open = _Open(kind, where, self._depth)
-            return self._room(space, where)
-        if self._open.kind == kind:
-            if opens:
-                raise unclosed(kind, self._open.where)
-            self._open = None
-        return ""
+            opens, kind, asks = marker
+            starts = self._open.edge(kind, where, opens=opens)
+            return re.split(r"\S", typed)[0] + ANSWER if starts and asks else ""
+        return self._gone(typed) if self._open.kind else typed
 
     def _div(self, found: re.Match[str], where: Location) -> str:
-        kept = self._gone(found[0]) if self._open else found[0]
+        kept = self._gone(found[0]) if self._open.kind else found[0]
         if not found["div"].strip(": \t"):
             if not self._depth and self._has_closed_div:  # a solution may have seemed to end too soon
                 raise unopened(":::", where)
             self._depth = max(self._depth - 1, 0)
-            if self._open and (self._open.kind, self._open.depth) == ("::: block", self._depth):
-                self._open, self._has_closed_div = None, True
+            if (self._open.kind, self._depth_outside) == ("::: block", self._depth):
+                self._open.kind, self._has_closed_div = "", True
             return kept
         attributes = read_attributes(found["div"])
-        if not self._open and self._is_hidden(attributes):
-            self._open = _Open("::: block", where, self._depth)
+        if not self._open.kind and self._is_hidden(attributes):
+            self._open.edge("::: block", where, opens=True)
+            self._depth_outside = self._depth
             room = self._room(attributes.take("space"), where) if is_solution(attributes) else ""
             kept = found["margin"] + room + self._gone(found[0])
         self._depth += 1
@@ -203,14 +178,14 @@ class Stripper:
         return rf"\vspace{{{space}}}" if space else ""
 
 
-def _tokens(text: str) -> Iterator[tuple[int, int, Fence | re.Match[str]]]:
+def _tokens(text: str) -> Iterator[re.Match[str]]:
     at = 0
-    for fence in [*fences_in(text), None]:
-        found = _TOKEN.finditer(text, at, fence.start if fence else len(text))
-        yield from ((token.start(), token.end(), token) for token in found if not token["ticks"])
+    for fence in [*FENCED.finditer(text), None]:
+        found = _TOKEN.finditer(text, at, fence.start() if fence else len(text))
+        yield from (token for token in found if not token["ticks"])
         if fence:
-            yield fence.start, fence.end, fence
-            at = fence.end
+            yield fence
+            at = fence.end()
 
 
 def _place(cell: SourceCell, offset: int) -> Location:
