@@ -53,7 +53,7 @@ def test_table_cells():
         pd.MultiIndex.from_tuples([("a", 1), ("a", 2), ("b", 1)], names=["set", "try"]),
     )
     style = Style(formats={"share": "pct(0)", "day": "%d/%m/%Y"}, headings={"try": "Try"})
-    grid = grid_of(Shown(frame, style, "demo.md:1", None, []))
+    grid = grid_of(Shown(frame, style, "demo.md:1", None))
     assert [[cell.nodes[0].text for cell in row] for row in (*grid.head, *grid.rows)] == [
         ["", "", "fit", "fit", "run", "run"],
         ["set", "Try", "loss", "share", "day", "year"],

@@ -232,3 +232,11 @@ def test_a_photo_is_turned_upright_for_every_engine(report):
         (shown,) = (Image.open(io.BytesIO(data)) for name, data in source.files.items() if name.endswith(".jpg"))
         assert shown.size == (40, 80) and 0x0112 not in shown.getexif()
         assert shown.getpixel((20, 10))[0] < 50 < shown.getpixel((20, 70))[0]
+
+
+@pytest.mark.parametrize("kind", ["gif", "webp", "bmp"])
+def test_an_image_that_some_engine_cannot_show_becomes_a_png(report, kind):
+    Image.new("RGB", (80, 40), "black").save(buffer := io.BytesIO(), kind)
+    report.make(f"![](a.{kind})").write(f"a.{kind}", buffer.getvalue())
+    shown = Image.open(io.BytesIO(report.compose().find(tree.Image)[0].picture.formats["png"]))
+    assert (shown.format, shown.size, shown.getpixel((0, 0))) == ("PNG", (80, 40), (0, 0, 0, 255))

@@ -14,7 +14,7 @@ from hwlab.model.tree import TEXT_WIDTH, Block, Inline, Picture
 from hwlab.readers import marks
 from hwlab.readers.attributes import is_share, points
 from hwlab.readers.cells.charts import exported
-from hwlab.readers.constructs.images import in_columns, picture_of, side_by_side, sized
+from hwlab.readers.constructs.images import in_columns, side_by_side, sized
 from hwlab.readers.dialects import HTML
 from hwlab.readers.files.notebook import Cell
 from hwlab.readers.html.blocks import read_html
@@ -163,7 +163,7 @@ class CellOnPage:
 
     def _picture(self, output: Drawn) -> Picture | Block:
         try:
-            picture = picture_of(f"output.{output.suffix}", output.data, "", self.reader.surroundings.pictures)
+            picture = self.reader.surroundings.pictures.of_bytes(f"output.{output.suffix}", output.data, "")
         except ValueError as error:
             return self._gap("image", f"the image {error}")
         width = points(self.options.out_width) or output.width or sized(picture, "", "").width

@@ -144,7 +144,7 @@ class NotebookProse(Prose):
         order += [(line, 1, piece) for line, piece in zip(inline_lines, self._inline, strict=True)]
         return [piece for *_, piece in sorted(order, key=lambda entry: entry[:2])]
 
-    def check_names(self, known: Collection[str], unmarked: Callable[[], Collection[str]], findings: Findings) -> None:
+    def check_names(self, known: Collection[str], unmarked: Collection[str], findings: Findings) -> None:
         super().check_names({*known, *self.program.variables}, unmarked, findings)
 
     def names_behind(self, names: Iterable[str]) -> set[str]:

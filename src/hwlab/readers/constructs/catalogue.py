@@ -5,7 +5,7 @@ Each function makes its node without the body, which the reader fills in.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from string import ascii_lowercase
@@ -16,12 +16,12 @@ from hwlab.model import tree
 from hwlab.model.numbers import brief, is_number
 from hwlab.readers.attributes import Attributes
 from hwlab.readers.constructs import gathering, tables
+from hwlab.readers.constructs.images import GAP
 from hwlab.readers.constructs.pictures import Pictures
 from hwlab.readers.jinja.inserts import Body
 
 UNKNOWN = object()  # a computed value, before the steps have run
 ANY_LABEL = "*"  # a computed label, likewise
-_GAP = 6  # points between pictures
 
 
 @dataclass
@@ -29,8 +29,8 @@ class Call:
     """One use of a construct."""
 
     where: Location
-    values: list[Any]
-    expressions: list[str]  # each value as it was typed
+    values: Sequence[Any]
+    expressions: Sequence[str]  # each value as it was typed
     options: dict[str, Any]
     pictures: Pictures
     read_phrase: tables.PhraseReading
@@ -108,7 +108,7 @@ def _table(call: Call) -> tree.Table:
         call.findings.note(f'{message}; if that is meant, say missing="–"', call.where)
     if not isinstance(options.get("formats"), Mapping | str | None):
         call.findings.note('formats is ignored: give one format, or name columns, as in {"loss": ".2f"}', call.where)
-    shown = tables.Shown(frame, tables.Style(**options), call.where, call.read_phrase, labels)
+    shown = tables.Shown(frame, tables.Style(**options), call.where, call.read_phrase)
     call.shown.append(shown)
     return tree.Table(tables.grid_of(shown), labels=labels)
 
@@ -166,7 +166,7 @@ def _sized(pictures: list[tree.Picture], width: Any, columns: Any) -> list[tree.
     count = columns or len(pictures)
     rows = [pictures[at : at + count] for at in range(0, len(pictures), count)]
     room = tree.TEXT_WIDTH * (width or 1)
-    scale = min((room - _GAP * (len(row) - 1)) / sum(picture.width for picture in row) for row in rows)
+    scale = min((room - GAP * (len(row) - 1)) / sum(picture.width for picture in row) for row in rows)
     return [
         replace(picture, width=picture.width * (scale if width else min(scale, 1)), relative=bool(width))
         for picture in pictures

@@ -14,7 +14,7 @@ from hwlab.readers.constructs.pictures import Pictures
 from hwlab.readers.files.notebook import Notebook
 
 _DATA = re.compile(r"data:([\w/+.-]+)[^,]*?(;base64)?,(.*)", re.DOTALL)
-_GAP = 6  # points between pictures
+GAP = 6  # points between pictures
 
 
 def picture_at(address: str, alt: str, notebook: Notebook, line: int, pictures: Pictures) -> Picture:
@@ -28,29 +28,16 @@ def picture_at(address: str, alt: str, notebook: Notebook, line: int, pictures: 
             raise ValueError(f"{name} is not among the notebook's attachments")
         kind, text = next((kind, "".join(text)) for kind, text in forms.items())
         data = text.encode() if text.lstrip().startswith("<") else base64.b64decode(text)
-        return picture_of(f"{name}.svg" if "svg" in kind else name, data, alt, pictures)
+        return pictures.of_bytes(f"{name}.svg" if "svg" in kind else name, data, alt)
     if found := _DATA.fullmatch(address):
         data = base64.b64decode(found[3]) if found[2] else unquote_to_bytes(found[3])
-        return picture_of("this.svg" if "svg" in found[1] else "in this line", data, alt, pictures)
+        return pictures.of_bytes("this.svg" if "svg" in found[1] else "in this line", data, alt)
     name = unquote(address).partition("?")[0].replace("\\", "/")
     path = name.lstrip("/") if name.startswith("/") else str(notebook.path.parent / name)
     try:
         data = pictures.read_file(path)
     except BuildError as error:
         raise ValueError(str(error).replace(path, name).partition(" (paths start")[0]) from None
-    return picture_of(name, data, alt, pictures)
-
-
-def picture_of(name: str, data: bytes, alt: str, pictures: Pictures) -> Picture:
-    """A GIF, a WebP or a BMP becomes a PNG."""
-    if data.startswith((b"GIF8", b"RIFF", b"BM")):
-        from PIL import Image
-
-        try:
-            Image.open(io.BytesIO(data)).convert("RGBA").save(converted := io.BytesIO(), "png")
-        except OSError:
-            raise ValueError(f"{name} is not a whole image") from None
-        data = converted.getvalue()
     return pictures.of_bytes(name, data, alt)
 
 
@@ -66,7 +53,7 @@ def sized(picture: Picture, given_width: str, given_height: str) -> Picture:
 
 
 def in_columns(pictures: list[Picture], columns: int) -> list[Picture]:
-    room = (TEXT_WIDTH - _GAP * (columns - 1)) / columns
+    room = (TEXT_WIDTH - GAP * (columns - 1)) / columns
     return [replace(picture, width=min(picture.width, room)) for picture in pictures]
 
 

@@ -14,6 +14,7 @@ from hwlab.sandbox import font_folder, typst_compiler
 from hwlab.system_fonts import complaint
 
 _UPRIGHT, _ORIENTATION = 1, 0x0112  # in EXIF
+_BECOME_PNG = ("GIF", "WEBP", "BMP")
 _ALONE_ON_A_PAGE = '#set page(width: auto, height: auto, margin: 0pt, fill: none)\n#set text(font: "STIXGeneral")\n'
 
 
@@ -45,21 +46,18 @@ class Pictures:
         from PIL import Image
 
         try:
-            with Image.open(io.BytesIO(data), formats=["PNG", "JPEG"]) as image:
-                suffix, (width, height) = "png" if image.format == "PNG" else "jpg", image.size
-                has_16_bits = image.mode.startswith("I")
+            with Image.open(io.BytesIO(data), formats=["PNG", "JPEG", *_BECOME_PNG]) as image:
+                suffix, (width, height) = "png" if image.format in ("PNG", *_BECOME_PNG) else "jpg", image.size
+                is_unusual = image.format in _BECOME_PNG or image.mode.startswith("I")
                 dots_per_inch = float(image.info.get("dpi", (0,))[0]) or 96
                 orientation = image.getexif().get(_ORIENTATION, _UPRIGHT) if "exif" in image.info else _UPRIGHT
             with Image.open(io.BytesIO(data)) as image:
                 image.verify()
-            if has_16_bits:  # of grey, which WeasyPrint cannot show
-                data = self.memo(["8 bits", digest(data), PIL.__version__], lambda: _in_8_bits(data))
-            elif orientation != _UPRIGHT:  # pdfLaTeX ignores the tag, so the pixels are turned
-                data = self.memo(["upright", digest(data), PIL.__version__], lambda: _upright(data))
-                width = height if orientation > 4 else width
+            if is_unusual or orientation != _UPRIGHT:
+                data = self.memo(["plain", digest(data), PIL.__version__], lambda: _made_plain(data, suffix))
         except (OSError, SyntaxError):
             raise ValueError(f"{name} is not a whole PNG or JPEG image, nor named .svg or .pdf") from None
-        return {suffix: data}, 72 * width / dots_per_inch
+        return {suffix: data}, 72 * (height if orientation > 4 else width) / dots_per_inch
 
     def _vectors(self, name: str, data: bytes) -> tuple[dict[str, bytes], float]:
         """The SVG is always made from the PDF, so that its letters are outlines, and it refers to nothing."""
@@ -132,19 +130,16 @@ def _check_pdf(name: str, data: bytes) -> None:
         raise ValueError(f"{name} has {pages} pages, and an image has one; save the page that you want by itself")
 
 
-def _in_8_bits(data: bytes) -> bytes:
-    from PIL import Image
-
-    with Image.open(io.BytesIO(data)) as image:
-        image.point(lambda grey: grey / 257).convert("L").save(buffer := io.BytesIO(), "PNG")
-    return buffer.getvalue()
-
-
-def _upright(data: bytes) -> bytes:
+def _made_plain(data: bytes, suffix: str) -> bytes:
+    """pdfLaTeX ignores a photo's orientation, and WeasyPrint cannot show 16 bits of grey."""
     from PIL import Image, ImageOps
 
     with Image.open(io.BytesIO(data)) as image:
-        buffer = io.BytesIO()
+        plain = ImageOps.exif_transpose(image)
+        if image.mode.startswith("I"):
+            plain = plain.point(lambda grey: grey / 257).convert("L")
+        elif image.format in _BECOME_PNG:
+            plain = plain.convert("RGBA")
         options = {"quality": 95, "icc_profile": image.info.get("icc_profile")}
-        ImageOps.exif_transpose(image).save(buffer, "PNG" if image.format == "PNG" else "JPEG", **options)
+        plain.save(buffer := io.BytesIO(), "PNG" if suffix == "png" else "JPEG", **options)
     return buffer.getvalue()

@@ -42,7 +42,6 @@ class Shown:
     style: Style
     where: Location
     read_phrase: PhraseReading
-    labels: list[str]
 
 
 @dataclass(eq=False)

@@ -136,15 +136,7 @@ class Expansion:
         construct, where = CONSTRUCTS[tag], self.place(line)
         values = tuple(map(_defined, values))
         options = {name: _defined(value) for name, value in options.items()}
-        call = Call(
-            where,
-            list(values),
-            list(expressions),
-            options,
-            self.surroundings.pictures,
-            self._read_phrase,
-            self.findings,
-        )
+        call = Call(where, values, expressions, options, self.surroundings.pictures, self._read_phrase, self.findings)
         node = construct.make(call)
         node.where = where
         self.computed.append((Computed("exhibit", where, "", frozenset(behind)), None))

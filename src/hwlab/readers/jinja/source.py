@@ -20,7 +20,7 @@ from hwlab.readers.jinja.expansion import Claim, Expansion, describe
 from hwlab.readers.jinja.flow import Flows, flows_in, names_behind
 from hwlab.readers.jinja.outline import sketch
 from hwlab.readers.jinja.tags import EXPANSION, Guard, ReadCalls, method_of
-from hwlab.readers.markdown.reader import Source
+from hwlab.readers.markdown.reader import Macro, Source
 from hwlab.readers.markdown.section import read_section
 from hwlab.readers.surroundings import Surroundings
 
@@ -37,7 +37,7 @@ class Reading:
     """Prose, read with one set of values."""
 
     blocks: list[Block]
-    macros: list[tuple[str, str, Location]]  # name, body, where
+    macros: list[Macro]
     claims: list[Claim] = field(default_factory=list)
     tables: list[tuple[Shown, set[str]]] = field(default_factory=list)  # each with the names behind it
     computed: list[Computed] = field(default_factory=list)  # with all the names behind each
@@ -109,18 +109,15 @@ class Prose:
                 return f" (line {number} has a tag without a space after {{%)"
         return ""
 
-    def check_names(self, known: Collection[str], unmarked: Callable[[], Collection[str]], findings: Findings) -> None:
-        """`unmarked` gives the other names of the section's Python file."""
+    def check_names(self, known: Collection[str], unmarked: Collection[str], findings: Findings) -> None:
+        """`unmarked` are the other names of the section's Python file."""
         unknown = self.names - {*known, *ENVIRONMENT.globals, *_JINJAS_OWN, TOTAL_POINTS}
         unknown -= {name.name for name in self._names if name.ctx != "load"}
-        if unknown:
-            unknown -= {macro.name for macro in self._tree.find_all(nodes.Macro)}
+        unknown -= {macro.name for macro in self._tree.find_all(nodes.Macro)}
         for name in (name for name in self._names if name.name in unknown):
-            hint = (
-                "; prose sees only steps, so return it from a @step"
-                if name.name in unmarked()
-                else suggestion(name.name, known)
-            )
+            hint = suggestion(name.name, known)
+            if name.name in unmarked:
+                hint = "; prose sees only steps, so return it from a @step"
             findings.fault(f"undefined name {name.name!r}{hint}", self.place(name.lineno))
 
     @cached_property
@@ -145,19 +142,17 @@ class Prose:
         except Exception:  # only now is it worth guarding each expression, to find every fault and not just the first
             expansion = Expansion(self.place, surroundings, findings)
             text = self._expand_guarded(values, expansion)
-        read = read_section(self.source, text, expansion.inserts, surroundings, findings)
-        claims = [claim for claim in expansion.claims if claim.where not in read.hidden]
-        if claims and read.has_hidden and not findings.faults:
-            hidden = self._hidden_claims(values, surroundings)
-            claims = [claim for claim in claims if claim.key not in hidden]
-        tables = [(shown, names) for shown, names in expansion.tables if shown.where not in read.hidden]
-        shown = expansion.inserts.shown
-        computed = [
-            one for one, at in expansion.computed if at in shown or (at is None and one.where not in read.hidden)
-        ]
+        blocks, reader = read_section(self.source, text, expansion.inserts, surroundings, findings)
+        hidden, shown = reader.hidden_lines, expansion.inserts.shown
+        claims = [claim for claim in expansion.claims if claim.where not in hidden]
+        if claims and reader.has_hidden and not findings.faults:
+            in_spans = self._hidden_claims(values, surroundings)
+            claims = [claim for claim in claims if claim.key not in in_spans]
+        tables = [(table, names) for table, names in expansion.tables if table.where not in hidden]
+        computed = [one for one, at in expansion.computed if at in shown or (at is None and one.where not in hidden)]
         behind = {names: frozenset(self.names_behind(names)) for names in {one.names for one in computed}}
         computed = [replace(one, names=behind[one.names]) for one in computed]
-        return Reading(read.blocks, read.macros, claims, tables, computed)
+        return Reading(blocks, reader.macros, claims, tables, computed)
 
     def _hidden_claims(self, values: Mapping[str, Any], surroundings: Surroundings) -> set[object]:
         """Their keys. A span shares its line with other words, so this takes a reading that traces each claim."""
@@ -185,5 +180,5 @@ class Prose:
         expansion = Expansion(self.place, surroundings, findings)
         tagged = frozenset(self._text.count("\n", 0, tag.start()) + 1 for tag in _ANY_TAG.finditer(self._text))
         source = replace(self.source, tagged_lines=tagged)
-        read = read_section(source, sketch(self._tree, expansion), expansion.inserts, surroundings, findings)
-        return Reading(read.blocks, read.macros)
+        blocks, reader = read_section(source, sketch(self._tree, expansion), expansion.inserts, surroundings, findings)
+        return Reading(blocks, reader.macros)

@@ -59,9 +59,9 @@ class Reader:
         self.false_claims = 0  # that the present words lie in
         self.hiding = False  # whether what is being read will be dropped
         self.macros: list[Macro] = []
-        self.has_hidden = False
+        self.has_hidden = False  # anything, if only a span
         self.hidden_macros: list[Macro] = []
-        self.hidden_lines: set[int] = set()
+        self.hidden_lines: set[Location] = set()
         self.table_notes: dict[int, list[str]] = {}  # by row
         self.footnotes: dict[str, SyntaxTreeNode] = {}  # the definitions, by label
         self.open_footnotes: list[str] = []
@@ -169,7 +169,7 @@ class Reader:
         for token in parent.children:
             self.at(token)
             if self.hiding and token.map:
-                self.hidden_lines.update(self.line(below) for below in range(token.map[1] - token.map[0]))
+                self.hidden_lines.update(self.place(self.line(below)) for below in range(token.map[1] - token.map[0]))
             blocks += self._read(token)
         return blocks
 

@@ -1,7 +1,5 @@
 """Expanded prose to the tree, in one Markdown parse: proofs, captions and footnotes are all part of it."""
 
-from dataclasses import dataclass
-
 from hwlab.errors import Findings, Location
 from hwlab.model import tree
 from hwlab.model.tree import Block, Inline
@@ -12,7 +10,7 @@ from hwlab.readers.html import phrases as html_phrases
 from hwlab.readers.jinja.inserts import Inserts
 from hwlab.readers.jinja.nesting import lay_out
 from hwlab.readers.markdown import blocks, code, divs, footnotes, formulas, images, links, paragraphs, tex, words
-from hwlab.readers.markdown.reader import Handlers, Macro, Reader, Source
+from hwlab.readers.markdown.reader import Handlers, Reader, Source
 from hwlab.readers.surroundings import Surroundings
 
 # For each type of token, the function that makes its nodes.
@@ -63,17 +61,10 @@ _HANDLERS: Handlers = {
 }
 
 
-@dataclass
-class Section:
-    blocks: list[Block]
-    macros: list[Macro]
-    hidden: set[Location]  # the lines of the blocks that conditions have hidden
-    has_hidden: bool  # anything, if only a span
-
-
 def read_section(
     source: Source, text: str, inserts: Inserts, surroundings: Surroundings, findings: Findings
-) -> Section:
+) -> tuple[list[Block], Reader]:
+    """The reader is left with the macros, and with what it has hidden."""
     lines = lay_out(marks.numbered_lines(text))
     reader = Reader(_HANDLERS, source, [number for _, number in lines], inserts, surroundings, findings)
     formulas.define_preamble(reader)
@@ -85,9 +76,8 @@ def read_section(
             findings.note(message, where)
     reader.report_left_over()
     _mark_lenient(read, source.dialect)
-    hidden = set(map(source.place, reader.hidden_lines))
-    macros = formulas.needed_macros(reader.macros, reader.hidden_macros, read)
-    return Section(read, macros, hidden, reader.has_hidden)
+    reader.macros = formulas.needed_macros(reader.macros, reader.hidden_macros, read)
+    return read, reader
 
 
 def _mark_lenient(nodes: list[Block] | list[Inline], dialect: Dialect) -> None:

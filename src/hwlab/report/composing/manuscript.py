@@ -88,7 +88,7 @@ class Manuscript:
     def findings(self, name: str, known: Collection[str], unmarked: Collection[str]) -> Findings:
         """On a section's syntax, and on the names that it uses. `unmarked` are the others of its Python file."""
         findings = self.contents[name].findings.copy()
-        self.prose(name).check_names(known, lambda: unmarked, findings)
+        self.prose(name).check_names(known, unmarked, findings)
         return findings
 
     def _contents(self, name: str) -> Contents:
