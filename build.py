@@ -146,8 +146,10 @@ def main(arguments: list[str]) -> int:
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # as in a build, but before the tests load NumPy
         # The tests start hundreds of Pythons, each of which would compile hwlab anew under PYTHONDONTWRITEBYTECODE.
         subprocess.run([sys.executable, "-m", "compileall", "-qq", "src"], check=False)
+        os.environ["PYTHONHASHSEED"] = "0"  # or else pytest would start again, after its imports
+        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # pytest compiles anew each library that brings a plugin
         side_by_side = ["--numprocesses=auto", "--dist=worksteal"]
-        return hand_over([sys.executable, "-m", "pytest", *(arguments[1:] or side_by_side)])
+        return hand_over([sys.executable, "-m", "pytest", "-p", "xdist", *(arguments[1:] or side_by_side)])
     from hwlab.hashing import restart_unless_fixed
 
     restart_unless_fixed()

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import textwrap
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path
 
 import pypdf
@@ -18,6 +19,7 @@ from PIL import Image
 from hwlab import cli, hashing, threads
 from hwlab.errors import CONFIGURATION, BuildError
 from hwlab.model import tree
+from hwlab.report import memory
 from hwlab.report.composing.compose import compose
 from hwlab.report.composing.early import check_early
 from hwlab.report.composing.manuscript import Manuscript
@@ -28,11 +30,14 @@ from hwlab.report.experiments.running import run_sections
 from hwlab.report.making import loaded
 from hwlab.report.memory import Keeper, Memory
 from hwlab.report.options import Options
+from hwlab.report.outputs import ledger
+from hwlab.report.outputs.archive import packing
 from hwlab.writers.sources import Sources
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 
+gc.set_threshold(2_000_000)  # as the command line does; the tests' imports make little garbage
 os.environ["HWLAB_DEBUG"] = "1"  # a fault of hwlab's own must not pass for an error message
 # A shell starts background jobs with Ctrl-C ignored, and the builds that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -51,8 +56,18 @@ def pytest_configure(config):
         hashing.restart_unless_fixed()
 
 
+def pytest_collection_modifyitems(items):
+    """An idle worker takes the end of another's list. So what comes first stays together, and is built only once."""
+    items.sort(key=lambda item: item.path.name != "test_assignments.py")
+
+
 def pdf_pages(path):
-    return [" ".join(page.extract_text().split()) for page in pypdf.PdfReader(path).pages]
+    return list(_pages(path.getvalue() if isinstance(path, io.BytesIO) else Path(path).read_bytes()))
+
+
+@lru_cache(8)  # reading a PDF takes longer than printing it
+def _pages(pdf):
+    return [" ".join(page.extract_text().split()) for page in pypdf.PdfReader(io.BytesIO(pdf)).pages]
 
 
 def squeezed(text):
@@ -165,12 +180,12 @@ class Report:
         assert old in text
         (self.root / name).write_bytes(text.replace(old, new).encode())
 
-    def attempt(self, *flags):
+    def attempt(self, *flags, file=""):
         self.capsys.readouterr()
-        return Run(cli.main(["build", str(self.root), *map(str, flags)]), *self.capsys.readouterr())
+        return Run(cli.main(["build", str(self.root / file), *map(str, flags)]), *self.capsys.readouterr())
 
-    def build(self, *flags):
-        run = self.attempt(*flags)
+    def build(self, *flags, file=""):
+        run = self.attempt(*flags, file=file)
         assert run.status == 0, run.err
         return run
 
@@ -188,6 +203,18 @@ class Report:
 
     def read(self, name):
         return (self.out / name).read_text("utf-8")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _hwlab_is_hashed_once():
+    """No test changes the hwlab that runs it, so a thousand builds need not each list and hash its files."""
+    own_files, own_digest = cache(ledger.own_files), cache(ledger.own_digest)
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (ledger, packing):
+            patch.setattr(module, "own_files", own_files)
+        for module in (ledger, memory):
+            patch.setattr(module, "own_digest", own_digest)
+        yield
 
 
 @pytest.fixture(scope="session")

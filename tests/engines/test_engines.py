@@ -215,33 +215,30 @@ def test_another_process_in_another_folder_gives_the_same_bytes(paper, tmp_path)
 
 
 @engines
-def test_a_draft_is_stamped_on_every_page(report, engine):
-    run = report.make("{% claim false %}Untrue $x$.{% endclaim %}\n\\newpage\nMore.").attempt("--engine", engine)
+def test_a_draft_is_stamped_on_every_page_and_an_unindented_answer_counts_towards_its_letter(report, engine):
+    claim = "{% claim false %}Untrue $x$.{% endclaim %}"
+    prose = f"# 1 Sums\n(a) Ask.\n\n{claim}\n\\newpage\nMore.\n\\newpage\n\n(b) Ask.\n\n\\newpage\nAnswer."
+    run = report.make(prose).attempt("--engine", engine)
     pages = pdf_pages(report.out / "draft/report.pdf")
     assert run.status == 1 and "Untrue" in pages[0]
-    assert ["DRAFT: 1 false claim(s)" in page for page in pages] == [True, True]
-
-
-@engines
-def test_an_unindented_answer_counts_towards_its_letter(report, engine):
-    prose = "# 1 Sums\n(a) Ask.\n\nAnswer.\n\\newpage\nMore.\n\\newpage\n\n(b) Ask.\n\n\\newpage\nAnswer."
-    report.make(prose).build("--engine", engine)
-    assert report.read("pages.csv").splitlines()[1:] == [",1,1,4", ",1(a),1,2", ",1(b),3,4"]
+    assert ["DRAFT: 1 false claim(s)" in page for page in pages] == [True] * 4
+    assert report.read("draft/pages.csv").splitlines()[1:] == [",1,1,4", ",1(a),1,2", ",1(b),3,4"]
 
 
 @needs_poppler
 @engines
-def test_long_formulas_and_long_cells_stay_on_the_page(report, engine):
+def test_long_formulas_tall_vectors_and_long_cells_stay_on_the_page(report, engine):
     terms = [rf"\text{{term{n}x}}" for n in range(40)]
     cell = " ".join(f"cell{n}x" for n in range(3000))
     prose = f"So ${' = '.join(terms[:20])}$.\n\n$${' + '.join(terms[20:])}$$\n\n| a | b |\n|-|-|\n| c | {cell} |"
-    run = report.make(prose).build("--engine", engine)
+    run = report.make(prose + "\n\n$$w = {{ list(range(101, 251)) | tex }}$$").build("--engine", engine)
     boxes = edges(report, r"term\d+x")
     assert len(boxes) == 40 and all(70 < left < right < 542 for left, right in boxes)
     shown = subprocess.check_output(["pdftotext", report.out / "report.pdf", "-"], encoding="utf-8")
     assert len(set(re.findall(r"cell\d+x", shown))) == 3000
-    (note,) = run.err.splitlines()
-    assert "demo.md:3: this formula shrinks to 5.1 points" in note
+    assert {"101", "250"} <= set(re.findall(r"\b\d+\b", shown))
+    wide, tall = run.err.splitlines()
+    assert "demo.md:3: this formula shrinks to 5.1 points" in wide and "demo.md:9: this formula shrinks to 3." in tall
 
 
 @pytest.mark.parametrize("engine", ["typst", pytest.param("latex", marks=needs_tex)])
@@ -253,15 +250,6 @@ def test_figures_float_only_if_asked_to(report, engine):
     report.make(prose, toml="floats = true").build("--engine", engine)
     assert (page_with(report, "Tall."), page_with(report, "Afterwards.")) == (2, 1)
     assert report.read("pages.csv").splitlines()[1] == ",1,1,2"
-
-
-@needs_poppler
-@engines
-def test_a_vector_taller_than_the_page_shrinks(report, engine):
-    report.make("$$w = {{ list(range(101, 251)) | tex }}$$")
-    assert "demo.md:1: this formula shrinks to 3." in report.build("--engine", engine).err
-    text = subprocess.check_output(["pdftotext", report.out / "report.pdf", "-"], text=True)
-    assert "101" in text and "250" in text
 
 
 def test_a_display_that_shrinks_until_it_is_tiny_gets_a_note(report):

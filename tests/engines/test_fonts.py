@@ -87,6 +87,6 @@ def test_a_figure_borrows_a_font():
 @needs_tex
 def test_latex_prints_boxes_for_a_notebook_s_characters(report):
     report.write("notes.qmd", "---\ntitle: Done ✅\n---\n河\n\n강")
-    run = run_hwlab("build", report.root / "notes.qmd", "--out", report.out, "--engine", "latex")
-    assert run.returncode == 0 and run.stderr.count("pdfLaTeX cannot set") == 1
+    run = report.build("--out", report.out, "--engine", "latex", file="notes.qmd")
+    assert run.err.count("pdfLaTeX cannot set") == 1
     assert r"\square" in report.read("latex/report.tex")

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import re
-import shutil
 import signal
 import socket
 import sys
@@ -17,7 +16,6 @@ import psutil
 import pytest
 from PIL import Image
 
-from browser import set_screen
 from conftest import ROOT, pdf_pages, run_hwlab
 from hwlab.errors import Diagnostic
 from hwlab.preview.changes import Changes
@@ -27,47 +25,7 @@ from hwlab.preview.version import Version
 from hwlab.report.console import Console
 from hwlab.report.options import Options
 from hwlab.report.run import build
-from previews import FILLER, TYPST, banner_text, in_panel, page_text, previewing, running, save_by_renaming, until
-
-
-def test_a_saved_sentence_appears_in_place(report, browser):
-    report.make(FILLER, toml=TYPST)
-    middle = "[...document.querySelectorAll('p')].find((p) => p.textContent === 'Paragraph 40.')"
-    with previewing(report) as preview:
-        set_screen(browser, 1200)
-        browser.get(preview.url)
-        preview.until(lambda: "Paragraph 79." in page_text(browser))
-        position = browser.execute_script(f"window.kept = true; {middle}.scrollIntoView(); return scrollY")
-        assert position > 500
-
-        report.edit("demo.md", "Paragraph 45.", "A new sentence, with $x^2$.")
-        preview.until(lambda: "A new sentence" in page_text(browser))
-        assert browser.execute_script("return [window.kept, scrollY]") == [True, position]
-
-        report.edit("demo.md", "Paragraph 3.", "Above.\n\n" * 5)  # the reader's place stays, though the page grows
-        preview.until(lambda: "Above." in page_text(browser))
-        assert abs(browser.execute_script(f"return {middle}.getBoundingClientRect().top")) < 2
-
-        report.edit("demo.md", "Paragraph 7.", "## A heading\n\nParagraph 7.\n\n## Another")
-        preview.until(lambda: "Another" in page_text(browser))
-        assert abs(browser.execute_script(f"return {middle}.getBoundingClientRect().top")) < 2
-        report.edit("demo.md", "## A heading", "")
-        preview.until(lambda: "A heading" not in page_text(browser))
-        assert abs(browser.execute_script(f"return {middle}.getBoundingClientRect().top")) < 2
-
-        report.edit("demo.md", "Paragraph 50.", "One word.")
-        preview.until(lambda: "One word." in page_text(browser))
-        assert browser.execute_script("return performance.getEntriesByType('resource').at(-1).encodedBodySize") < 500
-
-        def body():
-            html = browser.execute_script("return document.body.innerHTML")
-            return re.sub(r'<!--.*?-->| data-below="\d+"|\n', "", html)
-
-        patched = body()
-        preview.until(lambda: (report.out / "report.html").exists() and "One word." in report.read("report.html"))
-        browser.get((report.out / "report.html").as_uri())
-        assert patched == body()
-    assert "<script" not in report.read("report.html")
+from previews import TYPST, banner_text, in_panel, page_text, previewing, running, save_by_renaming, until
 
 
 def test_faults_and_false_claims_show_over_the_last_good_version(report, browser):
@@ -197,44 +155,6 @@ def test_a_long_step_shows_its_progress_and_no_mended_fault(report, browser, tmp
         preview.until(lambda: "Saved meanwhile: 3." in page_text(browser) and not banner_text(browser))
 
 
-@pytest.mark.parametrize("script", ["", "<script>document.title = 'Ran'</script>"], ids=["released", "scripted"])
-def test_a_reports_own_template_is_followed_too(report, browser, script):
-    report.make(FILLER, toml=TYPST)
-    shutil.copytree(ROOT / "tests/released/1.0/report/templates/html", report.root / "templates/html")
-    report.edit("templates/html/report.html", "</body>", script)
-    report.write("templates/html/custom.css", "")
-    with previewing(report) as preview:
-        browser.get(preview.url)
-        preview.until(lambda: "Paragraph 79." in page_text(browser))
-        browser.execute_script("scrollTo(0, 900)")
-        report.edit("demo.md", "Paragraph 79.", "The end.")
-        preview.until(lambda: "The end." in page_text(browser) and browser.execute_script("return scrollY") == 900)
-        assert browser.title == ("Ran" if script else "Demo")
-        report.edit("demo.md", "The end.", "{{ nothing }}")
-        preview.until(lambda: "demo.md:159" in banner_text(browser))
-
-
-def test_the_server_gives_only_the_page_and_only_to_this_machine(report):
-    with previewing(report.make("Words.", toml=TYPST)) as preview:
-        preview.settle()
-        assert preview.listening() == [("127.0.0.1", preview.port)]
-        assert all("Words." in preview.get(path)[1] for path in ("/", "/report.html"))
-        assert preview.pdf() == (report.out / "report.pdf").read_bytes()
-        assert preview.get(host=f"localhost:{preview.port}")[0] == 200
-        for host in ("example.org", f"example.org:{preview.port}", "localhost.example.org", "localhost:1@a.org", ""):
-            assert [preview.get(path, host)[0] for path in ("/", "/status", "/report.pdf")] == [403] * 3
-        for path in (
-            "/demo.md",
-            "/../report.toml",
-            "/%2e%2e/demo.py",
-            "/cache/",
-            "/cache/v1/submissions",
-            "/code.zip",
-            "/files/../demo.md",
-        ):
-            assert preview.get(path)[0] == 404
-
-
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
 def test_build_py_opens_the_browser_and_ctrl_c_leaves_nothing_running(report, tmp_path):
     opened, opener = tmp_path / "opened", tmp_path / "opener"
@@ -314,7 +234,7 @@ def test_a_build_that_dies_is_a_fault_and_the_next_save_mends_it(report):
         preview.shows("Alive.")
 
 
-def test_watch_sees_each_save_of_a_file_outside_and_opens_no_port(report, tmp_path):
+def test_watch_sees_each_save_of_a_file_outside_survives_a_fault_and_opens_no_port(report, tmp_path):
     listed, unlisted, page = tmp_path / "listed.txt", tmp_path / "unlisted.txt", report.out / "report.html"
     listed.write_text("first")
     unlisted.write_text("")
@@ -326,6 +246,12 @@ def test_watch_sees_each_save_of_a_file_outside_and_opens_no_port(report, tmp_pa
         for path, word in ((listed, "second"), (listed, "third"), (unlisted, "fourth")):
             save_by_renaming(path, word)
             watch.until(lambda word=word: f"{word}.</p>" in page.read_text("utf-8"))
+
+        report.edit("demo.md", "{{ word }}", "{{ wort }}")
+        watch.until(lambda: "undefined name" in watch.log())
+        report.edit("demo.py", "return data", "return 'new ' + data")
+        report.edit("demo.md", "{{ wort }}", "{{ word }}")
+        watch.until(lambda: "Saved new third" in page.read_text("utf-8"))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGHUP")

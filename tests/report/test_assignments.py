@@ -1,10 +1,12 @@
 """The shipped report at its quick sizes, through WeasyPrint and LaTeX."""
 
 import importlib
+import os
 import re
 import shutil
 import sys
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,7 @@ import pytest
 
 import hwlab
 from conftest import ROOT, pdf_pages
-from hwlab import cli
+from hwlab import cli, threads
 
 QUESTIONS = {
     "cs446": "1 2 3 4",
@@ -30,10 +32,17 @@ COLUMNS = {
 }
 
 
+def build(out, *flags):
+    """On this worker's share of the cores: the learners' threads spin while they wait for one another."""
+    jobs = max(threads.cores() // int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)), 1)
+    with mock.patch.dict(os.environ):
+        assert cli.main(["build", str(ROOT / "report"), "--quick", "--out", str(out), "--jobs", str(jobs), *flags]) == 0
+
+
 @pytest.fixture(scope="module")
 def draft(tmp_path_factory):
     out = tmp_path_factory.mktemp("assignments")
-    assert cli.main(["build", str(ROOT / "report"), "--quick", "--out", str(out)]) == 0
+    build(out)
     return out / "draft"
 
 
@@ -55,9 +64,8 @@ def test_every_question_is_answered_and_no_markup_is_left(draft):
 
 
 def test_each_course_alone_has_its_own_appendices(draft):
-    arguments = ["build", str(ROOT / "report"), "--quick", "--engine", "typst", "--out", str(draft.parent), "--part"]
     for part, titles in {"cs446": ["CS446 under", "CS446 control"], "cse546": ["Beyond CSE546:"] * 2}.items():
-        assert cli.main([*arguments, part]) == 0
+        build(draft.parent, "--engine", "typst", "--part", part)
         headings = summary(draft / f"report-{part}.pdf")["headings"]
         assert re.findall(r"Appendix [A-Z]: (\S+ \S+)", "\n".join(headings).replace("\xa0", " ")) == titles
 
@@ -137,7 +145,7 @@ def summary(pdf):
 @pytest.mark.skipif(not shutil.which("latexmk"), reason="needs latexmk")
 def test_both_engines_give_the_same_headings_numbers_and_numbering(draft):
     first = summary(draft / "report.pdf")
-    assert cli.main(["build", str(ROOT / "report"), "--quick", "--engine", "latex", "--out", str(draft.parent)]) == 0
+    build(draft.parent, "--engine", "latex")
     assert summary(draft / "report.pdf") == first
     assert min(map(len, first.values())) > 10
     check_headings(draft)

@@ -5,7 +5,6 @@ import re
 import shlex
 import subprocess
 import sys
-import time
 import zipfile
 
 import pytest
@@ -173,30 +172,6 @@ def test_repeat_adds_seeds_and_an_appendix(report):
     assert "rows differ between seeds: Table 3" in text
     assert "As at first. 1 of 5" in text and "Constant. not replicated" in text and "takes) not replicated" in text
     assert hwlab.results("scores", report.out)["value"][0] == values[0]
-
-
-def test_watch_survives_errors_and_picks_up_python(report):
-    report.make("Value {{ value }}.", "@step\ndef value():\n    return 1")
-    command = [sys.executable, "-m", "hwlab", "build", report.root, "--watch"]
-    with (log := report.root.parent / "log").open("w") as file:
-        process = subprocess.Popen(command, stdout=file, stderr=file)
-
-    def wait_for(path, text):
-        deadline = time.monotonic() + 60
-        while not (path.exists() and text in path.read_text("utf-8")):
-            assert time.monotonic() < deadline, log.read_text("utf-8")
-            time.sleep(0.05)
-
-    try:
-        wait_for(report.out / "report.html", "Value 1.")
-        report.edit("demo.md", "{{ value }}", "{{ valu }}")
-        wait_for(log, "undefined name")
-        report.edit("demo.py", "return 1", "return 2")
-        report.edit("demo.md", "{{ valu }}", "{{ value }}")
-        wait_for(report.out / "report.html", "Value 2.")
-        assert process.poll() is None
-    finally:
-        process.kill()
 
 
 def test_listing_writes_nothing(report):

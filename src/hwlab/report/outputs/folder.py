@@ -35,14 +35,16 @@ class OutputFolder:
 
     def check(self, names: Iterable[str], read: Collection[Path]) -> None:
         """Stop the build unless files of these names can be written with nothing lost. `read` may hold folders."""
-        inputs = _identities(read)
+        self._check(names, _identities(read))
+
+    def _check(self, names: Iterable[str], inputs: set[tuple[int, int]]) -> None:
         raise_all(filter(None, [self._other_source(), *(self._obstacle(name, inputs) for name in names)]))
 
     def add(self, files: Mapping[str, bytes], part: str, read: Collection[Path]) -> None:
         """Write the files that differ from what is there: all of them or none, and in the order given."""
         digests, inputs = {name: digest(content) for name, content in files.items()}, _identities(read)
         changed = [name for name in files if not self._holds(name, [digests[name]])]
-        self.check([name for name in files if name in changed or self._is_read(name, inputs)], read)
+        self._check([name for name in files if name in changed or self._is_read(name, inputs)], inputs)
         for name in files:
             written = self._files.setdefault(name, {"digests": [], "parts": []})
             written["digests"] = sorted({*written["digests"], digests[name]})
