@@ -199,6 +199,13 @@ def test_a_notebook_without_outputs_does_not_say_that_they_were_saved(report):
     assert any("no outputs were saved" in node.text for node in found.find(tree.Text))
 
 
+def test_hidden_cells_get_a_remark_only_if_the_prose_needs_them(report):
+    hidden = "---\nexecute: false\n---\n" + fenced("#| include: false\nx = 1")
+    for prose, is_remarked in (("Text.", False), ("{% claim x > 2 %}Large{% endclaim %}", True)):
+        texts = composed(report, "a.qmd", hidden + prose).find(tree.Text)
+        assert any("was not run" in node.text for node in texts) == is_remarked
+
+
 def test_code_that_knitr_hides_stays_hidden(report):
     setup = "#| include: false\nknitr::opts_chunk$set(fig.dim = c(4, 3),\n  echo = FALSE)"
     text = fenced("before", "r") + fenced(setup, "r") + fenced("hidden", "r") + fenced("#| echo: true\nasked", "r")

@@ -105,11 +105,15 @@ def test_figures_in_a_loop_grow_and_what_plotting_returns_is_not_shown(report):
         "plt.hist([1])",
         "plt.boxplot([1])",
         "plt.gca().set(xlabel='x', xlim=(0, 1))",
+        "plt.xticks([0, 1], ['a', \"b's\"])",
+        "import pandas as pd\npd.DataFrame({'a': [1], 'b': [2]}).groupby('a').plot()",
         "0.5, plt.gca()",
     ]
     loop, whole, *others = transcript(report, "a.qmd", "".join(map(fenced, cells))).outputs
     assert len(set(loop)) == len(loop) == 3 and loop[-1:] == whole
-    assert [list(map(comparable, outputs))[:-1] for outputs in others] == [[], [], [], [("value", "(0.5, <Axes: >)")]]
+    assert [output.text for outputs in others for output in outputs if isinstance(output, Printed)] == [
+        "(0.5, <Axes: >)"
+    ]
 
 
 def test_figures_show_although_another_section_has_loaded_pyplot(report):
@@ -175,6 +179,10 @@ def test_lines_that_install_are_skipped_and_marked(report, monkeypatch):
         ("exit()", 2, "SystemExit"),
         ("while True:\n    try: print('again')\n    except Exception: pass", 2, "more than 20,000 lines or 100 MB"),
         ("print('x' * 10**8)", 2, "more than 20,000 lines or 100 MB"),
+        pytest.param(
+            "import os\nos.system('seq 30000; sleep 600')", 2, "more than 20,000 lines or 100 MB", marks=posix
+        ),
+        pytest.param("!seq 90000; sleep 600", 2, "more than 20,000 lines or 100 MB", marks=posix),
     ],
 )
 def test_a_failure_names_its_line_and_gives_a_hint(report, code, line, words):

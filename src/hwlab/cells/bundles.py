@@ -26,6 +26,16 @@ _PROGRESS_BAR = re.compile(r"\d%\||\dit \[|Progress\(")
 _ONLY_A_NAME = re.compile(r"<[\w.]+( object)?( at 0x\w+)?>|alt\.\w+\(\.\.\.\)|")
 _BETTER_AS_HTML = re.compile(r"\\begin\{(tabular|table|longtable|Verbatim)")
 
+_WHOLE_PLOT = re.compile(
+    r"<\w*Axes\w*:(?:'[^']*'|[^>])*+>|<Figure size [^>]*>|<(?:seaborn\.\S*Grid|sklearn\.\S*Display) [^>]*>"
+    r"|(?s:\A.*) Axes\w*\([\d.,]+;[\d.x]+\)\n.*dtype: object"  # a Series of them
+)
+_PART_OF_A_PLOT = re.compile(
+    r"<(?:matplotlib\.|mpl_toolkits\.|\w+Container |a list of )[^>]*>|\bText\(\S+ \S+ u?(['\"]).*?\1\)"
+)
+_NUMBERS = re.compile(r"(?:array)?\([][\d\s,.e+-]+(?:\w+=(?:\w+|\([\d, ]+\)),?\s*)*\)|None")
+_BRACKETS = re.compile(r"(?:array\(|dtype=object|'\w+':|\.\.\.|[][(){},\s])*+")
+
 _CONTROLS = re.compile(r"<(script|button)\b.*?</\1\s*>", re.IGNORECASE | re.DOTALL)
 _STYLE = re.compile(r"<style\b.*?</style\s*>", re.IGNORECASE | re.DOTALL)
 _NEEDS_A_BROWSER = re.compile(r"<(iframe|video|audio|canvas|object|embed|svg|input)\b", re.IGNORECASE)
@@ -67,7 +77,7 @@ def output_of(data: Forms, metadata: Forms) -> Output | None:
     if "application/json" in data:
         return Printed(json.dumps(data["application/json"], indent=1, ensure_ascii=False), "value")
     if not _ONLY_A_NAME.fullmatch(plain.strip()) or data.keys() == {"text/plain"}:
-        return Printed(plain, "value")
+        return None if _names_a_plot(plain) else Printed(plain, "value")
     if _FILE_CHOOSER in bare:
         return None
     if has_content:  # only its embedded parts leave gaps
@@ -76,6 +86,16 @@ def output_of(data: Forms, metadata: Forms) -> Output | None:
         return Unprintable(_KINDS.get(embedded[1].lower(), "interactive output"))
     filled_by_a_script = still != html and "<div" in still
     return Unprintable("interactive output") if filled_by_a_script else None
+
+
+def _names_a_plot(text: str) -> bool:
+    """What a plotting call returns, such as a list of lines, says nothing to a reader.
+
+    Beside the parts there may be the arrays and limits that `hist` or `set` give, but nothing beside a whole plot.
+    """
+    rest, wholes = _WHOLE_PLOT.subn("", text)
+    rest, parts = _PART_OF_A_PLOT.subn("", rest)
+    return bool((wholes or parts) and _BRACKETS.fullmatch(rest if wholes else _NUMBERS.sub("", rest)))
 
 
 def _text(data: Forms, kind: str) -> str:

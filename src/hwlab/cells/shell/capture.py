@@ -8,13 +8,16 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import psutil
+
 from hwlab.cells.outputs import Chart, Drawn, Marked, Output, Printed
 from hwlab.cells.terminal import as_on_a_terminal
+from hwlab.steps.tracing.tracer import watching
 
 Stream = Literal["stdout", "stderr"]
 
@@ -192,6 +195,11 @@ class Capture:
 
 
 def _interrupt() -> None:
+    with watching(None):
+        programs = psutil.Process().children(recursive=True)
+    for program in programs:  # os.system takes no notice of an interrupt
+        with suppress(psutil.Error), watching(None):
+            program.kill()
     if sys.platform == "win32":
         _thread.interrupt_main()
     else:  # which also ends a wait

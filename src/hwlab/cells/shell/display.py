@@ -11,7 +11,6 @@ from IPython.display import IFrame, publish_display_data
 
 from hwlab.cells.bundles import output_of
 from hwlab.cells.outputs import Marked, Output, Printed
-from hwlab.cells.shell.figures import is_part_of_a_figure
 from hwlab.cells.terminal import as_on_a_terminal
 from hwlab.steps.store.picture import Picture, is_figure
 
@@ -69,9 +68,6 @@ class Publisher(DisplayPublisher):  # type: ignore[misc]
 
 
 class LastValue(DisplayHook):  # type: ignore[misc]
-    def compute_format_data(self, result: object) -> tuple[Forms, Forms]:
-        return ({}, {}) if is_part_of_a_figure(result) else super().compute_format_data(result)
-
     def write_output_prompt(self) -> None:
         """The page has no `Out[1]:`."""
 

@@ -5,26 +5,20 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Number
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from IPython.display import publish_display_data
 
 from hwlab.cells.outputs import Drawn
 from hwlab.cells.piece import Size
 from hwlab.cells.shell.capture import Capture
-from hwlab.steps.store.picture import as_pixels, is_figure
+from hwlab.steps.store.picture import as_pixels
 
 BACKEND = "module://hwlab.cells.shell.backend"
 
 _DPI = 200  # on the page
 _TEXT_WIDTH = 6.3  # inches
-_DRAWN = (
-    *("matplotlib.artist", "matplotlib.container", "matplotlib.colorbar", "matplotlib.streamplot"),
-    *("matplotlib.pyplot", "seaborn.axisgrid", "seaborn.matrix"),
-)
 
 
 def png_of(figure: Any) -> bytes:
@@ -43,42 +37,9 @@ def png_of(figure: Any) -> bytes:
     return stored.getvalue()
 
 
-def _is_drawn(value: object) -> bool:
-    homes = [str(kind.__module__) for kind in type(value).__mro__]
-    return any(home.startswith(_DRAWN) for home in homes) or (
-        homes[0].startswith("sklearn.") and hasattr(value, "figure_")
-    )
-
-
-def _items(value: Any) -> list[Any]:
-    """The first few."""
-    if type(value).__name__ in ("ndarray", "Series") and getattr(value, "dtype", None) == "O":
-        return list(np.asarray(value).flat[:8])
-    if isinstance(value, dict):
-        return list(value.values())[:8]
-    return list(value[:8]) if isinstance(value, list | tuple) else []
-
-
-def is_part_of_a_figure(value: object, depth: int = 0) -> bool:
-    """What a plotting call returns, such as a list of lines, says nothing to a reader.
-
-    Beside the parts there may be the arrays and limits that `hist` or `set` give, but nothing beside a whole plot.
-    """
-    if _is_drawn(value):
-        return depth > 0 or not is_figure(value)
-    items = _items(value) if depth < 2 else []
-    others = [item for item in items if not is_part_of_a_figure(item, depth + 1)]
-    if len(others) == len(items) or any(isinstance(item, Number | str) for item in others):
-        return False
-    if isinstance(value, dict) or any(is_figure(item) or hasattr(item, "get_xaxis") for item in items):
-        return all(isinstance(item, list) and not item for item in others)
-    return all(item is None or isinstance(item, np.ndarray | list | tuple) for item in others)
-
-
 class Figures:
     def __init__(self, capture: Capture, size: tuple[float, float]) -> None:
         self._capture, self._usual = capture, size
-        self._size: Size = (None, None)  # of the present cell
         self._displayed: set[int] = set()
 
     def set_up(self, matplotlib: Any) -> None:
@@ -87,11 +48,6 @@ class Figures:
         matplotlib.use(BACKEND)
         if matplotlib.rcParams["figure.figsize"] == matplotlib.rcParamsDefault["figure.figsize"]:
             matplotlib.rcParams["figure.figsize"] = self._usual
-        self._usual = tuple(matplotlib.rcParams["figure.figsize"])
-        self._resize()
-
-    def set_up_backend(self, backend: Any) -> None:
-        backend.FigureManager.show_all = self.show_all
 
     def forms_of(self, figure: Any) -> dict[str, Any]:
         self._displayed.add(id(figure))
@@ -110,24 +66,17 @@ class Figures:
                     publish_display_data({"image/png": png, "text/plain": repr(figure)})
         self._displayed.clear()
 
-    def _resize(self) -> None:
-        if matplotlib := sys.modules.get("matplotlib"):
-            matplotlib.rcParams["figure.figsize"] = [a or b for a, b in zip(self._size, self._usual, strict=True)]
 
-    @contextmanager
-    def sized(self, size: Size) -> Iterator[None]:
-        """The size of figures for one cell. What its own code sets holds on."""
-        if size == (None, None):
-            yield
-            return
-        if matplotlib := sys.modules.get("matplotlib"):
-            self._usual = tuple(matplotlib.rcParams["figure.figsize"])
-        self._size = size
-        self._resize()
-        try:
-            yield
-        finally:
-            given = [a or b for a, b in zip(size, self._usual, strict=True)]
-            self._size = (None, None)
-            if (matplotlib := sys.modules.get("matplotlib")) and matplotlib.rcParams["figure.figsize"] == given:
-                self._resize()
+@contextmanager
+def sized(size: Size) -> Iterator[None]:
+    """The size of figures for one cell. What its own code sets holds on."""
+    if not any(size):
+        yield
+        return
+    from matplotlib import rcParams
+
+    usual = rcParams["figure.figsize"]
+    rcParams["figure.figsize"] = given = [own or other for own, other in zip(size, usual, strict=True)]
+    yield
+    if rcParams["figure.figsize"] == given:
+        rcParams["figure.figsize"] = usual

@@ -18,6 +18,7 @@ from IPython.core.compilerop import CachingCompiler
 from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
+from wrapt import register_post_import_hook
 
 from hwlab.cells.magics import without_lead
 from hwlab.cells.outputs import Printed
@@ -25,8 +26,7 @@ from hwlab.cells.piece import Piece
 from hwlab.cells.shell import commands
 from hwlab.cells.shell.capture import Capture, capturing
 from hwlab.cells.shell.display import Formatter, LastValue, Publisher, inline_output, set_up_pandas, set_up_plotly
-from hwlab.cells.shell.figures import Figures
-from hwlab.cells.shell.libraries import when_imported
+from hwlab.cells.shell.figures import Figures, sized
 from hwlab.errors import Location
 from hwlab.steps.store.picture import MISSING_GLYPH
 from hwlab.steps.tracing.tracer import watching
@@ -85,7 +85,7 @@ class Shell(InteractiveShell):  # type: ignore[misc]
         """Return the exception that ended it."""
         self.errors = []
         self.compile.start(filename, piece)
-        with self.capture.cell(shown=piece.shown), self.figures.sized(piece.size):
+        with self.capture.cell(shown=piece.shown), sized(piece.size):
             if piece.inline:
                 self._evaluate(piece.code)
             else:
@@ -146,17 +146,16 @@ class Shell(InteractiveShell):  # type: ignore[misc]
         words = " ".join(command.replace("\\\n", " ").replace(sys.executable, "python").split())
         self.capture.add(Printed(f"Skipped, as it would install packages: {words}", "skipped"))
 
-    def _unless_it_installs(self, command: str) -> str:
-        """With the values of the variables that it names, which are those of the caller's caller."""
-        command, skipped = commands.without_installs(self.var_expand(command, depth=2))
+    def _without_installs(self, script: str) -> str:
+        script, skipped = commands.without_installs(script)
         for line in skipped:
             self._mark_skipped(line)
-        return command
+        return script
 
     def system(self, cmd: str) -> None:
         if cmd.rstrip().endswith("&"):
             raise OSError("Background processes not supported.")
-        command = self._unless_it_installs(cmd)
+        command = self._without_installs(self.var_expand(cmd, depth=1))
         self.user_ns["_exit_code"] = 0 if command == ":" else commands.run(command)
 
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
@@ -172,9 +171,7 @@ class Shell(InteractiveShell):  # type: ignore[misc]
 
     def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
         if magic_name in _SCRIPTS:
-            cell, skipped = commands.without_installs(cell)
-            for command in skipped:
-                self._mark_skipped(command)
+            cell = self._without_installs(cell)
         return super().run_cell_magic(magic_name, line, cell)
 
 
@@ -187,21 +184,15 @@ def _no_input(*_: object, **__: object) -> NoReturn:
     raise StdinNotImplementedError("nobody can answer during a build")
 
 
-def _configuration() -> Config:
-    config = Config()
-    config.HistoryManager.enabled = False
-    config.InteractiveShell.display_page = True
-    config.InteractiveShell.xmode = "Minimal"
-    return config
-
-
 @contextmanager
 def open_shell(scratch: Path, size: tuple[float, float]) -> Iterator[Shell]:
     """It changes this process for good. `size` is that of figures, unless a cell says otherwise."""
     with capturing(scratch) as capture:
         with watching(None):
             shell: Shell = Shell.instance(
-                config=_configuration(),
+                config=Config(HistoryManager={"enabled": False}),
+                display_page=True,
+                xmode="Minimal",
                 ipython_dir=str(scratch),
                 displayhook_class=LastValue,
                 display_pub_class=Publisher,
@@ -214,13 +205,8 @@ def open_shell(scratch: Path, size: tuple[float, float]) -> Iterator[Shell]:
         warnings.showwarning = _show_warning
         warnings.filterwarnings("ignore", "invalid escape sequence|To exit: use|using dhist requires")
         warnings.filterwarnings("ignore", MISSING_GLYPH)  # a figure is given further fonts when it is shown
-        when_imported(
-            {
-                "pandas": set_up_pandas,
-                "matplotlib": shell.figures.set_up,
-                "hwlab.cells.shell.backend": shell.figures.set_up_backend,
-                "plotly.io": set_up_plotly,
-            }
-        )
+        register_post_import_hook(set_up_pandas, "pandas")
+        register_post_import_hook(shell.figures.set_up, "matplotlib")
+        register_post_import_hook(set_up_plotly, "plotly.io")
         yield shell
         gc.freeze()  # as the process ends, IPython would collect garbage for nothing

@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import TemplateSyntaxError, nodes
 
 from hwlab.cells.bundles import output_of
-from hwlab.cells.outputs import Drawn, Output, Printed, Unprintable
+from hwlab.cells.outputs import Output, Printed, Unprintable
 from hwlab.cells.terminal import as_on_a_terminal
 from hwlab.errors import Findings
 from hwlab.model.tree import Block
@@ -32,12 +32,6 @@ _FORMAT_3 = {
     "pdf": "application/pdf",
 }
 _ERRORS = ("error", "pyerr")
-_PART_OF_A_PLOT = re.compile(
-    r"(?=[^<]*<)"
-    r"(<(matplotlib\.|seaborn\.|mpl_toolkits\.|Axes|Figure |\w+Container ).*>|array\(|dtype=object|[][(),\s])++"
-    r"|\(array\([^<]*<(BarContainer object of \d+ artists|a list of \d+ \w+ objects)>\)"  # of hist()
-    r"|Text\(-?[\d.]+, ?-?[\d.]+, ?u?'.*'\)"
-)
 _VALUE = re.compile(r"\{\{-?\s(?P<code>[^\n]*?)\s-?\}\}")
 _CLAIM = re.compile(r"\{%-?\s+claim\s(?P<code>[^\n]*?)\s-?%\}(?P<words>.*?)\{%-?\s+endclaim\s+-?%\}", re.DOTALL)
 _BOUND_BY_A_TAG = re.compile(r"\{%-?\s+(?:set|for|macro|with)\s+([\w\s,(]+)")
@@ -48,9 +42,13 @@ class SavedProse(NotebookProse):
 
     def __init__(self, notebook: Notebook, findings: Findings, *, lone: bool) -> None:
         self._as_saved = notebook
-        self.remark = _remark(notebook)
+        lines = _without_values(notebook)
+        shows_a_cell = any(
+            cell.options.include and (cell.options.echo or cell.options.output) for cell in notebook.cells
+        )
+        self.remark = _remark(notebook) if shows_a_cell or lines != notebook.lines else ""
         idle = [replace(cell, options=replace(cell.options, eval=False)) for cell in notebook.cells]
-        super().__init__(replace(notebook, cells=idle, lines=_without_values(notebook)), findings, lone=lone)
+        super().__init__(replace(notebook, cells=idle, lines=lines), findings, lone=lone)
         dialect = replace(notebook.dialect, silent=notebook.dialect.silent | {"braces"})  # tags stay as typed
         self.source = replace(self.source, dialect=dialect)
 
@@ -84,16 +82,9 @@ def saved_outputs(cell: Cell) -> list[Output]:
     if cell.saved is None or not (cell.saved.outputs or cell.saved.count):
         return [NOT_RUN]
     try:
-        outputs = list(_outputs(cell.saved.outputs, with_code=cell.options.echo))
+        return list(_outputs(cell.saved.outputs, with_code=cell.options.echo))
     except (AttributeError, TypeError, ValueError):
         return [Unprintable("damaged output")]
-    draws = any(isinstance(output, Drawn) for output in outputs)
-    return [output for output in outputs if not (draws and _names_a_plot(output))]
-
-
-def _names_a_plot(output: Output) -> bool:
-    """What a plotting call returns says nothing to a reader, and a run leaves it out too."""
-    return isinstance(output, Printed) and output.source == "value" and bool(_PART_OF_A_PLOT.fullmatch(output.text))
 
 
 def _stream(output: dict[str, Any]) -> str:
@@ -165,19 +156,11 @@ def _out_of_order(counts: dict[int, int]) -> list[int]:
     >>> _out_of_order({1: 1, 2: 9, 3: 3, 4: 4}), _out_of_order({1: 1, 2: 3, 3: 2})
     ([2], [3])
     """
-    lengths: dict[int, int] = {}  # of the longest rising run that starts at each cell
-    firsts: list[int] = []  # for each length, the highest count that starts such a run, negated
+    runs: list[list[int]] = [[]]  # for each length, the rising run that starts highest
     for number in reversed(counts):
-        at = bisect_left(firsts, -counts[number])
-        firsts[at : at + 1] = [-counts[number]]
-        lengths[number] = at + 1
-    strays, wanted, last = [], len(firsts), 0
-    for number, count in counts.items():
-        if lengths[number] == wanted and count > last:
-            wanted, last = wanted - 1, count
-        else:
-            strays.append(number)
-    return strays
+        length = bisect_left(runs, -counts[number], lo=1, key=lambda run: -counts[run[0]])
+        runs[length : length + 1] = [[number, *runs[length - 1]]]
+    return sorted(counts.keys() - runs[-1])
 
 
 def _named(numbers: Collection[int]) -> str:

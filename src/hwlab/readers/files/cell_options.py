@@ -3,8 +3,8 @@
 import difflib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Any, get_args
 
 from hwlab.errors import Findings, Location, Place
 from hwlab.readers.files.front_matter import Keys
@@ -34,28 +34,6 @@ _TAGS: dict[str, dict[str, Any]] = {
     "raises-exception": {"error": True},
     "cache": {"cache": True},
 }
-
-
-@dataclass(frozen=True)
-class CellOptions:
-    echo: bool = True
-    eval: bool = True
-    output: bool | str = True  # or "asis"
-    include: bool = True
-    warning: bool | None = None  # unless it is given
-    results: str = "markup"  # knitr's, for text
-    fig_show: str = "asis"  # knitr's, for pictures
-    error: bool = False
-    cache: bool = False
-    label: str = ""
-    fig_cap: tuple[str, ...] = ()
-    fig_subcap: tuple[str, ...] = ()
-    tbl_cap: tuple[str, ...] = ()
-    fig_alt: tuple[str, ...] = ()
-    fig_width: float | None = None  # inches
-    fig_height: float | None = None
-    out_width: str = ""
-    layout_ncol: int = 0
 
 
 def _flag(value: Any) -> bool:
@@ -94,26 +72,31 @@ def _one_of(*choices: str) -> Callable[[Any], str]:
     return read
 
 
-_READERS: dict[str, Callable[[Any], Any]] = {
-    "echo": lambda value: value == "fenced" or _flag(value),
-    "eval": _flag,
-    "output": lambda value: value if value == "asis" else _flag(value),
-    "include": _flag,
-    "warning": _flag,
-    "results": _one_of("markup", "hold", "asis", "hide"),
-    "fig-show": _one_of("asis", "hold", "hide"),
-    "error": _flag,
-    "cache": lambda value: value != "refresh" and _flag(value),
-    "label": str,
-    "fig-cap": _texts,
-    "fig-subcap": _texts,
-    "tbl-cap": _texts,
-    "fig-alt": _texts,
-    "fig-width": _inches,
-    "fig-height": _inches,
-    "out-width": str,
-    "layout-ncol": _count,
-}
+@dataclass(frozen=True)
+class CellOptions:
+    """Each with the function that reads it."""
+
+    echo: Annotated[bool, lambda value: value == "fenced" or _flag(value)] = True
+    eval: Annotated[bool, _flag] = True
+    output: Annotated[bool | str, lambda value: value if value == "asis" else _flag(value)] = True
+    include: Annotated[bool, _flag] = True
+    warning: Annotated[bool | None, _flag] = None  # unless it is given
+    results: Annotated[str, _one_of("markup", "hold", "asis", "hide")] = "markup"  # knitr's, for text
+    fig_show: Annotated[str, _one_of("asis", "hold", "hide")] = "asis"  # knitr's, for pictures
+    error: Annotated[bool, _flag] = False
+    cache: Annotated[bool, lambda value: value != "refresh" and _flag(value)] = False
+    label: Annotated[str, str] = ""
+    fig_cap: Annotated[tuple[str, ...], _texts] = ()
+    fig_subcap: Annotated[tuple[str, ...], _texts] = ()
+    tbl_cap: Annotated[tuple[str, ...], _texts] = ()
+    fig_alt: Annotated[tuple[str, ...], _texts] = ()
+    fig_width: Annotated[float | None, _inches] = None
+    fig_height: Annotated[float | None, _inches] = None
+    out_width: Annotated[str, str] = ""
+    layout_ncol: Annotated[int, _count] = 0
+
+
+_READERS = {option.name.replace("_", "-"): get_args(option.type)[1] for option in fields(CellOptions)}
 
 
 def is_option(key: str) -> bool:
