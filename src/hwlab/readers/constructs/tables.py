@@ -14,6 +14,7 @@ from hwlab.readers.jinja.inserts import tex
 from hwlab.readers.jinja.spans import Kind, spans_in
 
 MOST_CELLS = 200_000  # some 500 pages
+_DECIMAL = re.compile(r"[−+]?[\d,]+(\.\d+)?%?")
 PhraseReading = Callable[[str, Location], list[Inline]]  # from prose, and where it stands
 
 
@@ -67,11 +68,9 @@ def as_frame(value: Any) -> Any:
         value = pd.Series(value, dtype=object) if flat else value
         if isinstance(value, pd.Series) and not isinstance(value.index, pd.RangeIndex) and not has_labels(value.index):
             value = value.rename_axis("")  # without its index, such as years, a lone column says nothing
-        value = (
-            value.to_frame("" if value.name is None else value.name)
-            if isinstance(value, pd.Series)
-            else pd.DataFrame(value)
-        )
+        if isinstance(value, pd.Series):
+            value = value.to_frame("" if value.name is None else value.name)
+        value = pd.DataFrame(value)
     if not isinstance(value, pd.DataFrame):
         raise TypeError(f"a table is a DataFrame, a Series, a dict or a list of rows, got {type(value).__name__}")
     if value.columns.empty:
@@ -123,9 +122,8 @@ def _listed(names: str | Sequence[Any]) -> list[Any]:
 
 def _check_names(shown: Shown, columns: list[_Column]) -> None:
     style = shown.style
-    known = {key for column in columns for key in (column.label, *levels(column.label))} | set(
-        shown.frame.columns.names
-    )
+    known = {key for column in columns for key in (column.label, *levels(column.label))}
+    known.update(shown.frame.columns.names)
     if style.plus_minus is not None and not isinstance(style.plus_minus, Mapping):
         raise TypeError('plus_minus pairs each mean with its deviation, as in plus_minus={"mean": "std"}')
     if style.headings and not hasattr(style.headings, "get"):
@@ -193,11 +191,7 @@ def align_signs(cells: list[Cell], sign: str) -> None:
         text = plain(cell.nodes)
         if sign == "±" and sign in text:
             tails[cell] = text.rpartition(sign)[2]
-        elif (
-            sign == "."
-            and isinstance(cell.nodes[0], Number)
-            and (found := re.fullmatch(r"[−+]?[\d,]+(\.\d+)?%?", text))
-        ):
+        elif sign == "." and isinstance(cell.nodes[0], Number) and (found := _DECIMAL.fullmatch(text)):
             tails[cell] = found[1] or ""
     # A point or a comma is half as wide as a digit.
     widths = {cell: len(tail) - (tail.count(".") + tail.count(",")) / 2 for cell, tail in tails.items()}
@@ -279,9 +273,8 @@ def _with_maths(text: str, where: Location) -> list[Inline]:
     nodes: list[Inline] = []
     done = 0
     for start, span in spans_in(text):
-        if (
-            span and span.kind is Kind.INLINE and text[start] == "$" and text[start + 1] not in ")]/"
-        ):  # as in "Cost ($)"
+        is_a_unit = text.startswith(("$)", "$]", "$/"), start)  # as in "Cost ($)"
+        if span and span.kind is Kind.INLINE and text[start] == "$" and not is_a_unit:
             nodes += [Text(text[done:start], where=where)] if start > done else []
             nodes.append(Math(read_formula([span.content], False), where=where))
             done = span.end

@@ -40,7 +40,6 @@ _STARTS_AS_MATHS = re.compile(r"(?<!\w)\$[A-Za-z](?: ?[=<>+^]|[_(])")
 _CURRENCY = re.compile(r"(?<=[,\w] )(?:US|CA|AU|NZ|HK)\Z")
 _WORDS_IN_A_ROW = re.compile(r"[^\W\d_]{3}:? +\*?\w|\w +[^\W\d_]{3}| &&? ")
 _FORMULA_AMONG_WORDS = re.compile(r"(?:[^$\\{]|\\[^a-zA-Z])*\$[^$]+\$")
-_NO_SPACES = "for maths, leave out the spaces inside the dollars"
 _BRACES = re.compile(rf"\\.|[{{}}{marks.BRACE}]")
 _WORD = re.compile(r"[^\W\d_]{2}")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -118,13 +117,13 @@ def _dollars(text: str, start: int) -> Span | None:
     currency = spaced_start and _CURRENCY.search(content)
     if opens_another or ends_price or prices or currency or not content.strip():
         return None
-    if _is_maths(content) and _reads_as_words(content):
-        return Span(Kind.DOUBT, start, start + 1, f"${content}$ is printed as it is; {_NO_SPACES}")
-    if _is_maths(content) or (spaced_start and spaced_end and not _WORD.search(content)):
+    advice = f"${content}$ is printed as it is; for maths, leave out the spaces inside the dollars"
+    doubt = Span(Kind.DOUBT, start, start + 1, advice)
+    if _is_maths(content):
+        return doubt if _reads_as_words(content) else span
+    if spaced_start and spaced_end and not _WORD.search(content):
         return span
-    if spaced_start and spaced_end and len(content.split()) < 3:
-        return Span(Kind.DOUBT, start, start + 1, f"${content}$ is printed as it is; {_NO_SPACES}")
-    return None
+    return doubt if spaced_start and spaced_end and len(content.split()) < 3 else None
 
 
 def _unclosed(text: str, start: int) -> Span | None:

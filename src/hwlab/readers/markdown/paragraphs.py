@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from markdown_it.tree import SyntaxTreeNode
 
@@ -37,16 +37,10 @@ def _cut_at_displays(node: Inline) -> list[Inline]:
     if not isinstance(node, _CUT_AT_DISPLAYS) or not any(isinstance(inner, tree.Apart) for inner in tree.walk([node])):
         return [node]
     pieces: list[Inline] = []
-    run: list[Inline] | None = None
-    for child in (piece for whole in node.children for piece in _cut_at_displays(whole)):
-        if isinstance(child, tree.Apart):
-            pieces.append(child)
-            run = None
-        elif run is None:
-            run = [child]
-            pieces.append(replace(node, children=run))
-        else:
-            run.append(child)
+    children = (piece for whole in node.children for piece in _cut_at_displays(whole))
+    for stand_apart, group in groupby(children, lambda child: isinstance(child, tree.Apart)):
+        run = list(group)
+        pieces += run if stand_apart else [replace(node, children=run)]
     return pieces
 
 
