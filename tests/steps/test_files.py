@@ -105,27 +105,34 @@ def test_a_file_that_only_a_draft_left_is_refused(steps):
     assert steps.build() == {"reader"} and steps["reader"] == [""]
 
 
-def test_what_a_draft_has_cached_is_refused_unless_it_was_only_fetched(steps):
-    code = """
+FETCHES = {
+    "a copy": "shutil.copy('../far.txt', 'data.txt')",
+    "a download": "urlretrieve((HERE.parent / 'far.txt').as_uri(), 'part'); os.replace('part', 'data.txt')",
+    "an archive": "shutil.unpack_archive('../far.zip')",
+    "a tool": "os.system('mkdir -p other && cp ../far.txt data.txt')",
+}
+
+
+@pytest.mark.parametrize("fetch", FETCHES.values(), ids=FETCHES)
+def test_what_a_draft_has_cached_is_refused_unless_it_was_only_fetched(steps, fetch):
+    code = f"""
     import shutil
-    @step
-    def fetched(n):
-        if not os.path.exists("data.txt"):
-            shutil.copy("../far.txt", "data.txt")
-        return Path("data.txt").read_text()
+    from urllib.request import urlretrieve
     @step
     def cached(n):
-        if not os.path.exists("features.npy"):
-            np.save("features.npy", n)
-        return int(np.load("features.npy"))
+        if not os.path.exists("data.txt"):
+            {fetch}
+        if not os.path.exists("features.txt"):
+            Path("features.txt").write_text(str(n))
+        return int(Path("features.txt").read_text()) + int(Path("data.txt").read_text())
     """
-    steps.make(code, SIZES).write("../far.txt", "1").values(quick=True)
-    with pytest.raises(
-        BuildError, match=r"^demo.py:\d+: the step 'cached' reads features.npy, which 'cached' left[^\n]*$"
-    ):
+    steps.make(code, SIZES).write("../far.txt", "1").write("../packed/data.txt", "1")
+    shutil.make_archive("../far", "zip", "../packed")
+    steps.values(quick=True)
+    with pytest.raises(BuildError, match=r"^demo.py:\d+: the step 'cached' reads features.txt, which[^\n]*$"):
         steps.build()
-    (steps.root / "features.npy").unlink()
-    assert steps.build() == {"cached"} and steps["cached"] == 1000
+    (steps.root / "features.txt").unlink()
+    assert steps.build() == {"cached"} and steps["cached"] == 1001
 
 
 CARRIERS = {
@@ -164,6 +171,24 @@ CARRIERS = {
             os.replace("part", "x.txt")
         return int(Path("x.txt").read_text())
     """,
+    "a copy of a checkpoint": """
+    @step
+    def total(n):
+        import shutil
+        if not os.path.exists("x.txt"):
+            Path("part").write_text(str(n))
+            shutil.copy("part", "x.txt")
+        return int(Path("x.txt").read_text())
+    """,
+    "compiled code beside a tool that fetches": """
+    @step
+    def total(n):
+        import native
+        os.system("cp report.toml settings.txt")
+        if not os.path.exists("x.txt"):
+            native.save("x.txt", n)
+        return int(Path("x.txt").read_text())
+    """,
     "a+, read back": """
     @step
     def total(n):
@@ -177,6 +202,7 @@ CARRIERS = {
     def total(n):
         import sqlite3
         pd.DataFrame({"n": [n]}).to_sql("runs", database := sqlite3.connect("x.txt"), if_exists="append")
+        database.execute("drop table if exists other")
         return database.execute("select sum(n) from runs").fetchone()[0]
     """,
     "HDF5": """
@@ -202,8 +228,9 @@ def test_a_submission_does_not_carry_on_from_a_draft(steps, code):
     assert steps.build() and steps["total"] == 1000 and rebuild(steps) == set()
 
 
-def test_a_replaced_table_and_a_log_that_is_never_read_may_follow_a_draft(steps):
-    code = CARRIERS["SQLite"].replace('"append")', '"replace"); print(n, file=open("log.txt", "a+"))')
+def test_a_database_that_is_begun_anew_and_a_log_that_is_never_read_may_follow_a_draft(steps):
+    code = CARRIERS["SQLite"].replace("import sqlite3", "import sqlite3; Path('x.txt').unlink(missing_ok=True)")
+    code = code.replace('"append")', '"append"); print(n, file=open("log.txt", "a+"))')
     steps.make(code, SIZES).values(quick=True)
     assert steps.build() == {"total"} and steps["total"] == 1000 and rebuild(steps) == set()
 

@@ -33,8 +33,8 @@ def note_writes(plan: Plan, label: str, outcome: Outcome) -> None:
         if name.endswith(".py") and certain:  # the build took it for the author's code
             plan.graph.importer.snapshot.contents.pop(world.path(name.partition(" ")[2]), None)
         left = state if name in outcome.products else LOG
-        may_be_fetched = name in outcome.fetched and left != LOG
-        is_trial = (trial and not may_be_fetched) or name in inherited
+        is_fetched = name in outcome.fetched and left != LOG
+        is_trial = (trial and not is_fetched) or name in inherited
         world.writers.add(Writer(name.partition(" ")[2], label, left, plan.family(step), is_trial, certain))
     if outcome.outputs:
         world.writers.save(plan.lookup.store)

@@ -40,7 +40,7 @@ class Offer:
 
 @dataclass
 class Stage:
-    """What its process offers to a script. `about` goes to the build with the value."""
+    """What its process offers to a script. `about` and `notes` go to the build with the value."""
 
     folder: Path  # its own, for as long as it runs
     progress: Callable[[float, float], None]
@@ -48,6 +48,7 @@ class Stage:
     drafting: bool = False  # whether each slow passage is to leave a checkpoint
     on_start: Callable[[int], None] = lambda at: None
     about: dict[str, Any] = field(default_factory=dict)
+    notes: list[Diagnostic] = field(default_factory=list)
 
     @property
     def checkpoint(self) -> Path:
@@ -58,7 +59,7 @@ class Stage:
         self.on_start(at)
 
     def note(self, message: str, where: Location) -> None:
-        Journal(self.folder).send("note", message, asdict(where))
+        self.notes.append(Diagnostic(message, where, "note"))
 
     def offered(self, at: int) -> Offer | None:
         """The passages that have run again may have changed the files that this one left."""

@@ -12,6 +12,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from hwlab.steps.code import syntax
 from hwlab.steps.code.reach import Code, Name, Reach, is_ours
 from hwlab.steps.code.syntax import EVERYTHING, Chain, Definition, Statement, called_name, chain_of, root_of, uses_in
 
@@ -28,7 +29,6 @@ _GETTER = re.compile(r"get|gc[af]$|current|instance")  # of an object that the l
 _READERS = {"len", "range", "list", "tuple", "dict", "set", "frozenset", "sorted", "zip", "enumerate", "sum", "min"}
 _READERS |= {"max", "int", "float", "str", "round", "abs", "array", "asarray", "keys", "values", "items", "join"}
 _HOOKS = {"__init_subclass__", "__set_name__", "__class_getitem__"}
-_STATELESS_DECORATORS = {"step", "dataclass", "wraps", "contextmanager", "njit", "jit"}
 
 
 @dataclass
@@ -197,7 +197,9 @@ def _running(node: ast.AST) -> Iterator[ast.AST]:
 
 def _running_calls(statement: Statement) -> list[ast.Call]:
     calls = (node for node in _running(statement.node) if isinstance(node, ast.Call))
-    return [call for call in calls if not statement.is_definition or called_name(call) not in _STATELESS_DECORATORS]
+    return [
+        call for call in calls if not statement.is_definition or called_name(call) not in syntax.STATELESS_DECORATORS
+    ]
 
 
 def _has(statement: Statement, kinds: type | tuple[type, ...]) -> bool:
@@ -238,7 +240,7 @@ def _holds_state(binder: Statement, only_read: bool) -> bool:
         if isinstance(part, ast.arguments) and not _is_constant([*part.defaults, *part.kw_defaults], ast.Name):
             return True
         decorators = {root_of(decorator)[-1:] for decorator in getattr(part, "decorator_list", ())}
-        if decorators - {(name,) for name in (*_STATELESS_DECORATORS, "property", "staticmethod", "classmethod")}:
+        if decorators - {(name,) for name in (*syntax.STATELESS_DECORATORS, "property", "staticmethod", "classmethod")}:
             return True
     return False
 

@@ -26,22 +26,6 @@ from hwlab.steps.code.ownership import installed_folders, is_installed
 from hwlab.steps.tracing.events import CLOCK_TICK, MODULE_EVENT, STATEMENT_EVENT
 
 _ALIAS = "_section_"
-# No result depends on these, so Python imports them in its own, faster way.
-_MACHINERY = tuple(
-    f"hwlab.{name}"
-    for name in (
-        "bibliography",
-        "cells",
-        "engines",
-        "maths",
-        "model",
-        "preview",
-        "readers",
-        "report",
-        "steps",
-        "writers",
-    )
-)
 _RUNNING = (ast.Call, ast.ClassDef, ast.Import, ast.ImportFrom)  # scikit-learn draws as it is imported
 
 
@@ -139,11 +123,11 @@ class Importer:
         return self._located[module]
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
-        top = name.partition(".")[0]
+        top, *rest = name.split(".")
         if top not in self.homes and (any(map(is_installed, path or ())) or not self._nearby(top)):
             return None
-        if name.startswith(_MACHINERY):
-            return None
+        if top == "hwlab" and rest and rest[0] != "learn" and (PACKAGE / rest[0]).is_dir():
+            return None  # no result depends on the machinery, so Python imports it in its own, faster way
         if (found := self.locate(name)) is None:
             return self._generated(name)
         if top != "hwlab" and name not in self.loaded:

@@ -21,17 +21,8 @@ _IMPORTERS = {"import_module", "__import__", "run_module", "resolve_name", "find
 # These look the words of a text up among their caller's names, as in `frame.query("x < @LIMIT")` or in a formula.
 _EVALUATORS = {"query", "eval", "evaluate", "sql", "from_formula", "dmatrix", "dmatrices", "model_matrix"}
 _EVALUATORS |= {"ols", "wls", "gls", "glm", "gee", "rlm", "logit", "probit", "mnlogit", "mixedlm", "quantreg"}
-_PURE_DECORATORS = {
-    "step",
-    "dataclass",
-    "cache",
-    "lru_cache",
-    "wraps",
-    "contextmanager",
-    "singledispatch",
-    "njit",
-    "jit",
-}
+STATELESS_DECORATORS = {"step", "dataclass", "wraps", "contextmanager", "njit", "jit"}
+_PURE_DECORATORS = STATELESS_DECORATORS | {"cache", "lru_cache", "singledispatch"}  # they change only what they wrap
 _WORD = re.compile(r"[^\W\d]\w*")
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 

@@ -6,6 +6,7 @@ machine than was sent with it runs here instead.
 """
 
 import logging
+import pickle
 import tempfile
 import time
 import warnings
@@ -22,7 +23,7 @@ from hwlab.steps.graph import Graph
 from hwlab.steps.running import remote
 from hwlab.steps.running.job import VALUE, Job, Outcome
 from hwlab.steps.running.local import Listener, Local
-from hwlab.steps.running.remote import Parcel, Reply, Shipment
+from hwlab.steps.running.remote import Reply
 from hwlab.steps.running.workplace import Workplace
 from hwlab.steps.store.entries import open_entry
 from hwlab.steps.tracing.inputs import World, paths_in
@@ -50,22 +51,17 @@ class _Placed:
     share: int  # of the worker's threads
 
 
-def _hold(value: Any) -> Any:
-    return value
-
-
 class Cluster:
-    def __init__(self, client: Any, shipment: Shipment, home: Home) -> None:
+    def __init__(self, client: Any, versions: dict[str, str], home: Home) -> None:
         self._client, self._home = client, home
-        self._shipment = self._send(shipment)
-        self._code = self._send(_code_parcel(home))
+        self._for_every_job = list(map(self._send, (versions, replace(home.workplace, sources={}), _code_parcel(home))))
         self._parcels: dict[Path, Any] = {}
         self._waiting: deque[Job] = deque()
         self._running: dict[Any, _Placed] = {}
 
     def _send(self, value: Any) -> Any:
         """As a task, not scattered: the scheduler keeps a task, so it outlives the worker that holds it."""
-        return self._client.submit(_hold, _Opaque(value), pure=False)
+        return self._client.submit(bytes, pickle.dumps(value), pure=False)  # Dask would search a container for tasks
 
     def has_room(self) -> bool:
         return True
@@ -127,9 +123,9 @@ class Cluster:
                 about, file = open_entry(path)
                 file.close()
                 files += [path.with_name(name) for name in about.get("items", ())]
-            self._parcels[path] = self._send(Parcel({file: file.read_bytes() for file in files}))
-        arguments = _Opaque(job), self._shipment, self._code, *(self._parcels[path] for path in paths)
-        future = self._client.submit(_task, *arguments, pure=False, workers=[placed.worker], allow_other_workers=True)
+            self._parcels[path] = self._send({file: file.read_bytes() for file in files})
+        task = remote.run_on_worker, pickle.dumps(job), *self._for_every_job, *(self._parcels[path] for path in paths)
+        future = self._client.submit(*task, pure=False, workers=[placed.worker], allow_other_workers=True)
         self._running[future] = placed
         self._home.listener.started(job.label)
 
@@ -154,30 +150,13 @@ class Cluster:
         return outcome
 
 
-class _Opaque:
-    """Dask would search a dict, a list or a dataclass for tasks."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-
-def _task(*arguments: _Opaque) -> Reply:
-    return remote.run_on_worker(*(argument.value for argument in arguments))
-
-
-def _code_parcel(home: Home) -> Parcel:
+def _code_parcel(home: Home) -> dict[Path, bytes]:
     """The author's modules, and the files that they read on import."""
     code = home.graph.code
     modules = filter(None, map(code.importer.locate, code.loaded))
     files = {path: code.importer.snapshot.read(path) or b"" for path in modules if path.is_file()}
     read = map(home.world.path, paths_in(home.graph.log.trace().inputs, ["contents"]))
-    return Parcel({path: path.read_bytes() for path in read if path.is_file()} | files)
-
-
-def _shipment(home: Home) -> Shipment:
-    parts = {part for name in home.graph.steps for part in home.graph.fingerprint(name).parts}
-    libraries = sorted(part.removeprefix("library ") for part in parts if part.startswith("library "))
-    return Shipment(replace(home.workplace, sources={}), libraries, remote.environment(libraries))
+    return {path: path.read_bytes() for path in read if path.is_file()} | files
 
 
 @contextmanager
@@ -186,7 +165,8 @@ def connect(address: str, home: Home) -> Iterator[Cluster]:
         from distributed import Client
     except ImportError:
         raise BuildError('--scheduler needs Dask: pip install ".[cluster]" in hwlab\'s folder') from None
-    shipment = _shipment(home)
+    parts = {part for name in home.graph.steps for part in home.graph.fingerprint(name).parts}
+    ours = remote.environment(sorted(part.removeprefix("library ") for part in parts if part.startswith("library ")))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph|Mismatched versions")
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
@@ -200,12 +180,12 @@ def connect(address: str, home: Home) -> Iterator[Cluster]:
                 client.wait_for_workers(1)
             workers, problems = client.scheduler_info(n_workers=-1)["workers"], []
             # By `eval`, so that a worker without hwlab, which could not unpickle our function, still answers.
-            probe = f"__import__('importlib').import_module({remote.__name__!r}).environment({shipment.libraries!r})"
+            probe = f"__import__('importlib').import_module({remote.__name__!r}).environment({list(ours)!r})"
             for worker, theirs in client.run(eval, probe, {}, on_error="return").items():
                 name = workers.get(worker, {}).get("name", worker)
                 if isinstance(theirs, dict):
-                    problems += remote.refusals(f"{name}", theirs, shipment.environment)
+                    problems += remote.refusals(f"{name}", theirs, ours)
                 else:
                     problems.append(f"the worker {name} is refused: it cannot import this hwlab ({theirs})")
             raise_all(map(Diagnostic, problems))
-            yield Cluster(client, shipment, home)
+            yield Cluster(client, ours, home)

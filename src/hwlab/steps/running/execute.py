@@ -9,7 +9,7 @@ import random
 import sys
 import time
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from hwlab.steps import results
 from hwlab.steps.code.importer import Importer
 from hwlab.steps.code.paths import is_suspect
 from hwlab.steps.decorator import step_seed
-from hwlab.steps.running.job import VALUE, Job
+from hwlab.steps.running.job import JOB, OUTCOME, VALUE, Job, Outcome, leave
 from hwlab.steps.running.processes import end_with
 from hwlab.steps.running.relay import relay_output
 from hwlab.steps.running.workplace import Workplace
@@ -52,16 +52,12 @@ class _Progress:
             Journal(self._folder).send("progress", float(done), float(total))
 
 
-def _input(job: Job, name: str, importer: Importer, watch: Watch | None) -> Any:
-    """The value of another step."""
-    upstream = job.unstored.get(name)
-    with watching(None):
-        if upstream is None:
-            return values.load(job.entries[name])
-        if upstream.made:
-            with suppress(Exception), upstream.made.open("rb") as file:  # not all that pickle writes can be read
-                return pickle.load(file)
-    return call(upstream, importer, watch)
+def value_of(job: Job, importer: Importer, watch: Watch | None) -> Any:
+    """Of a step that is not stored. It runs here, unless this build has made the value and pickle can bring it."""
+    if job.made:
+        with watching(None), suppress(Exception), job.made.open("rb") as file:  # not all that pickle writes can be read
+            return pickle.load(file)
+    return _call(job, importer, watch)
 
 
 def _give_clues(suspicion: Suspicion, job: Job, given: dict[str, Any], importer: Importer) -> None:
@@ -78,23 +74,26 @@ def _give_clues(suspicion: Suspicion, job: Job, given: dict[str, Any], importer:
         suspicion.since = 0
 
 
-def call(job: Job, importer: Importer, watch: Watch | None, stage: Stage | None = None) -> Any:
+def _call(job: Job, importer: Importer, watch: Watch | None, stage: Stage | None = None) -> Any:
     step = job.step
-    given = {**copy.deepcopy(job.plain), **job.files, "progress": stage.progress if stage else no_progress}
-    steps = (name for name in step.takes if name in job.entries or name in job.unstored)
-    given |= {name: _input(job, name, importer, watch) for name in steps}
-    if job.item is not None:
-        given[str(step.each)] = codec.decode(job.item)
-    arguments = {"stage": stage} if step.script else {key: given[name] for key, name in step.arguments.items()}
-    function = step.script.run if step.script else getattr(importer.load(step.module), step.function)
 
-    def asked(name: str) -> Any:
-        if name not in job.entries and name not in job.unstored:
+    def upstream(name: str) -> Any:
+        if name in job.unstored:
+            return value_of(job.unstored[name], importer, watch)
+        if name not in job.entries:
             raise BuildError(
                 f"the step {step.name!r} cannot wait for {name!r}. Take it as a parameter, or write"
                 f" hwlab.results({name!r}) just so; it must be a step that does not need this one"
             )
-        return _input(job, name, importer, watch)
+        with watching(None):
+            return values.load(job.entries[name])
+
+    given = {**copy.deepcopy(job.plain), **job.files, "progress": stage.progress if stage else no_progress}
+    given |= {name: upstream(name) for name in step.takes if name in job.entries or name in job.unstored}
+    if job.item is not None:
+        given[str(step.each)] = codec.decode(job.item)
+    arguments = {"stage": stage} if step.script else {key: given[name] for key, name in step.arguments.items()}
+    function = step.script.run if step.script else getattr(importer.load(step.module), step.function)
 
     random.seed(step_seed(0, job.seed_name or step.name))
     np.random.seed(step_seed(0, job.seed_name or step.name))
@@ -103,7 +102,7 @@ def call(job: Job, importer: Importer, watch: Watch | None, stage: Stage | None 
             if step.script:
                 watch.suspicion.current = step.script.path.parent
             _give_clues(watch.suspicion, job, given, importer)
-    with results.serving(asked), watching(watch):
+    with results.serving(upstream), watching(watch):
         try:
             return function(**arguments)
         except (Exception, SystemExit) as error:
@@ -112,15 +111,15 @@ def call(job: Job, importer: Importer, watch: Watch | None, stage: Stage | None 
             raise importer.failure(error, f"the step {job.label or step.name!r} failed") from None
 
 
-def _keep(value: object, job: Job, path: Path, workplace: Workplace) -> tuple[dict[str, Any], list[str]]:
-    """Write the value. Return what is known about it, and the inputs that it implies."""
+def _keep(value: object, job: Job, path: Path, workplace: Workplace) -> Outcome:
+    """Write the value. The outcome has what is known about it, and the inputs that it implies, without states."""
     if not job.step.stored:
         try:
             with path.open("wb") as file:
-                pickles.dump_anyhow(value, file)
+                pickles.dump(value, file)
         except Exception:  # such as an open connection: each user then makes its own
             path.unlink(missing_ok=True)
-        return {}, []
+        return Outcome()
     try:
         with path.open("wb") as file:
             contents = codec.write(value, file, vectors=job.vectors)
@@ -133,7 +132,8 @@ def _keep(value: object, job: Job, path: Path, workplace: Workplace) -> tuple[di
     places = (str(workplace.root.parent), *map(str, job.all_files().values()))
     if any(text.startswith(places) for text in contents.paths):
         implied.append("place")
-    return {"kind": kind, "classes": sorted(contents.classes), "holds_code": contents.holds_code}, implied
+    about = {"kind": kind, "classes": sorted(map(list, contents.classes)), "holds_code": contents.holds_code}
+    return Outcome(inputs=dict.fromkeys(implied, ""), about=about)
 
 
 def flush_open_files(importer: Importer) -> None:
@@ -153,13 +153,12 @@ def _pass_the_watch_on(folder: Path) -> None:
     os.environ |= {VARIABLE: str(folder), "HWLAB_PREFIX": sys.prefix}
 
 
-def _tell_of(error: BuildError, journal: Journal) -> None:
-    lacks_module = isinstance(error.__context__, ModuleNotFoundError)
-    journal.send("failed", [asdict(diagnostic) for diagnostic in error.diagnostics], lacks_module)
+def _failed(error: BuildError) -> Outcome:
+    return Outcome(faults=error.diagnostics, lacks_module=isinstance(error.__context__, ModuleNotFoundError))
 
 
 def perform(job: Job, folder: Path, importer: Importer, workplace: Workplace) -> None:
-    """The journal's last message says how it went."""
+    """Leave the outcome in the folder."""
     start, journal, process, before = time.perf_counter(), Journal(folder), os.getpid(), len(sys.modules)
     gc.freeze()  # a collection would copy every page of the build's
     gc.set_threshold(2000)  # the command line collects rarely, but a step's garbage may hold large arrays
@@ -177,15 +176,17 @@ def perform(job: Job, folder: Path, importer: Importer, workplace: Workplace) ->
 
     stage = Stage(folder, _Progress(folder), job.offers, job.drafting, give_later_clues)
     try:
-        value = call(job, importer, watch, stage)
+        value = _call(job, importer, watch, stage)
         if os.getpid() != process:  # the step forked, and this is its child
             return
-        about, implied = _keep(value, job, folder / VALUE, workplace)
+        outcome = _keep(value, job, folder / VALUE, workplace)
     except BuildError as error:
-        _tell_of(error, journal)
+        outcome = _failed(error)
     else:
-        about["seconds"] = time.perf_counter() - start
-        journal.send("done", about | stage.about, implied, list(sys.modules)[before:])
+        outcome.about |= stage.about | {"seconds": time.perf_counter() - start}
+        outcome.imported = list(sys.modules)[before:]
+    if os.getpid() == process:
+        leave(replace(outcome, notes=stage.notes), folder / OUTCOME)
     flush_open_files(importer)
 
 
@@ -196,9 +197,9 @@ def serve(place: str, parent: int) -> None:
     with suppress(KeyboardInterrupt):  # the build answers it
         import pandas  # noqa: F401  # while there is time
 
-        while not (folder / "job").exists():
+        while not (folder / JOB).exists():
             time.sleep(0.005)
-        workplace, job = Workplace.load(folder.parent), pickle.loads((folder / "job").read_bytes())
+        workplace, job = Workplace.load(folder.parent), pickle.loads((folder / JOB).read_bytes())
         sys.path[:] = workplace.path
         importer = workplace.serve_imports()
         watch = None
@@ -212,4 +213,4 @@ def serve(place: str, parent: int) -> None:
                     importer.load_all(workplace.sections)
                 perform(job, folder, importer, workplace)
         except BuildError as error:
-            _tell_of(error, Journal(folder))
+            leave(_failed(error), folder / OUTCOME)

@@ -2,12 +2,12 @@
 
 import pickle
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from hwlab.errors import Diagnostic, Location
-from hwlab.files import PARTIAL, files_in, path_digest
+from hwlab.errors import Diagnostic
+from hwlab.files import files_in, path_digest, write_whole
 from hwlab.steps.code.ownership import prefix
 from hwlab.steps.code.paths import Clues
 from hwlab.steps.graph import Step
@@ -17,7 +17,9 @@ from hwlab.steps.tracing.inputs import PATH_KINDS, World, paths_in
 from hwlab.steps.tracing.journal import Journal
 from hwlab.steps.tracing.summary import Trace, summarise
 
-VALUE = "value"  # the file in a job's folder that gets the payload or, from a step that is not stored, a pickle
+# Files in a job's folder.
+JOB, OUTCOME = "job", "outcome"
+VALUE = "value"  # the payload or, from a step that is not stored, a pickle
 
 
 @dataclass(eq=False)
@@ -59,10 +61,6 @@ class Job:
             return self.blas_threads or self.threads, None
         return self.blas_threads or 1, 1
 
-    def leave_in(self, folder: Path) -> None:
-        (partial := folder / PARTIAL).write_bytes(pickle.dumps(self))
-        partial.replace(folder / "job")
-
 
 @dataclass
 class Outcome(Trace):
@@ -75,8 +73,12 @@ class Outcome(Trace):
     paused: bool = False  # whether it is of a script that will go on; `value` is then its checkpoint, if it has one
 
 
-def read_outcome(job: Job, journal: Journal, messages: list[list[Any]], status: int, world: World) -> Outcome:
-    """Of a process that has ended. Files under [files] are left out of its inputs, since they are in its key."""
+def leave(what: Job | Outcome, path: Path) -> None:
+    write_whole(path, pickle.dumps(what))
+
+
+def _traced(told: Outcome, job: Job, journal: Journal, world: World) -> Outcome:
+    """With what the journal has. Files under [files] are left out of its inputs, since they are in its key."""
     folders = [path for path in job.all_files().values() if path.is_dir()]
     listed = {str(file) for path in job.all_files().values() for file in files_in(path).values()}
 
@@ -87,29 +89,28 @@ def read_outcome(job: Job, journal: Journal, messages: list[list[Any]], status: 
         return subject in listed or any(not any(part[0] == "." for part in Path(rest).parts) for rest in inside)
 
     events = (event for event in journal.events() if not is_listed(event.kind, event.subject))
-    outcome = Outcome(**vars(summarise(world, events, job.name)))
+    outcome = replace(told, **vars(summarise(world, events, job.name)))
     if job.step.script and outcome.inputs.pop("cwd", None) is not None:  # it runs in its own folder
         outcome.inputs["place"] = str(world.state("place"))
-    sent_notes = (message[1:] for message in messages if message[0] == "note")
-    outcome.notes = [Diagnostic(words, Location(**where), "note") for words, where in sent_notes]
-    endings = [message for message in messages if message[0] in ("done", "failed")]
-    if not endings:
-        outcome.faults = [Diagnostic(f"the step {job.label!r} failed: {describe_end(status)}", job.step.where)]
-    elif endings[0][0] == "failed":
-        outcome.faults = [Diagnostic(**sent | {"where": Location(**sent["where"])}) for sent in endings[0][1]]
-        outcome.lacks_module = endings[0][2]
-    else:
-        _, outcome.about, further, outcome.imported = endings[0]
-        outcome.inputs |= {name: world.state(name) or "" for name in further}
-        outcome.value = journal.folder / VALUE if (journal.folder / VALUE).exists() else None
+    outcome.inputs |= {name: world.state(name) or "" for name in told.inputs}
     return outcome
+
+
+def read_outcome(job: Job, journal: Journal, status: int, world: World) -> Outcome:
+    """Of a process that has ended."""
+    if (journal.folder / OUTCOME).exists():
+        told: Outcome = pickle.loads((journal.folder / OUTCOME).read_bytes())
+    else:
+        told = Outcome(faults=[Diagnostic(f"the step {job.label!r} failed: {describe_end(status)}", job.step.where)])
+    if not told.faults and (journal.folder / VALUE).exists():
+        told.value = journal.folder / VALUE
+    return _traced(told, job, journal, world)
 
 
 def read_pause(job: Job, journal: Journal, about: dict[str, Any], world: World) -> Outcome:
     """Of a script that waits for this, and then goes on."""
-    outcome = read_outcome(job, journal, [["done", about, ["drawing", "matplotlibrc"], []]], 0, world)
+    outcome = _traced(Outcome({"drawing": "", "matplotlibrc": ""}, about=about, paused=True), job, journal, world)
     checkpoint = journal.folder / CHECKPOINT
-    outcome.paused = True
     outcome.value = checkpoint.replace(checkpoint.with_suffix(f".{about['at']}")) if checkpoint.exists() else None
     outcome.about["left"] = {name: path_digest(world.path(name)) for name in paths_in(outcome.products)}
     (journal.folder / PAUSED).unlink()

@@ -11,14 +11,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from hwlab import hashing, threads
 from hwlab.errors import Location
 from hwlab.steps.code.reach import Code
 from hwlab.steps.running import processes
 from hwlab.steps.running.execute import flush_open_files, perform
-from hwlab.steps.running.job import Job, Outcome, read_outcome, read_pause
+from hwlab.steps.running.job import JOB, Job, Outcome, leave, read_outcome, read_pause
 from hwlab.steps.running.workplace import Workplace
 from hwlab.steps.tracing.inputs import World
 from hwlab.steps.tracing.journal import Journal
@@ -65,7 +65,6 @@ class _Running:
     job: Job
     process: processes.Process
     journal: Journal
-    messages: list[list[Any]] = field(default_factory=list)
 
 
 class Local:
@@ -112,7 +111,7 @@ class Local:
             ended += [(running.job, paused) for paused in self._listen(running)]
             if status is not None:
                 self._running.remove(running)
-                outcome = read_outcome(running.job, running.journal, running.messages, status, self._world)
+                outcome = read_outcome(running.job, running.journal, status, self._world)
                 self._to_share += outcome.imported
                 ended.append((running.job, outcome))
         self._listener.tick()
@@ -185,7 +184,7 @@ class Local:
             self._spare[1].stop()
             self._spare = None
         _, process, folder = self._spare or start()
-        job.leave_in(folder)
+        leave(job, folder / JOB)
         self._spare = start()
         return process, folder
 
@@ -201,5 +200,3 @@ class Local:
                 yield read_pause(running.job, running.journal, details[0], self._world)
             elif kind == "pause":
                 self._listener.pause()
-            else:
-                running.messages.append([kind, *details])

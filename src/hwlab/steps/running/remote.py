@@ -5,6 +5,7 @@ files that the sections read on import. What it took from outside goes back with
 """
 
 import os
+import pickle
 import sys
 import tempfile
 import time
@@ -15,29 +16,13 @@ from hwlab import threads
 from hwlab.errors import Diagnostic
 from hwlab.files import digest, files_in
 from hwlab.resources import PACKAGE
-from hwlab.steps.code.versions import python_version, versions
-from hwlab.steps.running.job import Job, Outcome, read_outcome
+from hwlab.steps.code.versions import python_version, version
+from hwlab.steps.running.job import JOB, Job, Outcome, leave, read_outcome
 from hwlab.steps.running.processes import Spawned
 from hwlab.steps.running.workplace import Workplace
 from hwlab.steps.tracing.inputs import Inputs, World
 from hwlab.steps.tracing.journal import Journal
 from hwlab.steps.tracing.summary import summarise
-
-
-@dataclass
-class Shipment:
-    """What every job of a report needs."""
-
-    workplace: Workplace
-    libraries: list[str]
-    environment: dict[str, str]
-
-
-@dataclass
-class Parcel:
-    """Files by their paths on the author's machine."""
-
-    files: dict[Path, bytes]
 
 
 @dataclass
@@ -52,14 +37,14 @@ def environment(libraries: list[str]) -> dict[str, str]:
     code = {name: path for name, path in files_in(PACKAGE).items() if name.endswith(".py") and name[:7] != "_bundle"}
     source = digest({name: path.read_text("utf-8") for name, path in code.items()})
     ours = f"{sys.modules['hwlab'].__version__} (source {source[:8]})"
-    return {"Python": python_version(), "hwlab": ours, **versions(libraries)}
+    return {name: version(name) for name in libraries} | {"Python": python_version(), "hwlab": ours}
 
 
 def refusals(worker: str, theirs: dict[str, str], ours: dict[str, str]) -> list[str]:
     return [
-        f"the worker {worker} is refused: its {name} is {theirs.get(name, 'missing')}, and here it is {version}"
-        for name, version in ours.items()
-        if theirs.get(name) != version
+        f"the worker {worker} is refused: its {name} is {theirs.get(name, 'missing')}, and here it is {ours[name]}"
+        for name in sorted(ours)
+        if theirs.get(name) != ours[name]
     ]
 
 
@@ -106,28 +91,30 @@ class _Mirror:
         )
 
 
-def run_on_worker(job: Job, shipment: Shipment, *parcels: Parcel) -> Reply:
+def run_on_worker(*pickles: bytes) -> Reply:
+    """Each of the parcels has files by their paths on the author's machine."""
     from distributed import get_worker
 
+    job, versions, at_home, *parcels = map(pickle.loads, pickles)
     worker = get_worker()
-    if refused := refusals(f"{worker.name}", environment(shipment.libraries), shipment.environment):
+    if refused := refusals(f"{worker.name}", environment(list(versions)), versions):
         return Reply(Outcome(faults=list(map(Diagnostic, refused))))  # it joined after the first check
     with tempfile.TemporaryDirectory(dir=worker.local_directory, ignore_cleanup_errors=True) as place:
         mirror, folder = _Mirror(Path(place, "mirror").resolve()), Path(place, "scratch", "job").resolve()
-        workplace, job = mirror.workplace(shipment.workplace, folder.parent), mirror.job(job)
+        workplace, job = mirror.workplace(at_home, folder.parent), mirror.job(job)
         for made in (folder, workplace.cwd, *workplace.root.parents, workplace.root):
             made.mkdir(parents=True, exist_ok=True)
         for parcel in parcels:
-            mirror.write(parcel.files)
+            mirror.write(parcel)
         workplace.save()
-        job.leave_in(folder)
+        leave(job, folder / JOB)
         variables = {**os.environ, "MPLBACKEND": "agg", **threads.thread_variables(*job.native_threads())}
         process = Spawned(folder, workplace.cwd, variables)
         while (status := process.status()) is None:
             time.sleep(0.02)
 
-        world, journal = World(workplace.root, workplace.out, workplace.cwd, mirror=mirror.folder), Journal(folder)
-        outcome = read_outcome(job, journal, journal.receive(), status, world)
+        world = World(workplace.root, workplace.out, workplace.cwd, mirror=mirror.folder)
+        outcome = read_outcome(job, Journal(folder), status, world)
         outcome.faults = list(map(mirror.at_home, outcome.faults))
         events = (event for event in Journal(folder.parent).events() if event.kind != "statement")
         return Reply(outcome, outcome.value.read_bytes() if outcome.value else b"", summarise(world, events).inputs)

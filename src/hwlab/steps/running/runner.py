@@ -1,6 +1,5 @@
 """Runs the steps that are missing or out of date, and stores each result as it comes."""
 
-import pickle
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -15,7 +14,7 @@ from hwlab.steps.decorator import step_seed
 from hwlab.steps.handover import leftovers, note_edits, note_writes
 from hwlab.steps.plan import Plan
 from hwlab.steps.running import drafts
-from hwlab.steps.running.execute import call
+from hwlab.steps.running.execute import value_of
 from hwlab.steps.running.job import Job, Outcome
 from hwlab.steps.running.local import Listener
 from hwlab.steps.running.resuming import Drafting, Resumption
@@ -114,20 +113,13 @@ class Runner:
         self._announce(self._graph.steps[name].section)
         if len(self.tally.failures) > earlier or plan.key(name) not in self.made:
             raise self.tally.failures[-1]
-        return self._unstored_value(plan, name, watch)
+        return value_of(self._job(plan, name), self._graph.importer, watch)
 
     def _stored_value(self, plan: Plan, name: str) -> Any:
         try:
             return values.load(self._result(plan, name).entry)
         except Exception as error:
             raise BuildError(f"the stored result of {name!r} cannot be read: {error!r}") from None
-
-    def _unstored_value(self, plan: Plan, name: str, watch: Watch | None) -> Any:
-        job = self._job(plan, name)
-        if job.made:
-            with job.made.open("rb") as file:
-                return pickle.load(file)
-        return call(job, self._graph.importer, watch)  # pickle cannot bring it here
 
     def _announce(self, section: str) -> None:
         if section in self._by_section:
@@ -258,7 +250,8 @@ class Runner:
         elif self._graph.steps[swept].stored:
             whole = self._stored_value(plan, swept)
         else:
-            whole, inputs = self._unstored_value(plan, swept, None), self.made[plan.key(swept) or ""].inputs
+            job = self._job(plan, swept)
+            whole, inputs = value_of(job, self._graph.importer, None), self.made[job.key].inputs
         keys, items = values.split(whole)
         jobs = []
         for item, label in zip(items, values.labels(keys, items), strict=True):

@@ -148,20 +148,17 @@ class _Encoder:
         return len(self.blobs) - 1
 
     def pickled(self, value: object) -> list[Any]:
+        file, kind = io.BytesIO(), type(value).__name__
         try:
-            data, holds_code = pickles.dumps(value)
+            self.contents.holds_code |= pickles.dump(value, file)
         except Exception as error:
-            kind = type(value).__name__
             raise TypeError(f"a value of type {kind} cannot be stored ({error}); use @step(store=False)") from None
         try:
-            back = pickles.load(io.BytesIO(data), self.contents.add)
+            back = pickles.load(io.BytesIO(data := file.getvalue()), self.contents.add)
         except Exception as error:
-            raise TypeError(
-                f"pickle cannot read this {type(value).__name__} back ({error!r}); use @step(store=False)"
-            ) from None
+            raise TypeError(f"pickle cannot read this {kind} back ({error!r}); use @step(store=False)") from None
         if type(back).__qualname__ != type(value).__qualname__:
-            raise TypeError(f"pickle would give this {type(value).__name__} back as a {type(back).__name__}")
-        self.contents.holds_code |= holds_code
+            raise TypeError(f"pickle would give this {kind} back as a {type(back).__name__}")
         return ["pickle", self.blob(data)]
 
     def __call__(self, value: Any) -> Any:

@@ -3,6 +3,7 @@
 import io
 import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
@@ -20,31 +21,11 @@ class _Pickler(pickle.Pickler):
         return NotImplemented
 
 
-def dump(value: object, file: IO[bytes]) -> None:
-    _Pickler(file, _PROTOCOL).dump(value)
-
-
-def dump_anyhow(value: object, file: IO[bytes]) -> None:
-    """Like `dumps`, but a large value is not held twice."""
-    try:
-        dump(value, file)
-    except (pickle.PicklingError, AttributeError, TypeError):
-        file.seek(0)
-        file.truncate()
-        file.write(_dumps_with_code(value))
-
-
-def dumps(value: object) -> tuple[bytes, bool]:
-    """The pickle, and whether it holds code: a lambda, a local class or a module, which only cloudpickle takes."""
-    buffer = io.BytesIO()
-    try:
-        dump(value, buffer)
-    except (pickle.PicklingError, AttributeError, TypeError):
-        return _dumps_with_code(value), True
-    return buffer.getvalue(), False
-
-
-def _dumps_with_code(value: object) -> bytes:
+def dump(value: object, file: IO[bytes]) -> bool:
+    """Say whether it holds code: a lambda, a local class or a module, which only cloudpickle takes."""
+    with suppress(pickle.PicklingError, AttributeError, TypeError):
+        _Pickler(file, _PROTOCOL).dump(value)
+        return False
     import cloudpickle
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -53,9 +34,10 @@ def _dumps_with_code(value: object) -> bytes:
                 raise TypeError("cannot pickle an open file")
             return super().reducer_override(value)
 
-    buffer = io.BytesIO()
-    Pickler(buffer, _PROTOCOL).dump(value)
-    return buffer.getvalue()
+    file.seek(0)
+    file.truncate()
+    Pickler(file, _PROTOCOL).dump(value)
+    return True
 
 
 def load(file: IO[bytes], on_name: Callable[[str, str], None]) -> Any:

@@ -18,6 +18,7 @@ _GO_BETWEENS = frozenset(
 )
 _LAUNCHERS = _GO_BETWEENS | {"subprocess", "asyncio", "threading", "concurrent", "pty", "contextlib", "functools"}
 _LAUNCHERS |= {"hwlab", "pexpect", "ptyprocess", "sh", "plumbum", "invoke", "decorator"}
+_FETCHERS = frozenset({"shutil", "tarfile", "urllib", "zipfile"})
 _BOOKKEEPERS = (
     *("hwlab.steps.code.importer", "hwlab.steps.tracing.journal", "linecache", "inspect", "tempfile", "bdb", "pdb"),
     *("platform", "ctypes.util", "importlib.metadata", "multiprocessing", "numba", "threadpoolctl", "joblib.externals"),
@@ -49,9 +50,11 @@ class Caller:
         return None if _keeps_books(library) or not self.counts else library
 
     @property
-    def called(self) -> str:
-        """The module that the author's code has called, or "" if that code asks for itself."""
-        return "" if self.direct or not self._between else self._between[-1]
+    def fetches(self) -> bool:
+        """Whether the author's code has called something that copies, unpacks or downloads."""
+        names = " ".join(frame.f_code.co_name for frame in self.frames[: len(self._between)])
+        called = self._between[-1].partition(".")[0] if self._between else ""
+        return called in _FETCHERS or "download" in names or "fetch_" in names
 
     def _is_authors(self, frame: FrameType) -> bool:
         return is_authors(frame.f_code.co_filename, self.watch.root)

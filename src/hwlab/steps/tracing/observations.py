@@ -2,7 +2,6 @@
 
 import linecache
 import os
-import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -35,8 +34,6 @@ _EXISTENCE = frozenset({"exists", "lexists", "isfile", "isdir", "islink", "is_fi
 _ON_THE_WAY = frozenset({"realpath", "_joinrealpath", "resolve", "mkdir", "makedirs"})  # they look at each folder
 _SYSTEM = ("/proc/", "/sys/", "/dev/null", "/dev/tty", "/dev/urandom", "/dev/random", "/dev/std", "/dev/fd/")
 _WRITING = os.O_WRONLY | os.O_RDWR
-_SAVERS = ("numpy.", "joblib.", "scipy.io.", "scipy.sparse.", "torch.serialization")  # of what was computed
-_CLEARS_A_TABLE = re.compile(r"(?i)\b(drop\s+table|delete\s+from)\b|\Areplace\Z")  # the last is for `to_sql`
 
 
 def _text(watch: Watch, given: object) -> str | None:
@@ -66,11 +63,8 @@ def _opened(watch: Watch, frame: FrameType, given: object, mode: object, flags: 
         return
     if flags & _WRITING and path.endswith(".py"):
         _expect_new_code(watch)
-    if caller.module in ("shutil", "zipfile", "tarfile") and not flags & _WRITING:
-        caller.tell("fetched", "")
     if flags & (os.O_TRUNC | os.O_EXCL):
-        if caller.direct or caller.called.startswith((*_SAVERS, "pandas.")):
-            caller.tell("saved", absolute(path), "for certain" if caller.called.startswith(_SAVERS) else "")
+        caller.tell("fetched" if caller.fetches else "computed", absolute(path))
         caller.tell_path("wrote", path, look_at)
         return
     is_log = mode and flags & os.O_APPEND and flags & os.O_RDWR and not _may_seek(caller)
@@ -128,12 +122,16 @@ def _moved(watch: Watch, frame: FrameType, source: object, target: object, *_: o
     for kind, given, look in (("read", source, signature), ("wrote", target, look_at)):
         if (path := _text(watch, given)) and (caller := Caller(watch, frame)).counts:
             caller.tell_path(kind, path, look)
+    _passed_on(watch, frame, source, target)
+
+
+def _passed_on(watch: Watch, frame: FrameType, source: object, target: object) -> None:
     if (old := _text(watch, source)) and (new := _text(watch, target)):
-        Caller(watch, frame).tell("moved", absolute(new), absolute(old))
+        Caller(watch, frame).tell("passed on", absolute(new), absolute(old))
 
 
-def _copied(watch: Watch, frame: FrameType, source: object, target: object, *_: object) -> None:
-    Caller(watch, frame).tell("fetched", "")
+def _copied(watch: Watch, frame: FrameType, source: object, target: str, *_: object) -> None:
+    Caller(watch, frame).tell("fetched", absolute(target))
     _moved(watch, frame, source, target)
 
 
@@ -159,8 +157,7 @@ def _handed_over(watch: Watch, frame: FrameType, given: object) -> None:
         path = path.removeprefix("file:").partition("?")[0]
         for name in (path, f"{path}-wal"):  # SQLite keeps the latest changes in the second
             caller.tell_path("named", name, look_at)
-            if not (watch.suspicion and any(map(_CLEARS_A_TABLE.search, watch.suspicion.texts))):
-                caller.tell("database", absolute(name))
+            caller.tell("database", absolute(name))
 
 
 def prepared(watch: Watch, frame: FrameType, given: object) -> None:
@@ -196,10 +193,8 @@ def _started(watch: Watch, frame: FrameType, command: Any, folder: Any = None, e
         _expect_new_code(watch)
         words = [command] if isinstance(command, str | bytes | os.PathLike) else command
         watched = VARIABLE in (os.environ if environment is None else environment)
-        program = Program(
-            list(map(os.fsdecode, words)), Path(absolute(os.fsdecode(folder or ""))), watched, caller.tell
-        )
-        program.suspect(watch.suspicion or Suspicion(watch.root, watch.ignored, caller.tell), watch.root)
+        suspicion = watch.suspicion or Suspicion(watch.root, watch.ignored, caller.tell)
+        Program(list(map(os.fsdecode, words)), Path(absolute(os.fsdecode(folder or ""))), watched, suspicion).suspect()
     elif caller.starter and watch.suspicion:
         watch.suspicion.arouse()
 
@@ -288,7 +283,7 @@ HANDLERS: dict[str, Handler] = {
     "os.remove": _removed,
     "shutil.rmtree": _removed,
     "os.chdir": _changed_folder,
-    "socket.getaddrinfo": lambda watch, frame, *_: Caller(watch, frame).tell("fetched", ""),
+    "shutil.copyfile": _passed_on,
     "sqlite3.connect": _handed_over,
     "ctypes.dlopen": _loaded_library,
     "os.system": _started,

@@ -76,10 +76,10 @@ def _bounded(paths: Iterator[tuple[str, bool]], bound: int) -> Scan:
         return _listed_outputs(folder) | (outputs_in(above) if above != folder else frozenset())
 
     files = [path for path, is_file in islice(paths, bound) if is_file]
-    printed = _printed_to()
+    printed = set(map(_identity, filter(os.path.isfile, (1, 2))))
     kept = [path for path in files if path not in outputs_in(os.path.dirname(path))]  # noqa: PTH120
     if printed:
-        kept = [path for path in kept if not any(_is_same(path, status) for status in printed)]
+        kept = [path for path in kept if _identity(path) not in printed]
     return Scan(kept, next(paths, None) is not None)
 
 
@@ -91,16 +91,8 @@ def _listed_outputs(folder: str) -> frozenset[str]:
     return frozenset(str(Path(folder, name)) for name in names)
 
 
-def _printed_to() -> list[os.stat_result]:
-    found = []
-    for descriptor in (1, 2):
-        with suppress(OSError):
-            if os.path.isfile(descriptor):  # noqa: PTH113
-                found.append(os.fstat(descriptor))
-    return found
-
-
-def _is_same(path: str, status: os.stat_result) -> bool:
+def _identity(file: str | int) -> tuple[int, int] | None:
     with suppress(OSError):
-        return os.path.samestat(Path(path).stat(), status)
-    return False
+        status = os.stat(file)  # noqa: PTH116
+        return status.st_dev, status.st_ino
+    return None

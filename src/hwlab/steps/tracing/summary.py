@@ -23,7 +23,7 @@ class Trace:
     outputs: Inputs = field(default_factory=dict)  # each file that it wrote or removed, as "contents NAME"
     products: Inputs = field(default_factory=dict)  # those that are part of its result: no logs, caches or scratch
     updated: set[str] = field(default_factory=set)  # the databases among them that keep what they held
-    fetched: set[str] = field(default_factory=set)  # those that it may have downloaded, copied or unpacked
+    fetched: set[str] = field(default_factory=set)  # those that it only downloaded, copied or unpacked
 
 
 def summarise(world: World, events: Iterable[Event], label: str = "") -> Trace:
@@ -47,9 +47,10 @@ class _Summary:
         self._altered: dict[str, str] = {}  # files that Python opened to change, with their signatures then
         self._logs: set[str] = set()
         self._databases: set[str] = set()
-        self._fetches: set[str] = set()  # how it downloads, copies or unpacks, if it does
-        self._awaits_download = False  # whether it has written nothing since it last did so
-        self._computed: set[str] = set()  # files that are no downloads
+        self._is_fetched: dict[
+            str, bool
+        ] = {}  # of each file that Python wrote, whether it only copied or downloaded it
+        self._unseen_work: set[str] = set()  # "fetches" for a program that does no more, and "" for all else
         self._made: set[str] = set()  # folders
         self._looks: dict[str, str] = {}  # the first at each file that may be opened out of sight
         self._modes: dict[str, str] = {}  # how each of those counts
@@ -62,21 +63,17 @@ class _Summary:
         time, kind, subject, detail = event
         if kind == "variable":
             self._world.hide(subject)
-        if kind == "wrote":
-            self._awaits_download = False
         if kind in ("wrote", "removed"):
             self._replaced.add(subject)
             if ("read", subject) in self._taken:
                 self._overwritten.setdefault(subject, detail)
-        elif kind == "fetched":
-            self._fetches.add(detail)
-            self._awaits_download = True
-        elif kind == "saved":
-            if detail or not self._awaits_download:
-                self._computed.add(subject)
-        elif kind == "moved":
-            if detail in self._computed:
-                self._computed.add(subject)
+        elif kind in ("fetched", "computed"):
+            self._is_fetched[subject] = kind == "fetched" and self._is_fetched.get(subject, True)
+        elif kind == "passed on":
+            if detail in self._is_fetched:
+                self._is_fetched[subject] = self._is_fetched[detail]
+        elif kind == "out of sight":
+            self._unseen_work.add(detail)
         elif kind == "database":
             if not _is_within(subject, self._replaced):
                 self._databases.add(subject)
@@ -90,6 +87,7 @@ class _Summary:
             self._recent.add(subject)
         elif kind == "named":
             self._look(subject, detail, NAMED)
+            self._unseen_work.add("")
         elif kind == "scanned":
             self._out_of_sight_since = self._out_of_sight_since or time
             self._scanned(subject, *json.loads(detail))
@@ -172,8 +170,7 @@ class _Summary:
             self._trace.products[name] = state
         if path in self._databases:
             self._trace.updated.add(name)
-        may_be_fetched = self._fetches if path in self._replaced else "by a program" in self._fetches
-        if may_be_fetched and not any(path in own for own in (self._computed, self._overwritten, self._databases)):
+        if self._is_fetched.get(path, self._unseen_work == {"fetches"}) and path not in self._overwritten:
             self._trace.fetched.add(name)
 
     def _input(self, kind: str, subject: str, detail: str, own: bool) -> None:

@@ -57,7 +57,7 @@ class Suspicion:
     """Clues wait until it is aroused. `tell` takes an event's kind, subject and detail."""
 
     def __init__(self, root: Path, ignored: tuple[str, ...], tell: Callable[[str, str, str], None]) -> None:
-        self._root, self._ignored, self._tell = root, ignored, tell
+        self.root, self._ignored, self.tell = root, ignored, tell
         self.current, self.homes = Path.cwd(), {root}  # where a name may start
         self.texts: list[str] = []
         self._aroused = False
@@ -69,7 +69,8 @@ class Suspicion:
     def arouse(self) -> None:
         if not self._aroused:
             self._aroused = True
-            self.scan_folder(self._root, WATCHED)
+            self.tell("out of sight", "", "")
+            self.scan_folder(self.root, WATCHED)
             for follow in self._waiting:
                 follow()
 
@@ -168,13 +169,13 @@ class Suspicion:
             for start, pattern in patterns.items():
                 found = self._scan(pattern, mode, may_appear, name)
                 if found and start == self.current and not (folder or Path(name).is_absolute()):
-                    self._tell("cwd", str(start), "")
+                    self.tell("cwd", str(start), "")
 
     def _scan(self, pattern: Path, mode: str, may_appear: bool, name: str) -> bool:
         """Say whether it found anything."""
         if pattern.name == "*":
             pattern = pattern.parent
-        if pattern in (Path.home(), Path(tempfile.gettempdir())) or self._root.is_relative_to(pattern):
+        if pattern in (Path.home(), Path(tempfile.gettempdir())) or self.root.is_relative_to(pattern):
             self.homes.add(pattern)  # too wide to be meant whole
             return False
         if not self.concerns(str(pattern)) or self.current.is_relative_to(pattern):
@@ -196,7 +197,7 @@ class Suspicion:
 
     def concerns(self, path: str) -> bool:
         is_system = path.startswith(("/proc/", "/sys/", "/dev/")) or path == sys.executable
-        return not (is_system or prefix(path).startswith(self._ignored) or is_foreign(path, self._root))
+        return not (is_system or prefix(path).startswith(self._ignored) or is_foreign(path, self.root))
 
     def scan_folder(self, folder: Path, mode: str) -> None:
         if self._is_new(mode, folder):
@@ -211,8 +212,8 @@ class Suspicion:
                 self._room -= status.st_size if hashed else 0
                 looks[path] = look_at(path, hashed=hashed)
                 if mode == NAMED and 0 < self.since < status.st_ctime_ns:
-                    self._tell("recent", path, "")
-        self._tell("scanned", subject, json.dumps([mode, looks]))
+                    self.tell("recent", path, "")
+        self.tell("scanned", subject, json.dumps([mode, looks]))
 
 
 def _pattern(start: Path, name: str) -> Path:

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache, wraps
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -86,31 +87,21 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         _handle(HANDLERS[event], *arguments)
 
 
-def _wrap_inspection(owner: Any, name: str, handler: Handler, *details: Any) -> None:
+def _wrap(owner: Any, name: str, handler: Handler, *details: Any) -> None:
+    """The handler hears of the path that the function is given, or of None."""
     original = getattr(owner, name)
 
     @wraps(original)
-    def inspect(path: Any, *arguments: Any, **options: Any) -> Any:
+    def wrapper(*arguments: Any, **options: Any) -> Any:
         if options.get("dir_fd") is None:
-            _handle(handler, path, *details)
-        return original(path, *arguments, **options)
-
-    inspect.__module__, inspect.__qualname__ = owner.__name__, name  # so that pickle finds it
-    for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids):
-        if original in able:
-            able.add(inspect)
-    setattr(owner, name, inspect)
-
-
-def _wrap_preparation(owner: Any, name: str) -> None:
-    original = getattr(owner, name)
-
-    @wraps(original)
-    def prepare(*arguments: Any, **options: Any) -> Any:
-        _handle(prepared, *arguments, *options.values())
+            _handle(handler, arguments[0] if arguments else options.get("path", options.get("filename")), *details)
         return original(*arguments, **options)
 
-    setattr(owner, name, prepare)
+    wrapper.__module__, wrapper.__qualname__ = owner.__name__, name  # so that pickle finds it
+    for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids):
+        if original in able:
+            able.add(wrapper)
+    setattr(owner, name, wrapper)
 
 
 class _WatchedEnvironment(type(os.environ)):  # type: ignore[misc]
@@ -131,20 +122,13 @@ def _install() -> None:
     sys.addaudithook(_audit)
     sys.meta_path.insert(0, _LibraryFinder())
     for name in ("stat", "lstat", "access"):
-        _wrap_inspection(os, name, inspected, name == "access")
-    _wrap_inspection(os, "readlink", followed)
+        _wrap(os, name, inspected, name == "access")
+    _wrap(os, "readlink", followed)
     for name in ("exists", "lexists", "isfile", "isdir") if os.name == "nt" else ():  # there they skip `stat`
-        _wrap_inspection(os.path, name, inspected, True)
-    _wrap_preparation(os.path, "expanduser")
-    _wrap_preparation(os, "fsencode")
+        _wrap(os.path, name, inspected, True)
+    _wrap(os.path, "expanduser", prepared)
+    _wrap(os, "fsencode", prepared)
+    _wrap(os, "getcwd", lambda watch, frame, _: asked(watch, frame, "cwd", str(Path.cwd())))
     os.environ.__class__ = _WatchedEnvironment
     if os.supports_bytes_environ:
         os.environb.__class__ = _WatchedEnvironment
-    current_folder = os.getcwd
-
-    def getcwd() -> str:
-        _handle(asked, "cwd", folder := current_folder())
-        return folder
-
-    getcwd.__module__, getcwd.__qualname__ = "os", "getcwd"
-    os.getcwd = getcwd
