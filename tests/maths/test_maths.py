@@ -8,6 +8,7 @@ import subprocess
 from fractions import Fraction
 from importlib import util
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -554,7 +555,6 @@ def test_the_cache_changes_nothing_and_follows_the_macros(monkeypatch):
     cold.draw(formulas)
     cache = cold.dump()
     assert Typesetter({"f": r"\g", "g": "y"}, FONTS, cache).reading(formulas[0]) == "y+1/2"
-    assert Typesetter({"f": r"\g", "g": "x"}, FONTS, cache.replace(b"x+1", b"z+1")).reading(formulas[0]) == "x+1/2"
 
     monkeypatch.delattr(typst, "Compiler")
     warm = Typesetter({"f": r"\g", "g": "x", "unused": ""}, FONTS, cache)
@@ -562,6 +562,22 @@ def test_the_cache_changes_nothing_and_follows_the_macros(monkeypatch):
     for formula in formulas:
         assert (warm.drawings(formula), warm.typst(formula)) == (cold.drawings(formula), cold.typst(formula))
     assert warm.dump() == cache
+
+
+def test_formulas_are_kept_only_for_the_same_software_and_fonts(report, monkeypatch):
+    def converted_anew():
+        report.edit("demo.md", "Text", "Text too")
+        with mock.patch.object(Typesetter, "_convert", autospec=True, side_effect=Typesetter._convert) as convert:
+            report.build("--engine", "typst")
+        return convert.called
+
+    report.make("Text $x$.").build("--engine", "typst")
+    assert not converted_anew()
+    monkeypatch.setattr("hwlab.report.memory.installed", lambda: ["another Typst"])
+    assert converted_anew()
+    shutil.copy(FONT_FOLDER / "DejaVuSans.ttf", report.root / "own.ttf")
+    report.make("Text $x$.", toml='fonts = "own.ttf"')
+    assert converted_anew()
 
 
 # LaTeX

@@ -1,5 +1,6 @@
 """What a key takes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
@@ -45,10 +46,10 @@ def one_of(*choices: str) -> Callable[[str], str]:
     return convert
 
 
-def at_least(least: float) -> Callable[[float], float]:
+def within(least: float, most: float = math.inf) -> Callable[[float], float]:
     def convert(value: float) -> float:
-        if value < least:
-            raise ValueError(f"must be at least {least}")
+        if not least <= value <= most:
+            raise ValueError(f"must be at least {least}" if most == math.inf else f"must be from {least} to {most}")
         return value
 
     return convert

@@ -150,18 +150,6 @@ def type_size(value: str | float) -> float:
     return float(found[1])
 
 
-def stretch(value: float) -> float:
-    if not 0.8 <= value <= 3:
-        raise ValueError("must be from 0.8 to 3")
-    return value
-
-
-def column_count(value: int) -> int:
-    if value not in (1, 2):
-        raise ValueError("must be 1 or 2")
-    return value
-
-
 def language(value: str) -> str:
     if not re.fullmatch(r"[a-zA-Z]{2,3}([-_][a-zA-Z]{4})?([-_]([a-zA-Z]{2}|\d{3}))?", value):
         raise ValueError('must be a language\'s code, such as "de" or "en-GB"')

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hwlab.config import layout as page
-from hwlab.config.keys import at_least, key, one_of
+from hwlab.config.keys import key, one_of, within
 from hwlab.config.source import Source
 from hwlab.errors import Location
 from hwlab.files import Snapshot
@@ -49,8 +49,8 @@ class Project:
     date: str = key("", str, Date, convert=str)
     collaboration_heading: str = key("")
     acknowledgements: str = key("")
-    seed: int = key(0, convert=at_least(0))
-    blas_threads: int | None = key(None, int, convert=at_least(1))
+    seed: int = key(0, convert=within(0))
+    blas_threads: int | None = key(None, int, convert=within(1))
     paper: str = key("letter", convert=one_of("letter", "a4"))
     engine: str = key("", convert=one_of(*ENGINES))  # or "", if none is named
     floats: bool = key(False)
@@ -60,8 +60,8 @@ class Project:
     citation_style: str = key("numbered", convert=one_of("numbered", "author-year"))
     margin: dict[str, float] | None = key(None, str, dict, convert=page.sides)
     fontsize: float = key(page.USUAL_SIZE, float, int, str, convert=page.type_size)
-    linestretch: float = key(1, float, int, convert=page.stretch)
-    columns: int = key(1, convert=page.column_count)
+    linestretch: float = key(1, float, int, convert=within(0.8, 3))
+    columns: int = key(1, convert=within(1, 2))
     lang: str = key("en", convert=page.language)
     header: page.Running | None = key(None, str, list, convert=page.running)
     footer: page.Running | None = key(None, str, list, convert=page.running)

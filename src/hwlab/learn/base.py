@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from hwlab import checks
 from hwlab.checks import Array
-from hwlab.learn import inputs
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -57,20 +56,20 @@ class Estimator:
     def _remember_columns(self, X: ArrayLike, x: Array) -> None:
         """The last act of a fit."""
         self.n_features_in_ = x.shape[1]
-        if names := inputs.column_names(X):
+        if names := checks.column_names(X):
             self.feature_names_in_ = np.array(names, object)
 
     def _largest_input(self) -> float:
-        return inputs.LARGEST
+        return checks.LARGEST
 
     def _checked(self, X: ArrayLike) -> Array:
         """X as a matrix with the columns that `fit` saw."""
         self._require_fit()
-        inputs.require_columns(X, getattr(self, "feature_names_in_", None))
+        checks.require_columns(X, getattr(self, "feature_names_in_", None))
         return self._matrix(X, self.n_features_in_)
 
     def _matrix(self, X: ArrayLike, columns: int, name: str = "X") -> Array:
-        x = inputs.matrix(X, name, self._largest_input())
+        x = checks.matrix(X, name, self._largest_input())
         if x.shape[1] != columns:
             raise ValueError(
                 f"{name} has {x.shape[1]} features, but {type(self).__name__} is expecting {columns} features as input"
@@ -142,7 +141,7 @@ class Classifier(Estimator):
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """Return the share of the examples that are classified correctly."""
         predicted = self.predict(X)
-        return float(np.mean(predicted == inputs.labels(y, len(predicted), self.classes_)))
+        return float(np.mean(predicted == checks.labels(y, len(predicted), self.classes_)))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags

@@ -16,7 +16,6 @@ from hwlab.checks import Array, Progress, Seed
 from hwlab.kernels import nearest
 from hwlab.kernels.nearest import GROUP
 from hwlab.kernels.simd import aligned_zeros
-from hwlab.learn import inputs
 from hwlab.learn.base import Transformer
 from hwlab.threads import blocks, parallel_map, serial_blas
 
@@ -49,8 +48,8 @@ class KMeans(Transformer):
 
     def fit(self, X: ArrayLike, y: object = None, *, progress: Progress = None) -> Self:
         self._forget()
-        x, limit = _doubles(inputs.matrix(X)), checks.whole("max_iter", self.max_iter, 1)
-        inputs.require_columns(self.init, inputs.column_names(X))
+        x, limit = _doubles(checks.matrix(X)), checks.whole("max_iter", self.max_iter, 1)
+        checks.require_columns(self.init, checks.column_names(X))
         with serial_blas():
             centres = self._first_centres(x)
             search = _Search(x, centres)
@@ -78,7 +77,7 @@ class KMeans(Transformer):
         if k > len(x):
             raise ValueError(f"n_clusters must be at most n_samples={len(x)}, got {k}")
         if not isinstance(self.init, str):
-            if (given := inputs.matrix(self.init, "init")).shape != (k, x.shape[1]):
+            if (given := checks.matrix(self.init, "init")).shape != (k, x.shape[1]):
                 raise ValueError(f"init must have shape {(k, x.shape[1])}, got {given.shape}")
             return _doubles(given).copy()
         if checks.choice("init", self.init, ("k-means++", "random")) == "random":

@@ -5,8 +5,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hwlab import checks
 from hwlab.checks import Array, Progress, Seed
-from hwlab.learn import inputs
 from hwlab.learn.base import Classifier
 from hwlab.learn.kmeans import KMeans
 
@@ -29,8 +29,8 @@ class KMeansClassifier(Classifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress = None) -> Self:
         self._forget()
-        x = inputs.matrix(X)
-        classes, indices = np.unique(inputs.labels(y, len(x)), return_inverse=True)
+        x = checks.matrix(X)
+        classes, indices = np.unique(checks.labels(y, len(x)), return_inverse=True)
         self.kmeans_ = KMeans(self.n_clusters, random_state=self.random_state).fit(x, progress=progress)
         self.kmeans_._remember_columns(X, x)
         votes = np.zeros((self.n_clusters, len(classes)), np.int64)

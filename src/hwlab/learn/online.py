@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from hwlab import checks
 from hwlab.checks import Array, Progress
 from hwlab.kernels import online as kernels
-from hwlab.learn import inputs
 from hwlab.learn.base import Classifier
 from hwlab.threads import checkpoint
 
@@ -35,6 +34,14 @@ def two_classes(y: Array) -> Array:
     if classes[0] not in (-1, 0, 1):
         raise ValueError(f"y has one class, {classes.tolist()[0]!r}: name both with partial_fit(X, y, classes=...)")
     return np.array([-1, 1] if classes[0] and y.dtype.kind in "if" else [0, 1]).astype(y.dtype)
+
+
+def signs_of(y: Array, classes: Array) -> Array:
+    return 2.0 * checks.class_indices(y, classes) - 1
+
+
+def _accuracy(signs: Array, scores: Array) -> float:
+    return float(np.mean(signs * scores > 0))
 
 
 class OnlineLearner(Classifier):
@@ -81,10 +88,10 @@ class OnlineLearner(Classifier):
 
     def _learn(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None, epochs: int, progress: Progress) -> Self:
         rule, fresh = self._rule(), not hasattr(self, "n_features_in_")
-        x = inputs.matrix(X) if fresh else self._checked(X)
-        labels = inputs.labels(y, len(x), None if fresh else self.classes_)
+        x = checks.matrix(X) if fresh else self._checked(X)
+        labels = checks.labels(y, len(x), None if fresh else self.classes_)
         both = two_classes(labels if classes is None else np.asarray(classes)) if fresh else self.classes_
-        signs = 2.0 * checks.class_indices(labels, both) - 1
+        signs = signs_of(labels, both)
         state, mistakes = kernels.new_state(x.shape[1]), []
         if fresh:
             self._start(state.w, x.shape[1])
@@ -135,11 +142,14 @@ class OnlineLearner(Classifier):
         rule, state = self._rule(), kernels.new_state(features)
         self._start(state.w, features)
         self._passes(rule, state, *train, checks.whole("epochs", self.epochs, 1), None)
-        self._state = tuple(state)
+        self._state, self._unit = tuple(state), rule.unit
         packed, signs = test
-        scores = np.empty(len(signs))
+        return _accuracy(signs, self._scores(packed, len(signs)))
+
+    def _scores(self, packed: Array, count: int) -> Array:
+        scores = np.empty(count)
         kernels.score(packed, self._weights(), scores)
-        return float(np.mean(signs * (rule.unit * scores) > 0))
+        return self._unit * scores
 
     def _weights(self) -> Array:
         """The last or the averaged weights and threshold, in the rule's units."""
@@ -160,9 +170,7 @@ class OnlineLearner(Classifier):
     def decision_function(self, X: ArrayLike) -> Array:
         """Return w·x + θ for each example."""
         x = self._checked(X)
-        scores = np.empty(len(x))
-        kernels.score(kernels.pack(x), self._weights(), scores)
-        return self._unit * scores
+        return self._scores(kernels.pack(x), len(x))
 
     def predict(self, X: ArrayLike) -> Array:
         """Return the positive class (the later in sorted order) where the score is above 0, else the negative."""
@@ -172,8 +180,8 @@ class OnlineLearner(Classifier):
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """Return the share of the examples that are no mistake. A score of exactly 0 is a mistake."""
         scores = self.decision_function(X)
-        signs = 2 * checks.class_indices(inputs.labels(y, len(scores), self.classes_), self.classes_) - 1
-        return float(np.mean(signs * scores > 0))
+        labels = checks.labels(y, len(scores), self.classes_)
+        return _accuracy(signs_of(labels, self.classes_), scores)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

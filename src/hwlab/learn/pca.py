@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from hwlab import checks
 from hwlab.checks import Array
-from hwlab.learn import inputs
 from hwlab.learn.base import Transformer
 from hwlab.threads import blocks, jobs, parallel_map, serial_blas
 
@@ -41,7 +40,7 @@ class PCA(Transformer):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         self._forget()
-        x, k = inputs.matrix(X), checks.whole("n_components", self.n_components, 1)
+        x, k = checks.matrix(X), checks.whole("n_components", self.n_components, 1)
         if k > x.shape[1]:
             raise ValueError(f"n_components must be at most n_features={x.shape[1]}, got {k}")
         mean = x.mean(axis=0, dtype=np.float64) if checks.flag("center", self.center) else np.zeros(x.shape[1])
@@ -77,7 +76,7 @@ class PCA(Transformer):
     def inverse_transform(self, X: ArrayLike) -> Array:
         """Return the points, (examples, features), that have these coordinates."""
         ours = self.get_feature_names_out().tolist()
-        if set(ours) == set(inputs.column_names(X) or ()):
-            inputs.require_columns(X, ours)
+        if set(ours) == set(checks.column_names(X) or ()):
+            checks.require_columns(X, ours)
         with serial_blas():
             return np.asarray(self._matrix(X, len(self.components_)) @ self.components_ + self.mean_)

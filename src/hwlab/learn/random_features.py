@@ -17,7 +17,6 @@ from numpy.typing import ArrayLike
 
 from hwlab import checks
 from hwlab.checks import Array, Progress, Seed
-from hwlab.learn import inputs
 from hwlab.learn.base import Classifier
 from hwlab.learn.conditioning import preconditioner, safe_rate
 from hwlab.learn.descent import Descent, PreconditionedDescent
@@ -89,16 +88,16 @@ class RandomFeatureClassifier(Classifier):
         """
         self._forget()
         self._check_parameters()
-        x = inputs.matrix(X, "X", self._largest_input())
-        inputs.require_single_precision(x, 1 / self._largest_input())
-        classes, targets = np.unique(inputs.labels(y, len(x)), return_inverse=True)
+        x = checks.matrix(X, "X", self._largest_input())
+        checks.require_single_precision(x, 1 / self._largest_input())
+        classes, targets = np.unique(checks.labels(y, len(x)), return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"y must have at least 2 classes, but has one class, {classes.tolist()[0]!r}")
         sets = {}
         for name, (examples, labels) in (eval_sets or {}).items():
-            inputs.require_columns(examples, inputs.column_names(X))
+            checks.require_columns(examples, checks.column_names(X))
             points = self._matrix(examples, x.shape[1], f"eval_sets[{name!r}]")
-            sets[name] = points, checks.class_indices(inputs.labels(labels, len(points), classes), classes)
+            sets[name] = points, checks.class_indices(checks.labels(labels, len(points), classes), classes)
         # A stream for each use, so that giving a bandwidth or a rate leaves V and the permutations as they were.
         shuffles, *streams = np.random.default_rng(checks.generator(self.random_state).integers(2**63)).spawn(5)
         descent = self._prepare(x, len(classes), *streams)
@@ -213,7 +212,7 @@ class RandomFeatureClassifier(Classifier):
     def evaluate(self, X: ArrayLike, y: ArrayLike, *, progress: Progress = None) -> pd.DataFrame:
         """Return the loss, error and mistakes of both the last and the averaged weights, in one pass over X."""
         x = self._checked(X)
-        truth = checks.class_indices(inputs.labels(y, len(x), self.classes_), self.classes_)
+        truth = checks.class_indices(checks.labels(y, len(x), self.classes_), self.classes_)
         scores = self._scores(x, [self.last_coef_, self.average_coef_], progress)
         rows = [(kind, *self._measure(s, truth)) for kind, s in zip(WEIGHTS, scores, strict=True)]
         return pd.DataFrame(rows, columns=["weights", "loss", "error", "mistakes"])

@@ -7,8 +7,8 @@ Solution: both constraints are tight and w lies along d = p âˆ’ q, so w = 2d / â
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hwlab import checks
 from hwlab.checks import Array
-from hwlab.learn import inputs
 
 
 def two_point_svm(negative: ArrayLike, positive: ArrayLike) -> tuple[Array, float]:
@@ -19,7 +19,7 @@ def two_point_svm(negative: ArrayLike, positive: ArrayLike) -> tuple[Array, floa
     """
     if np.ma.is_masked(negative) or np.ma.is_masked(positive):
         raise ValueError("negative and positive must have no masked entries")
-    q, p = inputs.matrix([np.asarray(negative), np.asarray(positive)], "[negative, positive]").astype(np.float64)
+    q, p = checks.matrix([np.asarray(negative), np.asarray(positive)], "[negative, positive]").astype(np.float64)
     if np.array_equal(p, q):
         raise ValueError(f"negative and positive must differ, but both are {p.tolist()}")
     w = 2 * (p - q) / np.sum((p - q) ** 2)

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from hwlab import checks
 from hwlab.checks import Seed
 from hwlab.kernels.online import pack
-from hwlab.learn import inputs
-from hwlab.learn.online import OnlineLearner, two_classes
+from hwlab.learn.online import OnlineLearner, signs_of, two_classes
 from hwlab.threads import parallel_map
 
 
@@ -41,9 +40,9 @@ def tune(
     """
     if not isinstance(learner, OnlineLearner):
         raise TypeError(f"learner must be an instance such as Perceptron(), Winnow() or AdaGrad(), got {learner!r}")
-    x = inputs.matrix(X)
-    labels = inputs.labels(y, len(x))
-    signs = 2.0 * checks.class_indices(labels, two_classes(labels)) - 1
+    x = checks.matrix(X)
+    labels = checks.labels(y, len(x))
+    signs = signs_of(labels, two_classes(labels))
     if not (tenth := len(x) // 10):
         raise ValueError(f"tuning takes tenths of the data, so X needs at least 10 rows, got {len(x)}")
     axes = {}

@@ -95,23 +95,36 @@ class Choice:
     rows: list[Row]
 
 
+@dataclass(frozen=True)
+class Layout:
+    """Of a kind of table. Lengths are in em, and follow LaTeX's at 11 points."""
+
+    columns: str = "c"  # repeated as often as needed
+    gaps: tuple[float, ...] = (0.92,)  # after each column, repeated likewise
+    most_columns: int | None = None
+    style: int = TEXT
+    pitch: float = 1.24  # the least distance between baselines
+    clearance: float = 0.12  # the least space between the ink of two rows
+    margin: float = 0.0
+    fences: tuple[str, str] | None = None
+    text_column: int | None = None
+    staggered: bool = False  # multline: the first row to the left, the last to the right
+    struts: bool = True  # whether the first and last rows are as tall as the others, or end at their ink
+    spread: bool = False  # across the page, as align and multline are
+
+
 @dataclass
 class Table:
     """Lengths are in em. `gaps` and `bars` have one entry for each edge of a column, `rules` for each edge of a row."""
 
+    layout: Layout
     rows: list[list[Row]]
     columns: str  # l, c or r for each
     gaps: list[float]
     bars: list[int]
     rules: list[int]
     skips: list[float]  # extra space below each row
-    style: int
-    pitch: float  # the least distance between baselines
-    clearance: float  # the least space between the ink of two rows
-    struts: bool  # whether the first and last rows are as tall as the others, or end at their ink
     anchor: str = "c"  # t or b: the first or last row stands on the baseline
-    staggered: bool = False  # multline: the first row to the left, the last to the right
-    spread: bool = False  # across the page, as align and multline are
 
 
 @dataclass

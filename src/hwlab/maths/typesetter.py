@@ -2,7 +2,6 @@
 
 import hashlib
 import pickle
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -42,9 +41,12 @@ class _Conversion:
 
 class Typesetter:
     def __init__(self, macros: Mapping[str, str], font_files: Sequence[Path], cache: bytes = b"") -> None:
+        """`cache` is a `dump` made with the same fonts and software."""
         self._macros = macros
         self._fonts = list(dict.fromkeys([FONT_FILE, *font_files]))
-        self._kept, self._catalogue = self._load(cache)
+        self._kept: dict[str, _Conversion]
+        self._catalogue: dict[str, bytes]
+        self._kept, self._catalogue = pickle.loads(cache) if cache else ({}, {})
         self._keys: dict[Formula, str] = {}
         self._conversions: dict[str, _Conversion] = {}
 
@@ -139,26 +141,7 @@ class Typesetter:
     def dump(self) -> bytes:
         """The cache for the next build: what this one used. Call it after `stamp`."""
         lasting = {key: converted for key, converted in self._conversions.items() if not converted.foreign}
-        body = pickle.dumps((lasting, self._catalogue))
-        return self._seal(body) + body
-
-    def _seal(self, body: bytes) -> bytes:
-        """Changes if the cache is damaged, or if anything that made it has changed."""
-        return hashlib.sha256(self._fingerprint + body).hexdigest().encode() + b"\n"
-
-    def _load(self, cache: bytes) -> tuple[dict[str, _Conversion], dict[str, bytes]]:
-        seal, end, body = cache.partition(b"\n")
-        return pickle.loads(body) if body and seal + end == self._seal(body) else ({}, {})
-
-    @cached_property
-    def _fingerprint(self) -> bytes:
-        from importlib import metadata
-
-        package = Path(__file__).parent
-        digest = hashlib.sha256(f"{metadata.version('typst')} {unicodedata.unidata_version}".encode())
-        for path in (*sorted(path for path in package.rglob("*.*") if path.suffix != ".pyc"), *self._fonts):
-            digest.update(path.read_bytes())
-        return digest.digest()
+        return pickle.dumps((lasting, self._catalogue))
 
     def _key(self, formula: Formula) -> str:
         if formula not in self._keys:
@@ -221,7 +204,7 @@ def _lines_inside(table: atoms.Table) -> atoms.Table | None:
     only = cells[0].items[0] if len(cells) == 1 and len(cells[0].items) == 1 else None
     if not isinstance(only, atoms.Atom) or only.sub or only.sup or not isinstance(only.nucleus, atoms.Table):
         return None
-    return only.nucleus if only.nucleus.style == atoms.DISPLAY else None
+    return only.nucleus if only.nucleus.layout.style == atoms.DISPLAY else None
 
 
 def _with_lines(strips: list[Drawing], lines: int, converted: _Conversion) -> list[Drawing]:

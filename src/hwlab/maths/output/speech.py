@@ -90,9 +90,9 @@ def _nucleus(nucleus: Nucleus) -> str:
 
 
 def _table(table: atoms.Table) -> str:
-    separator = " " if table.style == atoms.DISPLAY else ", "
+    separator = " " if table.layout.style == atoms.DISPLAY else ", "
     rows = [separator.join(filter(None, map(spoken, row))) for row in table.rows]
-    if table.style != atoms.TEXT or len(rows) == 1:
+    if table.layout.style != atoms.TEXT or len(rows) == 1:
         return "; ".join(rows)
     return " ".join(f"row {number}: {row};" for number, row in enumerate(rows, 1))
 

@@ -108,9 +108,13 @@ def _in_style(code: str, style: int, cramped: bool = False) -> str:
 @dataclass
 class _Part:
     code: str
-    space_before: float | None  # None between letters, which need no separation
+    space_before: str  # "" between letters, which need no separation
     may_break_before: bool = False
     word: str = ""  # upright letters, which are set as one string
+
+
+def _joined(parts: list[_Part]) -> str:
+    return "".join(part.space_before + part.code for part in parts)
 
 
 class Writer:
@@ -139,22 +143,20 @@ class Writer:
         """An inline formula, cut after each relation that no bracket encloses, and wherever a piece grows long."""
         pieces = [""]
         for part in self._parts(row, TEXT):
-            pieces[-1] += "" if part.space_before is None else _space(part.space_before)
+            pieces[-1] += part.space_before
             if part.may_break_before:
                 pieces.append("")
             pieces[-1] += part.code
         return pieces
 
     def row(self, row: Row, style: int) -> str:
-        parts = self._parts(row, style)
-        code = "".join(("" if part.space_before is None else _space(part.space_before)) + part.code for part in parts)
-        return code or _NOTHING
+        return _joined(self._parts(row, style)) or _NOTHING
 
     def table(self, table: atoms.Table, style: int | None = None) -> str:
         """The dictionary that prelude.typ lays out."""
         is_display = style is None
         is_one_line = is_display and len(table.rows) == 1 and len(table.columns) == 1
-        style = table.style if style is None else style
+        style = table.layout.style if style is None else style
         rows = []
         for row in table.rows:
             cells = []
@@ -168,19 +170,14 @@ class Writer:
             "rows": _array(rows),
             "columns": typst_string(table.columns),
             "gaps": _array(map(_number, table.gaps)),
-            "pitch": _number(table.pitch),
-            "clearance": _number(table.clearance),
+            "pitch": _number(table.layout.pitch),
+            "clearance": _number(table.layout.clearance),
         }
         if any(table.skips):
             entries["skips"] = _array(map(_number, table.skips))
         if any(table.bars) or any(table.rules):
             entries |= {"bars": _array(table.bars), "rules": _array(table.rules)}
-        if table.struts:
-            entries["struts"] = "true"
-        if table.staggered:
-            entries["staggered"] = "true"
-        if table.spread:
-            entries["spread"] = "true"
+        entries |= {flag: "true" for flag in ("struts", "staggered", "spread") if getattr(table.layout, flag)}
         return "(" + ",".join(f"{key}:{value}" for key, value in entries.items()) + ")"
 
     def _parts(self, row: Row, outer: int) -> list[_Part]:
@@ -222,13 +219,13 @@ class Writer:
                     after_relation = previous == "rel" and kind != "rel" and brackets <= 0
                     may_break = after_relation or (previous in ("bin", "punct", "rel") and length > LONG_PIECE)
                     length = 0 if may_break else length
-                    parts.append(_Part(code, None if touches else space, may_break, word))
+                    parts.append(_Part(code, "" if touches else _space(space), may_break, word))
                 if isinstance(item.nucleus, Sign | atoms.Delimiter) and item.nucleus.char not in ("!", "?"):
                     brackets += {"open": 1, "close": -1}.get(kind, 0)
                 length += sum(map(len, self.shown[start:]))
                 previous, after_letter, space = kind, bool(char), 0.0
         if space:
-            parts.append(_Part(_NOTHING, space))
+            parts.append(_Part(_NOTHING, _space(space)))
         return parts
 
     def _atom(self, atom: Atom, style: int) -> str:
@@ -295,7 +292,8 @@ class Writer:
             case atoms.Choice(rows):
                 return self.row(rows[style], style)
             case atoms.Table():
-                inner = SCRIPT_SCRIPT if nucleus.style == SCRIPT and style == SCRIPT_SCRIPT else nucleus.style
+                inner = nucleus.layout.style
+                inner = SCRIPT_SCRIPT if inner == SCRIPT and style == SCRIPT_SCRIPT else inner
                 return f'#textable({self.table(nucleus, inner)},"{nucleus.anchor}",{_SCALES[style]})'
             case _:
                 assert_never(nucleus)
@@ -351,10 +349,9 @@ class Writer:
         self.shown.append(fenced.right)
         parts[0].code = _fence(fenced.left, "opening")
         parts[-1].code = _fence(fenced.right, "closing")
-        code = "".join(("" if part.space_before is None else _space(part.space_before)) + part.code for part in parts)
         inside = (item.nucleus for item in fenced.body.items if isinstance(item, Atom))
         is_tall = any(isinstance(part, atoms.Table) and len(part.rows) > 8 for part in inside)
-        return f"{'textallfenced' if is_tall else 'texfenced'}({code})"
+        return f"{'textallfenced' if is_tall else 'texfenced'}({_joined(parts)})"
 
     def _decorated(self, decorated: atoms.Decorated, style: int) -> str:
         shown = len(self.shown)

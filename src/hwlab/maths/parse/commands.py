@@ -33,7 +33,7 @@ from hwlab.maths.signs.symbols import (
     WIDE_ACCENTS,
     typed,
 )
-from hwlab.maths.signs.vocabulary import ROW_ENDS
+from hwlab.maths.signs.vocabulary import DECORATIONS, ROW_ENDS
 
 _STYLES = {r"\displaystyle": 0, r"\textstyle": 1, r"\scriptstyle": 2, r"\scriptscriptstyle": 3}
 _KINDS: dict[str, Kind] = {
@@ -54,24 +54,6 @@ _BIG = {
 }
 _SHARES = {"l": 0.0, "c": 0.5, "r": 1.0}  # of the spare width, before the body
 _BRACES = {r"\overbrace", r"\underbrace", r"\overbracket", r"\underbracket"}
-_DECORATIONS = {
-    r"\overline": "overline",
-    r"\underline": "underline",
-    r"\overparen": "overparen",
-    r"\underparen": "underparen",
-    r"\cancel": "texcancel",
-    r"\bcancel": "texbcancel",
-    r"\xcancel": "texxcancel",
-    r"\sout": "texsout",
-    r"\underleftrightarrow": "texunderarrow",
-    r"\vcenter": "texvcenter",
-    r"\phantom": "texphantom",
-    r"\hphantom": "texhphantom",
-    r"\vphantom": "texvphantom",
-    r"\mathllap": "texllap",
-    r"\mathrlap": "texrlap",
-    r"\mathclap": "texclap",
-}
 
 
 def _alphabet(parser: Parser, command: str) -> Atom:
@@ -130,21 +112,15 @@ def _general_fraction(parser: Parser, command: str) -> Atom:
 
 
 def _root(parser: Parser, command: str) -> Atom:
-    index = parser.parsed(parser.stream.option(command))
-    return Atom(atoms.Root(parser.argument(command), index))
-
-
-def _plain_root(parser: Parser, command: str) -> Atom:
-    index = parser.parsed(parser.stream.until(r"\of", r"\root has no \of"))
+    stream = parser.stream
+    index = parser.parsed(stream.option(command) if command == r"\sqrt" else stream.until(r"\of", r"\root has no \of"))
     return Atom(atoms.Root(parser.argument(command), index))
 
 
 def _left(parser: Parser, command: str) -> Atom:
     left = parser.delimiter(command)
     opened = parser.stream.line
-    parser.fences += 1
-    body = parser.row()
-    parser.fences -= 1
+    body = parser.row(fenced=True)
     if parser.stream.peek() != r"\right":
         where = " in its cell; use \\right. or \\bigl" if parser.stream.peek() in ("&", *ROW_ENDS) else ""
         raise MathsError(rf"\left has no \right{where}", opened)
@@ -152,7 +128,7 @@ def _left(parser: Parser, command: str) -> Atom:
 
 
 def _middle(parser: Parser, command: str) -> Atom:
-    if not parser.fences:
+    if not parser.fenced:
         raise parser.stream.error(r"\middle must stand between \left and \right")
     return Atom(atoms.Delimiter(parser.delimiter(command), None))
 
@@ -187,7 +163,7 @@ def _accent(parser: Parser, command: str) -> Atom:
 def _decorated(parser: Parser, command: str) -> Atom:
     if command == r"\vcenter":  # TeX's takes only a box
         respell(parser.stream.taken[-1:], r"\onaxis")
-    return Atom(Decorated(_DECORATIONS[command], parser.argument(command)))
+    return Atom(Decorated(DECORATIONS[command], parser.argument(command)))
 
 
 def _displayed_argument(parser: Parser, command: str) -> Row:
@@ -371,10 +347,7 @@ def _ensured(parser: Parser, command: str) -> list[Item]:
 
 
 def _begin(parser: Parser, command: str) -> Atom:
-    fences, parser.fences = parser.fences, 0
-    atom = parser.tables.environment()
-    parser.fences = fences
-    return atom
+    return parser.tables.environment()
 
 
 def _text(parser: Parser, command: str) -> Atom:
@@ -402,7 +375,7 @@ COMMANDS: dict[str, Command] = {
     **dict.fromkeys(_STYLES, _style),
     **dict.fromkeys(_BIG, _big),
     **dict.fromkeys([*ACCENTS, *WIDE_ACCENTS], _accent),
-    **dict.fromkeys(_DECORATIONS, _decorated),
+    **dict.fromkeys(DECORATIONS, _decorated),
     **dict.fromkeys(_BRACES, _brace),
     **dict.fromkeys(ARROWS, _arrow),
     **dict.fromkeys([r"\overset", r"\underset"], _stacked),
@@ -427,7 +400,7 @@ COMMANDS: dict[str, Command] = {
     r"\paireddelimiter": _paired,
     r"\prescript": _prescript,
     r"\raisebox": _raised,
-    r"\root": _plain_root,
+    r"\root": _root,
     r"\rule": _rule,
     r"\sideset": _sideset,
     r"\smash": _smash,

@@ -3,32 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from hwlab.maths.atoms import DISPLAY, SCRIPT, TEXT, Atom, Fenced, Row, Style, Table
+from hwlab.maths.atoms import DISPLAY, SCRIPT, Atom, Fenced, Layout, Row, Style, Table
 from hwlab.maths.parse.macros import Stream, to_em
-from hwlab.maths.parse.tokens import Token, UnknownError, enclose, respell, tokenize
+from hwlab.maths.parse.tokens import UnknownError, enclose, respell, tokenize
 from hwlab.maths.signs.vocabulary import ROW_ENDS
 
 _COLUMNS = r"l, c, r, |, @{...}, *{n}{...} and >{\displaystyle}"
 _PADDING = 0.46  # em on each side of a column of an array
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Lengths are in em, and follow LaTeX's at 11 points."""
-
-    columns: str = "c"  # repeated as often as needed
-    gaps: tuple[float, ...] = (0.92,)  # after each column, repeated likewise
-    most_columns: int | None = None
-    style: int = TEXT
-    pitch: float = 1.24
-    clearance: float = 0.12
-    margin: float = 0.0
-    fences: tuple[str, str] | None = None
-    text_column: int | None = None
-    staggered: bool = False
-    struts: bool = True
-    spread: bool = False
-
 
 _LINES = Layout(style=DISPLAY, pitch=1.52, clearance=0.48, most_columns=1, struts=False)
 _ALIGNED = replace(_LINES, columns="rl", gaps=(0.0, 0.92), most_columns=None)
@@ -115,9 +96,8 @@ class Tables:
         anchor = "c"
         if name == "array" or (layout.style == DISPLAY and not layout.fences and name != "split"):
             anchor = self._letter("tcb") or "c"
-        columns = stream.argument(name) if name == "array" else []
+        preamble = self._preamble() if name == "array" else None
         after_columns = stream.taken[-1:]
-        preamble = self._preamble(columns) if name == "array" else None
         if name == "array" or (name.rstrip("*").endswith("matrix") and "small" not in name):
             layout = replace(layout, pitch=layout.pitch * stream.setting("arraystretch", 1))
         if name in ("alignedat", "alignat", "alignat*"):
@@ -199,20 +179,8 @@ class Tables:
                 row[0].items.insert(0, Atom(Row()))
         count = max(map(len, rows))
         gaps = [layout.margin, *(layout.gaps * count)[: count - 1], layout.margin]
-        return Table(
-            rows=rows,
-            columns=(layout.columns * count)[:count],
-            gaps=gaps,
-            bars=[0] * (count + 1),
-            rules=rules,
-            skips=skips,
-            style=layout.style,
-            pitch=layout.pitch,
-            clearance=layout.clearance,
-            staggered=layout.staggered,
-            struts=layout.struts,
-            spread=layout.spread,
-        )
+        columns = (layout.columns * count)[:count]
+        return Table(layout, rows, columns, gaps, bars=[0] * (count + 1), rules=rules, skips=skips)
 
     def _row_end(self) -> float:
         """The extra space that it asks for."""
@@ -251,31 +219,28 @@ class Tables:
             stream.take_unexpanded()
         return stream.taken[-2].text
 
-    def _preamble(self, columns: list[Token]) -> _Preamble:
-        with self._stream.again(columns):
-            return self._columns()
-
-    def _columns(self) -> _Preamble:
+    def _preamble(self) -> _Preamble:
         stream = self._stream
         preamble = _Preamble()
-        for token in iter(stream.take, "}"):
-            if token in ("l", "c", "r"):
-                preamble.add(token)
-            elif token == ">" and stream.name(">") == r"\displaystyle":
-                preamble.displayed.append(len(preamble.columns))
-            elif token == "|":
-                preamble.bars[-1] += 1
-            elif token == "@":
-                stream.push([*stream.argument("@"), *tokenize("&", stream.line)])
-                preamble.insert(self._cell(False))
-                stream.take()
-            elif token == "*":
-                count = stream.name("*")
-                if not count.isdecimal() or int(count) > 100:
-                    raise stream.error(f"* in the columns of an array takes a count up to 100, got {count!r}")
-                stream.push(stream.argument("*") * int(count))
-            else:
-                raise stream.error(f"the columns of an array are {_COLUMNS}, got {token!r}")
+        with stream.again(stream.argument("array")):
+            for token in iter(stream.take, "}"):
+                if token in ("l", "c", "r"):
+                    preamble.add(token)
+                elif token == ">" and stream.name(">") == r"\displaystyle":
+                    preamble.displayed.append(len(preamble.columns))
+                elif token == "|":
+                    preamble.bars[-1] += 1
+                elif token == "@":
+                    stream.push([*stream.argument("@"), *tokenize("&", stream.line)])
+                    preamble.insert(self._cell(False))
+                    stream.take()
+                elif token == "*":
+                    count = stream.name("*")
+                    if not count.isdecimal() or int(count) > 100:
+                        raise stream.error(f"* in the columns of an array takes a count up to 100, got {count!r}")
+                    stream.push(stream.argument("*") * int(count))
+                else:
+                    raise stream.error(f"the columns of an array are {_COLUMNS}, got {token!r}")
         if preamble.inserts and len(preamble.columns) == len(preamble.inserts):
             raise stream.error(r"an array needs its columns, as in \begin{array}{cc}")
         return preamble

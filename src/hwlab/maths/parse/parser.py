@@ -101,7 +101,7 @@ class Parser:
         self.text_mode = TextMode(self.stream, formula.texts, self._inside_text)
         self.font = Font()
         self.in_name = False  # of an operator, where - is a hyphen
-        self.fences = 0  # how many \left are open in this group
+        self.fenced = False  # whether the row that is being read follows a \left
 
     def whole(self) -> atoms.Table:
         name = self._formula.environment
@@ -133,10 +133,11 @@ class Parser:
     def _cell(self, as_text: bool) -> Row:
         return self.text_mode.cell() if as_text else self.row()
 
-    def row(self) -> Row:
+    def row(self, fenced: bool = False) -> Row:
         stream = self.stream
         stream.descend()
-        font = self.font
+        outer = self.font, self.fenced
+        self.fenced = fenced
         items: list[Item] = []
         infix = ""
         finish: Callable[[Row], Atom] | None = None
@@ -159,8 +160,8 @@ class Parser:
             elif made := self._items(token):
                 items += made
                 nucleus = stream.taken[start:]
-        self.font = font
-        self.stream.ascend()
+        self.font, self.fenced = outer
+        stream.ascend()
         return Row([finish(Row(items))]) if finish else Row(items)
 
     def _limits(self, command: str, items: list[Item], nucleus: list[Token]) -> None:
@@ -192,13 +193,11 @@ class Parser:
 
     def _group(self, small: bool = False) -> Row:
         """What follows an opening brace. `small` says that it is a script."""
-        fences, self.fences = self.fences, 0
         start = len(self.stream.taken)
         row = self.row()
         if self.stream.peek() == "\\\\":
             row = self.tables.stacked(row, start, small)
         self._close("}")
-        self.fences = fences
         return row
 
     def parsed(self, tokens: list[Token] | None) -> Row:
@@ -348,7 +347,6 @@ class Parser:
         if token not in ("$", r"\(", r"\ensuremath"):
             return self._stray(token, in_text=True)
         outer, self.font = self.font, Font(bold=face.bold_maths)
-        fences, self.fences = self.fences, 0
         if token == r"\ensuremath":
             row = self.argument(token)
         else:
@@ -357,7 +355,7 @@ class Parser:
             self._close("$" if token == "$" else r"\)")
             if token == "$" and opens_price and self._is_at_number():
                 raise self.stream.error(r"in text, $ opens maths; write prices as \$5 or \$10")
-        self.font, self.fences = outer, fences
+        self.font = outer
         return maths_in_text(row)
 
     def _is_at_number(self) -> bool:

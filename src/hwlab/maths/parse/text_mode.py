@@ -11,7 +11,7 @@ from hwlab.maths.parse.tokens import MARK, respell
 from hwlab.maths.signs.alphabets import in_alphabet
 from hwlab.maths.signs.colours import read_colour
 from hwlab.maths.signs.symbols import TEXT_ACCENTS, TEXT_SYMBOLS
-from hwlab.maths.signs.vocabulary import ROW_ENDS, SPACES
+from hwlab.maths.signs.vocabulary import DECORATIONS, ROW_ENDS, SPACES
 
 FACES: dict[str, Callable[[Face], Face]] = {
     **dict.fromkeys([r"\text", r"\mbox", r"\hbox"], lambda face: face),
@@ -41,13 +41,7 @@ TEXT_SIZES = {
     r"\huge": 1.89,
     r"\Huge": 2.27,
 }
-_DECORATIONS = {
-    r"\underline": "underline",
-    r"\sout": "texsout",
-    r"\phantom": "texphantom",
-    r"\hphantom": "texhphantom",
-    r"\vphantom": "texvphantom",
-}
+_DECORATIONS = (r"\underline", r"\sout", r"\phantom", r"\hphantom", r"\vphantom")  # those that text has too
 
 
 def read_length(stream: Stream, command: str) -> str:
@@ -144,7 +138,7 @@ class TextMode:
         if token == r"\textcolor":
             return Atom(Row([read_colour(stream, token), self.argument(r"\text", face)]))
         if token in _DECORATIONS:
-            return Atom(Decorated(_DECORATIONS[token], Row([self.argument(r"\text", face)])))
+            return Atom(Decorated(DECORATIONS[token], Row([self.argument(r"\text", face)])))
         if token in (r"\hspace", r"\kern", r"\hskip"):
             return read_space(stream, token)
         return self._otherwise(token, face)

@@ -17,7 +17,6 @@ class MathsError(ValueError):
 
     def __init__(self, message: str, line: int = 0) -> None:
         super().__init__(message)
-        self.message = message
         self.line = line
 
 

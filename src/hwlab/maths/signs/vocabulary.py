@@ -53,6 +53,25 @@ UNITS = {
     "in": 72.27 / 11,
     **dict.fromkeys([r"\textwidth", r"\linewidth", r"\columnwidth"], 455.3 / 11),
 }
+# The function of Typst's, or of prelude.typ, that draws each.
+DECORATIONS = {
+    r"\overline": "overline",
+    r"\underline": "underline",
+    r"\overparen": "overparen",
+    r"\underparen": "underparen",
+    r"\cancel": "texcancel",
+    r"\bcancel": "texbcancel",
+    r"\xcancel": "texxcancel",
+    r"\sout": "texsout",
+    r"\underleftrightarrow": "texunderarrow",
+    r"\vcenter": "texvcenter",
+    r"\phantom": "texphantom",
+    r"\hphantom": "texhphantom",
+    r"\vphantom": "texvphantom",
+    r"\mathllap": "texllap",
+    r"\mathrlap": "texrlap",
+    r"\mathclap": "texclap",
+}
 ROW_ENDS = ("\\\\", r"\cr", r"\newline")
 _TEXT_COMMANDS = """
     text textrm textnormal textup textmd textit textsl emph textbf texttt textsf textsc mbox hbox fbox llap rlap clap

@@ -58,10 +58,13 @@ class Sections:
         self._pictures = Pictures(self._picture_file, self.fonts, keeper.memo)
         self._total: int | float | None = None  # of the points, once every section has been read
         self._formulas_key = digest(["formulas", keeper.options.part])
+        self._formulas_about = {"subject": digest([keeper.memory.software, list(map(digest, own_fonts.values()))])}
 
     @cached_property
     def library(self) -> Library:
-        return Library(self.project.snapshot, self.project.bibliography, self.project.references)
+        snapshot, files, references = self.project.snapshot, self.project.bibliography, self.project.references
+        subject = [list(map(snapshot.name, files)), self._bibliography, references]
+        return self.keeper.memory.held("library", subject, lambda: Library(snapshot, files, references))
 
     def work(self, key: str) -> Work:
         return self.keeper.kept(f"work {key}", self._bibliography, lambda: self.library.work(key))
@@ -221,15 +224,15 @@ class Sections:
 
     def typesetter(self, macros: dict[str, str]) -> Typesetter:
         def make() -> Typesetter:
-            stored = self.keeper.store.get(self._formulas_key)
-            return Typesetter(macros, self.fonts.files, bytes(stored[1]) if stored else b"")
+            about, cache = self.keeper.store.get(self._formulas_key) or ({}, b"")
+            return Typesetter(macros, self.fonts.files, cache if about == self._formulas_about else b"")
 
         age = self.keeper.memory.builds // _BUILDS_FOR_A_TYPESETTER
         return self.keeper.memory.held("typesetter", [macros, list(self.fonts.files), self._reach, age], make)
 
     def keep_formulas(self, maths: Typesetter) -> None:
         """For the next build."""
-        self.keeper.store.put(self._formulas_key, {}, maths.dump())
+        self.keeper.store.put(self._formulas_key, self._formulas_about, maths.dump())
 
 
 def _holds_a_path(value: object) -> bool:
