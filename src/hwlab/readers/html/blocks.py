@@ -1,13 +1,15 @@
 """Blocks of HTML. What they hold is read as Markdown, unless a cell has made them."""
 
+from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from markdown_it.tree import SyntaxTreeNode
 
 from hwlab.model import tree
 from hwlab.model.tree import Block
 from hwlab.readers.attributes import Attributes
-from hwlab.readers.html import elements, phrases, tables
+from hwlab.readers.html import elements, phrases, tables, tags
 from hwlab.readers.html.parser import Element, parse
 from hwlab.readers.markdown import paragraphs
 from hwlab.readers.markdown.reader import Reader
@@ -31,15 +33,25 @@ def read_html(reader: Reader, text: str, row: int = 0) -> list[Block]:
 def _flow(reader: Reader, parent: Element) -> list[Block]:
     """The blocks among its children, and the text between them."""
     blocks: list[Block] = []
-    done, row = parent.first, parent.row
-    for child in parent.children:
-        opens_markdown = child.start == 0 and "markdown" in reader.dialect
-        if opens_markdown or any(inner.name in (*elements.BLOCKS, *elements.UNPRINTABLE) for inner in child.walk()):
-            blocks += _text(reader, parent.source[done : child.start], row)
-            reader.row = child.row
-            blocks += reader.unless_hidden(child.attributes, partial(_element, reader, child))
-            done, row = child.end, child.row_of(child.end)
-    return blocks + _text(reader, parent.source[done : parent.last], row)
+    text, row = "", parent.row
+    for part in parent.parts:
+        if isinstance(part, Element) and _is_block(reader, part):
+            blocks += _text(reader, text, row) + _unless_hidden(reader, part)
+            text, row = "", part.row + part.contents.count("\n")
+        else:
+            text += str(part)
+    return blocks + _text(reader, text, row)
+
+
+def _is_block(reader: Reader, element: Element) -> bool:
+    if "markdown" in reader.dialect and tags.HOLDS_BLOCKS.search(element.contents):
+        return True
+    return any(inner.name in (*elements.BLOCKS, *elements.UNPRINTABLE) for inner in element.walk())
+
+
+def _unless_hidden(reader: Reader, element: Element) -> list[Block]:
+    reader.row = element.row
+    return reader.unless_hidden(element.attributes, partial(_element, reader, element))
 
 
 def _text(reader: Reader, text: str, row: int) -> list[Block]:
@@ -68,8 +80,6 @@ def _element(reader: Reader, element: Element) -> list[Block]:
     if name == "pre":
         is_output = "markdown" not in reader.dialect
         return [reader.placed(tree.Listing(reader.literal(element.text).strip("\n"), printed=is_output))]
-    for group in element.walk() if name == "table" else ():
-        group.children = [row for row in group.children if row.name != "tr" or not reader.is_hidden(row.attributes)]
     if name == "table" and (table := tables.table(reader, element)):
         return [table]
     if name in ("ul", "ol"):
@@ -102,20 +112,18 @@ def dressed(name: str, attributes: Attributes, blocks: list[Block], reader: Read
 
 def _list(reader: Reader, element: Element) -> list[Block]:
     """An item takes in all up to the next, such as a list that should have stood inside it."""
-    where, source, attributes = reader.where, element.source, element.attributes
-    starts = [child for child in element.children if child.name == "li"]
-    ends = [*(child.start for child in starts), element.last]
-    before = _text(reader, source[element.first : ends[0]], element.row)
+    where, attributes = reader.where, element.attributes
+    starts = [at for at, part in enumerate(element.parts) if isinstance(part, Element) and part.name == "li"]
+    before, *groups = (element.parts[start:end] for start, end in pairwise([0, *starts, None]))
     lettered = attributes.take("type") == "a" and len(starts) <= 26
+    leading = _flow(reader, replace(element, parts=before))
     items: list[tree.Item] = []
-    for child, end in zip(starts, ends[1:], strict=True):
-        reader.row = child.row
-        blocks = reader.unless_hidden(child.attributes, partial(_element, reader, child))
-        blocks += _text(reader, source[child.end : end], child.row_of(child.end))
+    for group in groups:
+        blocks = _flow(reader, replace(element, parts=group))
         if blocks and isinstance(blocks[0], tree.Paragraph):
             blocks[0].tight = True
         marker = f"({chr(ord('a') + len(items))})" if lettered else ""
         items.append(tree.Item(blocks, marker, where=blocks[0].where if blocks else where))
     start = int(attributes.take("start")) if attributes.take("start").isdecimal() else 1
     numbered = element.name == "ol" and not lettered
-    return [*before, tree.List(items, start if numbered else None, where=where)] if items else before
+    return [*leading, tree.List(items, start if numbered else None, where=where)] if items else leading

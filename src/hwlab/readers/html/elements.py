@@ -30,22 +30,26 @@ VOID = ("br", "hr", "img", "col", "embed", "input", "link", "meta", "source", "w
 KNOWN = frozenset((*BLOCKS, *UNPRINTABLE, *TABLE_PARTS, *INLINE, "br", "img"))
 
 
-def _colour(name: str) -> str:
-    """As RRGGBB. A pale one was meant for a dark ground, which paper lacks."""
-    from PIL import ImageColor
+def on_paper(colour: str) -> str:
+    """As RRGGBB, over white. It is empty for what is no colour.
 
-    try:
-        channels = ImageColor.getrgb(name.strip(" ,;"))[:3]
-    except ValueError:
+    >>> on_paper("yellow"), on_paper("rgba(0, 0, 0, 0.5)"), on_paper("linear-gradient(red, blue)")
+    ('FFFF00', '808080', '')
+    """
+    from tinycss2.color3 import RGBA, parse_color
+
+    parsed = parse_color(colour)
+    if not isinstance(parsed, RGBA):
         return ""
-    return "{:02X}{:02X}{:02X}".format(*channels) if 0 < sum(channels) < 600 and max(channels) < 256 else ""
+    *channels, alpha = (min(max(part, 0), 1) for part in parsed)
+    return "".join(f"{round(255 * (1 - alpha + alpha * channel)):02X}" for channel in channels)
 
 
 def styled(name: str, attributes: Attributes, nodes: list[Inline]) -> list[Inline]:
     bold = name in _STRONG or attributes.take_class("mark") or attributes.take("font-weight") in ("bold", "600", "700")
     italic = name in _EMPHASIS or attributes.take("font-style") == "italic"
     words = (name, attributes.take_class(*_STYLES), attributes.take("text-decoration"))
-    colour = attributes.take("color")
+    colour = on_paper(given.strip(" ,;")) if (given := attributes.take("color")) else ""
     if not nodes:
         return []
     where = nodes[0].where
@@ -60,7 +64,7 @@ def styled(name: str, attributes: Attributes, nodes: list[Inline]) -> list[Inlin
     for word in words:
         if word in _STYLES:
             nodes = [tree.Styled(nodes, _STYLES[word], where=where)]
-    if colour and (colour := _colour(colour)):
+    if 0 < sum(bytes.fromhex(colour)) < 600:  # a pale one was meant for a dark ground, which paper lacks
         nodes = [tree.Styled(nodes, "colour", colour, where=where)]
     return nodes
 

@@ -1,62 +1,47 @@
-"""HTML as a tree of elements, each of which knows its source, since what it holds may be Markdown."""
+"""HTML as a tree, by a browser's rules. Its text stays as it was typed, since that may be Markdown."""
 
+import html
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from html.parser import HTMLParser
-from itertools import islice
+from dataclasses import dataclass
+from typing import Any
 
-from hwlab.readers import marks
-from hwlab.readers.attributes import Attributes, from_pairs
-from hwlab.readers.html import elements
+from hwlab.readers.attributes import Attributes
+from hwlab.readers.html import elements, tags
 
 _DEEPEST = 40
-_CELLS = ("td", "th", "caption", "colgroup")
-# An opening tag ends these elements, if it finds them open inside the nearest of those.
-_IMPLIED_ENDS = {
-    "li": (("li",), ("ul", "ol")),
-    **dict.fromkeys(("dt", "dd"), (("dt", "dd"), ("dl",))),
-    **dict.fromkeys(("td", "th"), (_CELLS, ("table",))),
-    "tr": ((*_CELLS, "tr"), ("table",)),
-    **dict.fromkeys(("thead", "tbody", "tfoot"), ((*_CELLS, "tr", "thead", "tbody", "tfoot"), ("table",))),
-    "p": (("p",), (*_CELLS, *(name for name in elements.BLOCKS if name != "p"))),
-}
-# In Markdown, what is no element stays text, as in <your name>, and so does a<b and c>d.
-_WORDS = "|".join(name for name in elements.KNOWN if name[1:])
-_LETTERS = "".join(name for name in elements.KNOWN if not name[1:])
-OPENS_A_TAG = re.compile(rf"(?i)</?(?P<name>(?:{_WORDS})(?=[\s/>])|[{_LETTERS}](?=\s*/?>|\s[^<>=]*=))")
-_NO_TAG = re.compile(rf"(?s:```.*?```)|`[^`\n]*`|(?=<)(?!(?i:{OPENS_A_TAG.pattern[4:]})|<!--)<")
-_LESS_THAN = "\ue00a"  # one that opens no tag
+_HOLDERS = ("span", *elements.BLOCKS, *elements.UNPRINTABLE, *elements.TABLE_PARTS)
+_AT = "data-hwlab-at"  # where a tag stands in the text, which the parser does not keep
 
 
 @dataclass(eq=False)
 class Element:
-    """It lies from `start` to `end` in `source`, and its contents from `first` to `last`, starting in `row`."""
-
     name: str
     attributes: Attributes
-    source: str
-    row: int
-    start: int
-    first: int
-    last: int
-    end: int
-    parent: "Element | None" = None
-    closed: bool = False  # by a tag of its own
-    children: list["Element"] = field(default_factory=list)
-    data: list[str] = field(default_factory=list)
+    tag: str  # as it was typed
+    row: int  # in which its contents start
+    parts: list["Element | str"]
+
+    def __str__(self) -> str:
+        is_empty = self.name in elements.VOID or self.tag.endswith("/>")
+        return self.tag if is_empty else f"{self.tag}{self.contents}</{self.name}>"
+
+    @property
+    def children(self) -> list["Element"]:
+        return [part for part in self.parts if isinstance(part, Element)]
 
     @property
     def contents(self) -> str:
-        return self.source[self.first : self.last]
+        return "".join(map(str, self.parts))
 
     @property
     def text(self) -> str:
-        """Without tags, and with its entities as characters."""
-        return "".join(self.data).replace(_LESS_THAN, "<")
-
-    def row_of(self, position: int) -> int:
-        return self.row + self.source.count("\n", self.first, position)
+        """Without tags and comments, and with its entities as characters."""
+        texts = (
+            part.text if isinstance(part, Element) else html.unescape(tags.COMMENT.sub("", part)) for part in self.parts
+        )
+        return "\n" if self.name == "br" else "".join(texts)
 
     def walk(self) -> Iterator["Element"]:
         yield self
@@ -64,75 +49,50 @@ class Element:
             yield from child.walk()
 
 
-class _Builder(HTMLParser):
-    def __init__(self, text: str, row: int) -> None:
-        super().__init__()
-        self.root = Element("", Attributes(), text, row, 0, 0, len(text), len(text))
-        self._open = [self.root]
-        self._lines = [0, *(found.end() for found in re.finditer("\n", text))]
-
-    def _position(self) -> int:
-        line, column = self.getpos()
-        return self._lines[line - 1] + column
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        start, source = self._position(), self.root.source
-        if tag in _IMPLIED_ENDS:
-            self._end(self._found(*_IMPLIED_ENDS[tag])[-1:], start)
-        typed = self.get_starttag_text() or ""
-        attributes = from_pairs([(key, marks.restore(value or "").replace(_LESS_THAN, "<")) for key, value in attrs])
-        attributes.taken |= {f".{word}" for word in attributes.classes if "content-" not in word}  # for a stylesheet
-        attributes.taken |= {key for key, _ in attributes.pairs if not key[0].isalpha()}  # stray commas and quotes
-        row = self.root.row + self.getpos()[0] - 1 + typed.count("\n")
-        first, end = start + len(typed), len(source)
-        element = Element(tag, attributes, source, row, start, first, end, end, self._open[-1])
-        self._open[-1].children.append(element)
-        if tag == "br":
-            self.handle_data("\n")
-        if tag in elements.VOID or typed.endswith("/>") or len(self._open) > _DEEPEST:
-            element.last, element.end, element.closed = first, first, True
-        else:
-            self._open.append(element)
-
-    handle_startendtag = handle_starttag
-
-    def handle_endtag(self, tag: str) -> None:
-        start = self._position()
-        for element in self._found((tag,), () if tag == "table" else ("table",))[:1]:
-            self._end([element], start)
-            element.end, element.closed = self.root.source.index(">", start) + 1, True
-
-    def handle_data(self, data: str) -> None:
-        for element in self._open:
-            element.data.append(data)
-
-    def _found(self, names: tuple[str, ...], bounds: tuple[str, ...]) -> list[Element]:
-        """The open elements of these names, from the inside out, as far as one of the `bounds`."""
-        found = []
-        for element in reversed(self._open):
-            if element.name in bounds:
-                break
-            found += [element] if element.name in names else []
-        return found
-
-    def _end(self, ended: list[Element], position: int) -> None:
-        while ended and ended[0] in self._open:
-            element = self._open.pop()
-            element.last = element.end = position
+def _for_the_parser(text: str, markdown: bool) -> Iterator[str]:
+    """With all escaped but the tags. Among Markdown, only those that may hold blocks are the parser's."""
+    found = list(tags.in_markdown(text) if markdown else tags.TAG.finditer(text))
+    names = list(map(tags.name_of, found))
+    if markdown and "pre" not in names:  # which holds no Markdown
+        found = [tag for tag in found if tags.name_of(tag) in (names[0], *_HOLDERS)]
+    done, ends = 0, set()
+    for tag in found:
+        name = tags.name_of(tag)
+        if markdown and name == "p" and tag["attributes"] and (end := tags.end_of(tag)):
+            ends |= {tag.end(), end}  # what hides it must also hide a list in it, at which a browser would end it
+        if name in ("html", "head", "body") or tag.end() in ends:
+            name = "div"
+        yield _escaped(text[done : tag.start()])
+        yield " " if name in ("td", "th") else ""  # outside a table their tags are dropped
+        yield f"</{name}>" if tag["closing"] else f"<{name} {_AT}={tag.start()} {tag['attributes']}>"
+        yield f"</{name}>" if tag[0].endswith("/>") and name not in elements.VOID else ""
+        done = tag.end()
+    yield _escaped(text[done:])
 
 
-def parse(text: str, row: int = 0, *, markdown: bool = True) -> Element:
-    """An element without a name, which holds all of the text."""
-    builder = _Builder(text, row)
-    builder.feed(_NO_TAG.sub(lambda found: found[0].replace("<", _LESS_THAN), text) if markdown else text)
-    builder.close()
-    return builder.root
+def _escaped(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;")
 
 
-def tag_at(text: str, start: int) -> Element | None:
-    """The element whose opening tag starts here, without its contents. A > in quotes does not end the tag."""
-    for end in islice(re.compile(">").finditer(text, start), 20):
-        if found := parse(text[start : end.end()], markdown=False).children:
-            is_sound = found[0].start == 0 and not any("<" in key for key, _ in found[0].attributes.pairs)
-            return found[0] if is_sound else None
-    return None
+def parse(text: str, row: int, *, markdown: bool) -> Element:
+    """An element that holds all of the text."""
+    import tinyhtml5
+
+    from hwlab.readers.html.stylesheet import style_tables
+
+    page = tinyhtml5.parse("".join(["<body>", *_for_the_parser(text, markdown), "\n"]), namespace_html_elements=False)
+    style_tables(page)
+    breaks = [found.start() for found in re.finditer("\n", text)]
+
+    def element(node: Any, row_above: int, depth: int) -> Element:
+        typed = tags.TAG.match(text, int(node.attrib.pop(_AT, len(text))))
+        first_row = row + bisect_left(breaks, typed.end()) if typed else row_above
+        parts: list[Element | str] = [node.text or ""]
+        for child in node if depth < _DEEPEST else ():
+            parts += [element(child, first_row, depth + 1), child.tail or ""]
+        for inner in node.iterfind(".//*") if depth == _DEEPEST else ():  # tags that a loop has left open
+            parts += [element(inner, first_row, depth + 1), inner.tail or ""]
+        name, tag = (tags.name_of(typed), typed[0]) if typed else (node.tag, f"<{node.tag}>")
+        return Element(name, tags.as_attributes(node.attrib), tag, first_row, parts)
+
+    return element(page.find("body"), row, 0)

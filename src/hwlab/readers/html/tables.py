@@ -13,7 +13,6 @@ from hwlab.readers.attributes import Attributes
 from hwlab.readers.constructs.tables import align_signs
 from hwlab.readers.html import elements
 from hwlab.readers.html.parser import Element
-from hwlab.readers.html.stylesheet import Stylesheet, fill_of, on_paper
 from hwlab.readers.markdown.reader import Reader
 
 _NUMBER = re.compile(r"[-+]?(\d[\d,]*\.?\d*|\.\d+)(e[-+]?\d+)?%?")
@@ -23,12 +22,14 @@ _FORMULA = re.compile(r"(?<![\w$\\])(\$\$?)(?![\s)\]/,])([^$]*[^\s$(])\1(?![\w$]
 _WIDEST = 200  # columns that one cell may span
 
 
-def _rows(parent: Element) -> list[list[Element]]:
-    """The cells of each. The first row may lack its tag, and a table inside a cell is left to that cell."""
-    rows = [[child for child in parent.children if child.name in ("th", "td")]]
-    for child in parent.children:
-        rows += [] if child.name in ("th", "td", "caption") else _rows(child)
-    return [row for row in rows if row]
+def _rows(reader: Reader, parent: Element) -> list[list[Element]]:
+    """The cells of each that is not hidden. They take on its style."""
+    if parent.name != "tr":
+        return [row for child in parent.children if child.name != "caption" for row in _rows(reader, child)]
+    cells = [child for child in parent.children if child.name in ("th", "td")]
+    for cell in cells:
+        cell.attributes.style = parent.attributes.style | cell.attributes.style
+    return [cells] if cells and not reader.is_hidden(parent.attributes) else []
 
 
 def _span(cell: Element, key: str) -> int:
@@ -81,20 +82,19 @@ def _with_maths(text: str) -> list[Inline]:
     return [node for node in (*nodes, Text(text[done:])) if tree.plain([node])]
 
 
-def _dress(reader: Reader, cell: Cell, source: Element, stylesheet: Stylesheet) -> None:
-    """With the colours and the weight that it has, or its row."""
-    style = (stylesheet.style_of(source.parent) if source.parent else {}) | stylesheet.style_of(source)
+def _dress(reader: Reader, cell: Cell, style: dict[str, str]) -> None:
     if "linear-gradient" in style.get("background", ""):
         reader.note("the bars in this table's cells are not printed; shade the cells, as with background_gradient()")
-    cell.fill = fill_of(style)
-    cell.ink = on_paper(style.pop("color", "")) if cell.fill else ""
+    fill = elements.on_paper(style.get("background-color") or style.get("background") or "")
+    cell.fill = "" if fill == "FFFFFF" else fill
+    cell.ink = elements.on_paper(style.pop("color", "")) if cell.fill else ""
     if not _is_empty(cell):
         cell.nodes = elements.styled("td", Attributes(style=style), cell.nodes)
 
 
-def _head_count(table: Element, rows: list[list[Element]]) -> int:
+def _head_count(reader: Reader, table: Element, rows: list[list[Element]]) -> int:
     """Without a <thead>, the first row is one if it has only headings, but for an empty corner."""
-    count = sum(len(_rows(child)) for child in table.children if child.name == "thead")
+    count = sum(len(_rows(reader, child)) for child in table.children if child.name == "thead")
     first = rows[0][1:] if rows[0][1:] and not rows[0][0].text.strip() else rows[0]
     return count or int(len(rows) > 1 and all(cell.name == "th" for cell in first))
 
@@ -109,7 +109,7 @@ def _with_types(names: list[Cell], types: list[Cell]) -> list[Cell]:
 
 def table(reader: Reader, element: Element) -> tree.Table | None:
     """None if it has no cells."""
-    where, rows = reader.where, _rows(element)
+    where, rows = reader.where, _rows(reader, element)
     if not rows:
         return None
 
@@ -117,7 +117,7 @@ def table(reader: Reader, element: Element) -> tree.Table | None:
         cell.attributes.take_label()
         return reader.unless_hidden(cell.attributes, partial(_words, reader, cell)) or [Text("")]
 
-    count, lines = _head_count(element, rows), []
+    count, lines = _head_count(reader, element, rows), []
     sources: dict[Cell, Element] = {}
     for at, places in enumerate(_placed(rows)):
         cells: list[Cell] = []
@@ -139,9 +139,8 @@ def table(reader: Reader, element: Element) -> tree.Table | None:
     grid.groups = {at for at, row in enumerate(body) if at and stub > 1 and not _is_empty(row[0])}
     if len(grid.groups) == len(body) - 1:
         grid.groups = set()
-    stylesheet = Stylesheet(element)
     for cell in (cell for row in (grid.head[-1], *body) for cell in row if cell in sources):
-        _dress(reader, cell, sources[cell], stylesheet)
+        _dress(reader, cell, dict(sources[cell].attributes.style))
     caption = [node for child in element.children if child.name == "caption" for node in words(child)]
     return tree.Table(grid, caption, where=where)
 

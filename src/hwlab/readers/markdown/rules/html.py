@@ -7,73 +7,66 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from hwlab.readers.attributes import Attributes
-from hwlab.readers.html import elements
-from hwlab.readers.html.parser import OPENS_A_TAG, Element, parse, tag_at
+from hwlab.readers.html import elements, tags
 from hwlab.readers.markdown.rules.lines import has, push_stretch, rest_of_cell, text_of
 
 _BLOCKS = (*elements.BLOCKS, *elements.UNPRINTABLE)
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
-_CLOSING = re.compile(r"</([A-Za-z][\w:-]*)[^<>]*>|<!--.*?-->|<[!?][^<>]*>", re.DOTALL)
-_SHORT = 2000  # characters
+_UNSEEN = re.compile(rf"{tags.COMMENT.pattern}|<[!?][^<>]*>")
 _DEEPEST = 30
 
 
 def stretch(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """An element, and the blocks that follow it on its last line."""
-    opening = OPENS_A_TAG.match(text_of(state, line))
-    name = opening["name"].lower() if opening and opening[0][1] != "/" else ""
+    opening = re.match(r"<(\w+)", text_of(state, line))
+    name = opening[1].lower() if opening else ""
     if state.is_code_block(line) or (name not in _BLOCKS and (silent or name not in elements.INLINE or name == "a")):
         return False
     text = rest_of_cell(state, line, end)
-    if tag_at(text, 0) is None:
+    first = tags.TAG.match(text)
+    if not (first and tags.is_known(first)):
         return False
     if silent:
         return True
-    first, *others = _elements(text)
     stop = _end_of(first, has(state, "jupyter"))
-    if name not in _BLOCKS and not re.search(r"\n\s*(\n|#|[-*] |1\. )", text[:stop]):
-        return False  # unlike a colour for several paragraphs
-    for other in others:
-        if other.name in _BLOCKS and other.start >= stop and "\n" not in text[stop : other.start]:
+    if name not in _BLOCKS and not tags.HOLDS_BLOCKS.search(text, first.end(), stop):
+        return False
+    for other in tags.in_markdown(text, stop):
+        if "\n" in text[stop : other.start()]:
+            break
+        if tags.name_of(other) in _BLOCKS and other.start() >= stop and not other["closing"]:
             stop = _end_of(other, has(state, "jupyter"))
     push_stretch(state, "html", line, text, stop)
     return True
 
 
-def _elements(text: str) -> list[Element]:
-    """Most end early, and then the rest of a long file is not parsed."""
-    head = text[:_SHORT].rpartition("\n\n")[0]
-    found = parse(head).children
-    rest = head[found[0].end :] if found else ""
-    is_enough = rest and not (found[0].closed and rest.partition("\n")[0].strip())  # nothing follows on its line
-    return found if is_enough else parse(text).children
-
-
-def _end_of(element: Element, lasts: bool) -> int:
-    """`lasts` is whether one that is never closed takes in the rest of its cell, up to the next like it."""
-    text = element.source
-    if element.closed:
-        return element.end
-    if element.name in elements.HEADINGS or (element.name not in _BLOCKS and not lasts):
-        return element.first
-    again = (inner for inner in element.children if inner.name == element.name and not inner.closed)
-    text = text[: next((inner.start for inner in again if inner.row > element.row), len(text))].rstrip()
-    blank = _BLANK_LINE.search(text, element.first)
-    whole_cell = lasts and element.name not in ("p", *elements.UNPRINTABLE)
-    return max(len(text), element.first) if whole_cell or blank is None else blank.start()
+def _end_of(tag: tags.Tag, lasts: bool) -> int:
+    """`lasts` is whether an element that is never closed takes in the rest of its cell, up to the next like it."""
+    text, name = tag.string, tags.name_of(tag)
+    if end := tags.end_of(tag):
+        return end
+    if name in elements.HEADINGS or (name not in _BLOCKS and not lasts):
+        return tag.end()
+    below = tags.in_markdown(text, f"{text}\n".index("\n", tag.end()))
+    again = (other for other in below if tags.name_of(other) == name and not (other["closing"] or tags.end_of(other)))
+    text = text[: next((other.start() for other in again), len(text))].rstrip()
+    blank = _BLANK_LINE.search(text, tag.end())
+    whole_cell = lasts and name not in ("p", *elements.UNPRINTABLE)
+    return len(text) if whole_cell or blank is None else blank.start()
 
 
 def tag(state: StateInline, silent: bool) -> bool:
     text, start = state.src[: state.posMax], state.pos
-    if text[start] != "<" or (has(state, "markdown") and not OPENS_A_TAG.match(text, start)):
-        return False
+    found = tags.TAG.match(text, start)
     meta: dict[str, object]
-    if closing := _CLOSING.match(text, start):
-        meta, end = {"name": (closing[1] or "").lower()}, closing.end()
-    elif element := tag_at(text, start):
-        whole = parse(text[start:], markdown=False).children[0] if element.name in elements.UNPRINTABLE else element
-        end = start + (whole.end if whole.closed else element.first)
-        meta = {"name": element.name, "attributes": element.attributes, "empty": element.closed or whole.closed}
+    if found and (tags.is_known(found) or not has(state, "markdown")):
+        meta, end = {"name": tags.name_of(found)}, found.end()
+        if not found["closing"]:
+            whole = tags.end_of(found) if meta["name"] in elements.UNPRINTABLE else None
+            meta |= {"attributes": tags.attributes_of(found), "empty": bool(whole) or tags.is_empty(found)}
+            end = whole or end
+    elif not has(state, "markdown") and (unseen := _UNSEEN.match(text, start)):
+        meta, end = {}, unseen.end()
     else:
         return False
     if not silent:
