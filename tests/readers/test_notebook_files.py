@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from hwlab import cli
 from hwlab.config import read_project
 from hwlab.errors import BuildError
 from hwlab.files import Snapshot
@@ -104,6 +105,37 @@ def test_what_only_looks_like_options_stays(report):
 )
 def test_what_may_hide_and_is_not_understood_is_an_error(report, name, text, fault):
     assert fault in str(*read(report, name, text).findings.faults)
+
+
+def test_a_notebook_with_invalid_front_matter_is_printed_as_saved_unless_that_may_hide(report):
+    build = ["build", str(report.root / "a.ipynb")]
+    for key, flags, status in (("toc", ["--no-execute"], 0), ("toc", [], 1), ("echo", ["--no-execute"], 1)):
+        report.write("a.ipynb", ipynb({"cell_type": "raw", "source": f"---\ntitle: a: b\n{key}: false\n---"}, code()))
+        assert cli.main([*build, *flags]) == status
+        assert "cell 1, line 2: this is not valid YAML" in report.capsys.readouterr().err
+
+
+def test_tabsets_and_columns_lose_nothing(report):
+    tabs = "::: panel-tabset\n## A\nb\n\n## C\n```{python, eval=false}\nd\n```\n:::\n\n"
+    columns = ':::: columns\ne\n\n::: {.column width="40%"}\nf\n:::\n::: column\n- g\n:::\n::::'
+    assert composed(report, "a.qmd", f"---\ntitle: T\n---\n{tabs}{columns}").sketch == (
+        "Heading(A)Paragraph(b)Heading(C)Listing(d)Paragraph(e)Paragraph(f)List(Item(Paragraph(g)))"
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["Text.\n\n# Homework 2", "### Ann\n\n# Homework 2", "<center><h3>Ann</h3></center>\n\n# Lab"]
+)
+def test_a_heading_below_something_stays_a_section(report, text):
+    assert composed(report, "a.ipynb", ipynb(text)).document.title == "a"
+
+
+def test_html_nests_as_in_a_browser(report):
+    style = "<style>tr:nth-child(2) > td {font-weight: bold !important}</style>"
+    text = f"<p hidden>a<ul><li>secret</ul></p>\n\n<div>$<s>$\n\nb</div>\n\n{style}<table>c<tr><td>1<tr><td>2</table>"
+    assert composed(report, "a.ipynb", ipynb(text)).sketch == (
+        "Paragraph(Math(<s>))Paragraph(b)Paragraph(c)Table( / 1 / Strong(2))"
+    )
 
 
 def test_what_concerns_other_formats_or_needs_no_action_gets_no_note(report):

@@ -92,7 +92,7 @@ class NotebookProse(Prose):
         self._cells = self._running_cells()
         self._starts = [notebook.cells[index].start for index in self._cells]
         variables = variables_of(self._cells.values())
-        jupyter, lines = bool(notebook.starts), notebook.lines
+        jupyter, lines = "jupyter" in notebook.dialect, notebook.lines
         if lone and jupyter and not is_written_for_hwlab(notebook):
             lines = only_with_values(lines, {*variables, TOTAL_POINTS})
         text, inline = for_jinja(lines, jupyter=jupyter)

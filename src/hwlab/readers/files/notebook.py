@@ -1,11 +1,10 @@
 """A .qmd, an .ipynb or a script with `# %%` cells as one Markdown text, in which an empty fence stands for each cell.
 
-A .qmd keeps its line numbers. The others' cells are laid end to end, and `Notebook.place` finds a line again.
+Cells and included files are laid end to end, and `Notebook.place` finds a line again.
 """
 
 import re
 import textwrap
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,7 +18,7 @@ from hwlab.readers.dialects import JUPYTER, MARKDOWN, QUARTO, Dialect
 from hwlab.readers.files.cell_options import CellOptions, options_in_metadata, with_options
 from hwlab.readers.files.fences import FENCE, fence_end
 from hwlab.readers.files.front_matter import Keys, has_front_matter, merged, read_keys, split_front_matter
-from hwlab.readers.files.includes import INCLUDE, with_includes
+from hwlab.readers.files.includes import with_includes
 from hwlab.readers.files.ipynb import Saved, SourceCell, cells_of_ipynb
 from hwlab.readers.files.quarto_project import check_filters, included_settings, project_settings
 from hwlab.readers.files.script import cells_of_script
@@ -36,6 +35,7 @@ _HEADER_OPTION = re.compile(r"""([\w.-]+)\s*=\s*("[^"]*"|'[^']*'|[^\s,]+)|#?(\.?
 _HOLDS_OPTIONS = re.compile(r"(?m)^\s*([\w.-]+ *:|(echo|include|output|eval|warning)\b)")
 _NBDEV = {"hide": "include: false", "hide_input": "echo: false", "hide_output": "output: false"}
 _NBDEV_DIRECTIVE = re.compile(r"(hide(?:_input|_output)?|export[is]?|default_exp|code-fold)( [\w.]+)?\s*")
+_SETS_WHAT_SHOWS = re.compile("echo|include|output|warning|execute|filter|metadata-file|hide|remove")
 _RAW_MARKUP = re.compile(r"(text/)?(x-)?(latex|tex|pdf|html|markdown)", re.IGNORECASE)
 
 
@@ -64,15 +64,13 @@ class Notebook:
     lines: list[str] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
     findings: Findings = field(default_factory=Findings)
-    missing: list[Diagnostic] = field(default_factory=list)  # files that leave a gap, or stop a build that runs it
+    missing: list[Diagnostic] = field(default_factory=list)  # stops a run, and is a note if nothing runs
     metadata: dict[str, Any] = field(default_factory=dict)  # the front matter, over that of a Quarto project
     profiles: Sequence[str] = ()  # Quarto's: those that were asked for, and its project's defaults
     formats: tuple[str, ...] = ()  # those for a PDF that it or its project names
     executes: bool = True  # or else its saved outputs are shown
-    starts: list[int] = field(default_factory=list)  # the first line of each cell, of any kind, unless this is a .qmd
-    origins: list[Location] = field(default_factory=list)  # where each of those lines is in the file
-    attachments: list[dict[str, Any]] = field(default_factory=list)  # for each of those cells
-    moved: dict[int, Location] = field(default_factory=dict)  # the lines that are included, or come after such
+    origins: list[Location] = field(default_factory=list)  # of each line, unless this is a .md
+    attachments: dict[int, dict[str, Any]] = field(default_factory=dict)  # by the number of their cell
 
     @property
     def conditions(self) -> Conditions:
@@ -84,18 +82,11 @@ class Notebook:
 
     def attachment(self, name: str, line: int) -> dict[str, Any] | None:
         """Its data by media type. Text that was moved to another cell may have left it behind."""
-        own = self.attachments[bisect_right(self.starts, line) - 1 :][:1]
-        return next((held[name] for held in (*own, *self.attachments) if name in held), None)
+        own = self.attachments.get(self.place(line).cell, {})
+        return next((held[name] for held in (own, *self.attachments.values()) if name in held), None)
 
     def place(self, line: int) -> Location:
-        if line in self.moved:
-            return self.moved[line]
-        if not self.starts:
-            return Location(self.file, line)
-        cell = max(bisect_right(self.starts, line), 1)
-        if self.starts[cell : cell + 1] == [line + 1]:  # the fence of a cell stands one line above it
-            cell += 1
-        return self.origins[cell - 1].below(max(line - self.starts[cell - 1], 0))
+        return self.origins[min(line, len(self.origins)) - 1] if self.origins else Location(self.file, line)
 
 
 def read_notebook(snapshot: Snapshot, path: Path, profiles: Sequence[str] = ()) -> Notebook:
@@ -107,10 +98,6 @@ def read_notebook(snapshot: Snapshot, path: Path, profiles: Sequence[str] = ()) 
         reader.read_cells(cells_of_script(text, notebook.file))
     else:
         reader.read_cells(cells_of_ipynb(text, notebook.file))
-    if not notebook.starts:
-        notebook.dialect = QUARTO
-    else:  # Jupyter shows no captions, but front matter shows that Quarto is meant to
-        notebook.dialect = JUPYTER.plus("captions") if notebook.front.text else JUPYTER
     return notebook
 
 
@@ -153,25 +140,26 @@ class _Reader:
     def read_qmd(self, text: str) -> None:
         front, text = split_front_matter(marks.FORBIDDEN.sub("\ufffd", text), self.place)
         self._take_settings(front)
-        self._add_with_cells(self._with_includes(text.split("\n")))
+        self.notebook.dialect = QUARTO
+        self._add_prose(text.split("\n"), Location(self.notebook.file, 1))
 
-    def _with_includes(self, lines: list[str]) -> list[str]:
-        """Of the lines that come next."""
-        if not any(map(INCLUDE.fullmatch, lines)):
-            return lines
-        first, path, missing = self.next_line, self.notebook.path, self.notebook.missing
-        expanded = with_includes(self.snapshot, path, lines, lambda line: self.place(first + line - 1), missing)
-        self.notebook.moved |= {line: origin for line, (_, origin) in enumerate(expanded, first)}
-        return [marks.FORBIDDEN.sub("\ufffd", text) for text, _ in expanded]
-
-    def _add_with_cells(self, lines: list[str]) -> None:
+    def _add_prose(self, typed: list[str], origin: Location) -> None:
+        """With the files that it includes, and the cells that are fenced in it."""
+        notebook = self.notebook
+        expanded = with_includes(
+            self.snapshot, notebook.path, typed, lambda line: origin.below(line - 1), notebook.missing
+        )
+        notebook.origins += [where for _, where in expanded]
+        lines = [marks.FORBIDDEN.sub("\ufffd", text) for text, _ in expanded]
         at, in_comment = 0, False
         while at < len(lines):
             fence = FENCE.fullmatch(lines[at])
             end = fence_end(lines, at, fence["sign"]) if fence else at
             header = _RUNNABLE.fullmatch(fence["info"]) if fence else None
             line = self.next_line
-            is_listed = self.notebook.starts and self.place(line).file == self.notebook.file  # in a cell of Markdown
+            is_listed = (
+                "jupyter" in notebook.dialect and self.place(line).file == notebook.file
+            )  # in a cell of Markdown
             if fence and header and not is_listed:
                 if end == len(lines):
                     raise BuildError(f"this cell is never closed by {fence['sign']}", self.place(line))
@@ -216,38 +204,51 @@ class _Reader:
 
     def read_cells(self, cells: list[SourceCell]) -> None:
         cells = [replace(cell, text=marks.FORBIDDEN.sub("\ufffd", cell.text)) for cell in cells]
-        first = next((cell for at, cell in enumerate(cells) if _has_front_matter(cell, at)), None)
+        notebook = self.notebook
         front = Keys()
-        if first:  # it holds for the cells above it too
-            self._start(first)
-            front, rest = split_front_matter(first.text, self.place, self.next_line)
-            self.notebook.lines += [""] * len(first.text.split("\n"))
-            cells = [replace(cell, text=rest) if cell is first else cell for cell in cells]
+        for at, cell in enumerate(cells):
+            if _has_front_matter(cell, at):  # it holds for the cells above it too
+                front, rest = self._front_matter_of(cell, cells)
+                cells[at] = replace(cell, text=rest)
+                break
         self._take_settings(front)
+        notebook.dialect = JUPYTER.plus("captions") if front.text else JUPYTER  # only Quarto shows captions
+        notebook.attachments = {cell.origin.cell: cell.attachments for cell in cells}
+        notebook.executes &= all(cell.language == "python" for cell in cells)  # hwlab has no other kernel
         for number, cell in enumerate(cells, 1):
             self._add_any_cell(number, cell)
-        self.notebook.executes &= all(cell.language == "python" for cell in cells)  # hwlab has no other kernel
 
-    def _start(self, cell: SourceCell) -> None:
-        notebook = self.notebook
-        notebook.lines += ["", BORDER, "```", ""]
-        notebook.starts.append(self.next_line + (cell.kind == "code"))
-        notebook.origins.append(cell.origin)
-        notebook.attachments.append(cell.attachments)
+    def _front_matter_of(self, cell: SourceCell, cells: list[SourceCell]) -> tuple[Keys, str]:
+        """Jupyter prints what is not valid, and so may a build that runs nothing, unless it could hide something."""
+        self._add_lines([""] * len(cell.text.split("\n")), cell.origin)
+        try:
+            return split_front_matter(cell.text, self.place)
+        except BuildError as error:
+            if _SETS_WHAT_SHOWS.search(cell.text) or any("-meta" in other.text for other in cells):
+                raise
+            self.notebook.missing += error.diagnostics
+            return Keys(), cell.text
+
+    def _add_lines(self, lines: list[str], origin: Location) -> None:
+        self.notebook.lines += lines
+        self.notebook.origins += map(origin.below, range(len(lines)))
 
     def _add_any_cell(self, number: int, cell: SourceCell) -> None:
-        notebook, text = self.notebook, cell.text
+        notebook, lines = self.notebook, cell.text.split("\n")
         given = options_in_metadata(cell.metadata, cell.origin, self.findings)
-        self._start(cell)
+        self._add_lines(["", BORDER, "```", ""], cell.origin)
         if cell.kind == "code":
-            options = self._options(self.defaults, Keys(given, "", notebook.starts[-1]))
-            self._add_cell(f"cell {number}", cell.language, text.split("\n"), options)
+            notebook.origins += [cell.origin, *map(cell.origin.below, range(len(lines) + 1))]  # with its fences
+            options = self._options(self.defaults, Keys(given, "", self.next_line))
+            self._add_cell(f"cell {number}", cell.language, lines, options)
             notebook.cells[-1] = replace(notebook.cells[-1], saved=cell.saved)
-        elif given.get("include", True):
-            if cell.kind == "raw" and (language := _language_of_raw(cell)) is not None:
-                notebook.starts[-1] += 1
-                text = f"~~~~~~~~{language}\n{text}\n~~~~~~~~"
-            self._add_with_cells(self._with_includes(_closed(text.split("\n"))))
+        elif not given.get("include", True):
+            return
+        elif cell.kind == "raw" and (language := _language_of_raw(cell)) is not None:
+            self._add_lines([f"~~~~~~~~{language}"], cell.origin)
+            self._add_lines([*lines, "~~~~~~~~"], cell.origin)
+        else:
+            self._add_prose(_closed(lines), cell.origin)
 
 
 def _has_front_matter(cell: SourceCell, position: int) -> bool:
@@ -269,7 +270,7 @@ def _language_of_raw(cell: SourceCell) -> str | None:
     kind = str(cell.metadata.get("raw_mimetype") or cell.metadata.get("format") or "")
     if "python" in kind:
         return "python"
-    is_prose = _RAW_MARKUP.fullmatch(kind) or cell.text.lstrip().startswith("\\") or not cell.text.strip()
+    is_prose = _RAW_MARKUP.fullmatch(kind) or cell.text.lstrip().startswith(("\\", "{{<")) or not cell.text.strip()
     return None if is_prose else ""
 
 

@@ -38,12 +38,9 @@ def title_heading(blocks: list[Block]) -> tree.Heading | None:
     heading, *others = headings
     words, above = tree.plain(heading.children), blocks[: blocks.index(heading)]
     peers = [tree.plain(other.children) for other in others if other.level <= heading.level]
-    if peers and _STARTS_A_SECTION.match(words):
+    if (peers and _STARTS_A_SECTION.match(words)) or any(text.text.strip() for text in select(above, tree.Text)):
         return None
-    names_the_whole = _NAMES_THE_WHOLE.search(words)
-    if any(text.text.strip() for text in select(above, tree.Text)):
-        return heading if names_the_whole and not peers else None
-    stands_out = heading.level == 1 and (names_the_whole or len(words.split()) > 3)
+    stands_out = heading.level == 1 and (_NAMES_THE_WHOLE.search(words) or len(words.split()) > 3)
     return heading if stands_out or all(map(_STARTS_A_SECTION.match, peers)) else None
 
 
