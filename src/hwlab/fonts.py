@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import metadata, util
+from importlib import util
 from pathlib import Path
 
 import uharfbuzz
@@ -61,6 +61,8 @@ class Fonts:
 
     @cached_property
     def identity(self) -> list[str]:
+        from importlib import metadata  # only a report with pictures to convert waits for it
+
         return [metadata.version("matplotlib"), *self._fonts]
 
     def _has(self, face: Face, char: str) -> bool:

@@ -5,9 +5,8 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from hwlab.bibliography.library import Library
 from hwlab.errors import CONFIGURATION, BuildError, Diagnostic, Findings, Location
 from hwlab.files import digest
 from hwlab.fonts import Fonts
@@ -30,6 +29,9 @@ from hwlab.report.experiments.answers import Answers
 from hwlab.report.experiments.listings import source_of
 from hwlab.report.memory import Keeper
 from hwlab.writers.templates import Templates
+
+if TYPE_CHECKING:
+    from hwlab.bibliography.library import Library
 
 _BUILDS_FOR_A_TYPESETTER = 50  # it never forgets a formula, so a process that stays alive takes a new one now and then
 
@@ -61,7 +63,9 @@ class Sections:
         self._formulas_about = {"subject": digest([keeper.memory.software, list(map(digest, own_fonts.values()))])}
 
     @cached_property
-    def library(self) -> Library:
+    def library(self) -> "Library":
+        from hwlab.bibliography.library import Library
+
         snapshot, files, references = self.project.snapshot, self.project.bibliography, self.project.references
         subject = [list(map(snapshot.name, files)), self._bibliography, references]
         return self.keeper.memory.held("library", subject, lambda: Library(snapshot, files, references))
