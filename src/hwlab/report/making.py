@@ -27,6 +27,7 @@ from hwlab.report.outputs.ledger import Ledger
 from hwlab.report.outputs.moved import Origins, describe, marked
 from hwlab.report.outputs.printing import printing
 from hwlab.writers.sources import Sources
+from hwlab.writers.templates import COMPILED
 
 # These log each detail of their work, which a section's `logging.basicConfig` would print.
 _TALKATIVE = ("filelock", "fontTools", "markdown_it", "pikepdf", "PIL")
@@ -67,6 +68,8 @@ class Making:
         self.project, self.options = keeper.project, keeper.options
         self.manuscript = Manuscript(keeper)
         self.choice = Choice(self.project, self.options.engine)
+        self._compiled = kept.value if (kept := keeper.recall("templates", None)) else {}
+        COMPILED.code = self._compiled | COMPILED.code
         chosen = self.options.only or self.manuscript.sections
         self.selected = [section for name, section in self.manuscript.sections.items() if name in chosen]
 
@@ -157,6 +160,8 @@ class Making:
                 audience.printed_pdf(printed().pdf)
             outputs, notes = make_outputs(sections, sources, composition.listed, origins, printed)
         sections.keep_formulas(composition.materials.maths)
+        if COMPILED.code != self._compiled:
+            self.keeper.keep("templates", None, dict(COMPILED.code), ())
         lacks_a_chart = any(UNDRAWN in note.message for note in composition.notes)
         lacking = lacks_a_chart or bool(sections.fonts.boxed)
         about = {"engine": engine.name, "date": self.project.date, "lacking": lacking}

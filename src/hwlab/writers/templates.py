@@ -13,19 +13,19 @@ from hwlab.resources import BUNDLE
 
 
 class _Compiled(jinja2.BytecodeCache):
-    """For the next build of this process. Jinja compiles a template again if its text has changed."""
+    """For the next build. Jinja compiles a template again if its text has changed."""
 
     def __init__(self) -> None:
-        self._code: dict[str, bytes] = {}
+        self.code: dict[str, bytes] = {}
 
     def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+        bucket.bytecode_from_string(self.code.get(bucket.key, b""))
 
     def dump_bytecode(self, bucket: Bucket) -> None:
-        self._code[bucket.key] = bucket.bytecode_to_string()
+        self.code[bucket.key] = bucket.bytecode_to_string()
 
 
-_COMPILED = _Compiled()
+COMPILED = _Compiled()
 
 
 class Templates:
@@ -40,7 +40,7 @@ class Templates:
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
-            bytecode_cache=_COMPILED,
+            bytecode_cache=COMPILED,
             **options,
         )
 
