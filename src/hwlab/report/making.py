@@ -1,10 +1,15 @@
-"""The work of a build that has some: the answers, the document, the files."""
+"""The work of a build that has some: the answers, the document, the files.
+
+What runs steps is imported only with the report's code, which a build after an edit to the prose does without.
+"""
+
+from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from hwlab.cells.outputs import UNDRAWN
 from hwlab.engines.choice import Choice
@@ -16,10 +21,7 @@ from hwlab.report.composing.sections import Sections
 from hwlab.report.console import Console
 from hwlab.report.experiments import provenance
 from hwlab.report.experiments.answers import Answers, Unanswered, answers_of, earlier_answers, keep_answers
-from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.notes import notes_on
-from hwlab.report.experiments.opening import open_experiments
-from hwlab.report.experiments.running import run_sections
 from hwlab.report.memory import Keeper
 from hwlab.report.outputs.files import make_outputs
 from hwlab.report.outputs.handout import check_handout
@@ -28,6 +30,9 @@ from hwlab.report.outputs.moved import Origins, describe, marked
 from hwlab.report.outputs.printing import printing
 from hwlab.writers.sources import Sources
 from hwlab.writers.templates import COMPILED
+
+if TYPE_CHECKING:
+    from hwlab.report.experiments.loading import Experiments
 
 # These log each detail of their work, which a section's `logging.basicConfig` would print.
 _TALKATIVE = ("filelock", "fontTools", "markdown_it", "pikepdf", "PIL")
@@ -55,6 +60,8 @@ class Made:
 
 @contextmanager
 def loaded(keeper: Keeper, manuscript: Manuscript) -> Iterator[Experiments]:
+    from hwlab.report.experiments.opening import open_experiments
+
     for library in _TALKATIVE:
         logging.getLogger(library).setLevel(logging.WARNING)
     project, options, scripts = keeper.project, keeper.options, manuscript.programs
@@ -92,6 +99,7 @@ class Making:
         except Unanswered:
             return None
         finally:
+            self.ledger.remember_checks()
             self._add_to_watched()
 
     def _add_to_watched(self) -> None:
@@ -101,6 +109,8 @@ class Making:
             self.keeper.store.write_note("sources", {"paths": paths})
 
     def with_code(self) -> Made:
+        from hwlab.report.experiments.running import run_sections
+
         with loaded(self.keeper, self.manuscript) as experiments:
             if self.audience:
                 self.audience.loaded(experiments)

@@ -122,3 +122,9 @@ class Script(Protocol):
 
     def differences(self, before: Any, after: Any) -> list[Diagnostic]:
         """Between two of its values, as far as they reach the page."""
+
+
+def is_wanted(subject: str, scripts: Mapping[str, Script]) -> bool:
+    """Whether the page now needs something that a script left out of its result."""
+    gap, _, step = subject.partition(" of ")
+    return any(script.name == step and script.wants(gap) for script in scripts.values())

@@ -5,19 +5,23 @@ settings, the results and all that these rest on are unchanged, a build takes th
 If it has a question that is not among them, it starts again with the code loaded.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
 
 from hwlab.files import signature
 from hwlab.report.experiments import provenance
-from hwlab.report.experiments.loading import Experiments, is_wanted
 from hwlab.report.experiments.summary import Summary, summarise
 from hwlab.report.memory import Keeper
 from hwlab.report.outputs.ledger import Ledger
 from hwlab.resources import PACKAGE
-from hwlab.steps.script import Script
+from hwlab.steps.script import Script, is_wanted
+
+if TYPE_CHECKING:
+    from hwlab.report.experiments.loading import Experiments
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")

@@ -1,14 +1,18 @@
 """The values that the closing section, "How the numbers were made", shows."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import hwlab
 from hwlab.files import files_in, path_digest
-from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.provenance import libraries
 from hwlab.steps.code.versions import python_version
+
+if TYPE_CHECKING:
+    from hwlab.report.experiments.loading import Experiments
 
 _ABOUT_DATA = re.compile("README|LICEN[CS]E|SHA256SUMS")
 _LISTED_FILES = 8  # a folder with more gets one checksum

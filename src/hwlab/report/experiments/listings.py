@@ -1,14 +1,18 @@
 """The code that the prose lists with `source`."""
 
+from __future__ import annotations
+
 import ast
 import inspect
 import textwrap
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import hwlab
 from hwlab.errors import BuildError, suggestion
-from hwlab.report.experiments.loading import Experiments
+
+if TYPE_CHECKING:
+    from hwlab.report.experiments.loading import Experiments
 
 
 def source_of(experiments: Experiments, name: str, section: str) -> tuple[str, str]:

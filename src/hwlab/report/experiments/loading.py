@@ -25,7 +25,7 @@ from hwlab.steps.plan import DataFile, Plan
 from hwlab.steps.running.local import Local, Origin
 from hwlab.steps.running.runner import Runner
 from hwlab.steps.running.workplace import Workplace
-from hwlab.steps.script import Script
+from hwlab.steps.script import Script, is_wanted
 from hwlab.steps.store import picture
 from hwlab.steps.store.entries import SCRATCH, Store
 from hwlab.steps.store.lookup import Lookup, Result
@@ -56,12 +56,6 @@ def chosen_files(project: Project, options: Options) -> dict[str, Path]:
         if not files[name].exists():
             raise UsageError(f"--data: there is no file or folder {path}")
     return files
-
-
-def is_wanted(subject: str, scripts: Mapping[str, Script]) -> bool:
-    """Whether the page now needs something that a script left out of its result."""
-    gap, _, step = subject.partition(" of ")
-    return any(script.name == step and script.wants(gap) for script in scripts.values())
 
 
 class Experiments:

@@ -1,10 +1,16 @@
 """What a build says about a report's steps and settings, though it succeeds."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from hwlab.errors import Diagnostic, Findings
-from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.provenance import taken, unlisted_data
 from hwlab.report.outputs.archive.requirements import missing_requirements
 from hwlab.steps.tracing.inputs import BOUNDED, BOUNDLESS, UNSTEADY, paths_in
+
+if TYPE_CHECKING:
+    from hwlab.report.experiments.loading import Experiments
 
 
 def _unused(experiments: Experiments) -> list[str]:

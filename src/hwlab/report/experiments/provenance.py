@@ -1,14 +1,18 @@
 """What the results rest on, and which of them go to files of their own."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from hwlab.report.experiments.loading import Experiments
 from hwlab.steps.code.ownership import prefix
 from hwlab.steps.handover import products
 from hwlab.steps.store import values
 from hwlab.steps.tracing.inputs import Inputs, merged, paths_in
+
+if TYPE_CHECKING:
+    from hwlab.report.experiments.loading import Experiments
 
 
 def libraries(experiments: Experiments) -> dict[str, str]:

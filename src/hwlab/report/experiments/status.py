@@ -1,8 +1,14 @@
 """Whether a section is up to date, and if not, why."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from hwlab.config import Section
-from hwlab.report.experiments.loading import Experiments
-from hwlab.steps.running.runner import Runner
+
+if TYPE_CHECKING:
+    from hwlab.report.experiments.loading import Experiments
+    from hwlab.steps.running.runner import Runner
 
 
 def state(experiments: Experiments, section: Section) -> tuple[str, list[str]]:

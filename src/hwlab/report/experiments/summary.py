@@ -1,17 +1,21 @@
 """What reading the prose needs to know of the steps."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hwlab.files import digest
-from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.status import state
 from hwlab.steps.code.reach import is_ours
 from hwlab.steps.store.lookup import Result
 from hwlab.steps.tracing.inputs import paths_in
+
+if TYPE_CHECKING:
+    from hwlab.report.experiments.loading import Experiments
 
 # Code that calls these as it is imported changes how the prose's values print.
 _CHANGES_PRINTING = re.compile(rb"set_printoptions|set_option\b|\.options\.|setlocale|[gs]etcontext")

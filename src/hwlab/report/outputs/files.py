@@ -1,12 +1,14 @@
 """The files that a build writes."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from hwlab.engines.protocol import Printed
 from hwlab.errors import BuildError, Diagnostic
 from hwlab.model.document import Document
 from hwlab.report.composing.sections import Sections
-from hwlab.report.experiments.loading import Experiments
 from hwlab.report.experiments.provenance import exhibits
 from hwlab.report.outputs.archive.needs import code_needs
 from hwlab.report.outputs.archive.packing import make_archive
@@ -16,6 +18,9 @@ from hwlab.report.outputs.spreadsheet import rows_to_csv, to_csv
 from hwlab.report.outputs.values import value_files
 from hwlab.steps.store.picture import Picture
 from hwlab.writers.sources import Sources
+
+if TYPE_CHECKING:
+    from hwlab.report.experiments.loading import Experiments
 
 
 def _tables_and_figures(experiments: Experiments) -> dict[str, bytes]:

@@ -7,6 +7,7 @@ import csv
 import json
 import os
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ class OutputFolder:
 
     def __init__(self, path: Path, snapshot: Snapshot, source: Path, records: Mapping[str, Any]) -> None:
         self.path, self._snapshot, self._source = path, snapshot, source
+        self._found = cache(path_digest)  # as they were before this build wrote
         try:
             manifest = json.loads((path / MANIFEST).read_bytes())
         except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -40,8 +42,11 @@ class OutputFolder:
     def _check(self, names: Iterable[str], inputs: set[tuple[int, int]]) -> None:
         raise_all(filter(None, [self._other_source(), *(self._obstacle(name, inputs) for name in names)]))
 
-    def add(self, files: Mapping[str, bytes], part: str, read: Collection[Path]) -> None:
-        """Write the files that differ from what is there: all of them or none, and in the order given."""
+    def add(self, files: Mapping[str, bytes], part: str, read: Collection[Path]) -> dict[str, str]:
+        """Write the files that differ from what is there: all of them or none, and in the order given.
+
+        Return the digest of each.
+        """
         digests, inputs = {name: digest(content) for name, content in files.items()}, _identities(read)
         changed = [name for name in files if not self._holds(name, [digests[name]])]
         self._check([name for name in files if name in changed or self._is_read(name, inputs)], inputs)
@@ -55,10 +60,11 @@ class OutputFolder:
         for name in files:
             self._files[name]["digests"] = [digests[name]]
         self._save()
+        return digests
 
-    def replace(self, files: Mapping[str, bytes], part: str, read: Collection[Path]) -> None:
+    def replace(self, files: Mapping[str, bytes], part: str, read: Collection[Path]) -> dict[str, str]:
         """Like `add`, and delete what this part's last build wrote and no build wants now."""
-        self.add(files, part, read)
+        digests = self.add(files, part, read)
         for name, written in list(self._files.items()):
             if name not in files and written["parts"] == [part]:
                 if self._holds(name, written["digests"]) and not self._is_read(name, _identities(read)):
@@ -70,13 +76,14 @@ class OutputFolder:
             for partial in place.glob(f".*{PARTIAL}"):
                 partial.unlink()
         self._save()
+        return digests
 
     def _is_read(self, name: str, inputs: set[tuple[int, int]]) -> bool:
         return not inputs.isdisjoint(_identities([self.path / name, *(self.path / name).parents]))
 
     def _holds(self, name: str, digests: Collection[str]) -> bool:
         path = self.path / name
-        return path.is_file() and not path.is_symlink() and path_digest(path) in digests
+        return path.is_file() and not path.is_symlink() and self._found(path) in digests
 
     def _fault(self, path: Path, message: str, hint: str) -> Diagnostic:
         return Diagnostic(message, Location(self._snapshot.name(path)), hint=hint)

@@ -1,6 +1,9 @@
 """What a handout has in place of the archive, and the last check that it holds nothing from a solution."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hwlab.errors import Diagnostic, Location, raise_all
 from hwlab.model.document import Document
@@ -10,8 +13,10 @@ from hwlab.readers.trimming.formats import SOURCES
 from hwlab.readers.trimming.handouts import for_students, without_solutions
 from hwlab.report.composing.sections import Sections
 from hwlab.report.experiments import provenance
-from hwlab.report.experiments.loading import Experiments
 from hwlab.steps.tracing.inputs import paths_in
+
+if TYPE_CHECKING:
+    from hwlab.report.experiments.loading import Experiments
 
 
 def students_notebooks(sections: Sections, document: Document) -> dict[str, bytes]:

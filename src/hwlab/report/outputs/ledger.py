@@ -83,6 +83,10 @@ class Ledger:
             and all(_modules_in(root / name) == known for name, known in record["listings"].items())
         )
 
+    def remember_checks(self) -> None:
+        """So that the next build need not hash the same large files."""
+        self._store.remember_checks()
+
     def with_sources(self, about: dict[str, Any], inputs: dict[Path, str | None]) -> dict[str, Any]:
         """A record for `matches_sources`."""
         return about | {
@@ -104,7 +108,7 @@ class Ledger:
             and all(path_digest(options.folder / name) == known for name, known in record["outputs"].items())
             and all(self._store.about(key) is not None for key in record["keys"])
         )
-        self._store.remember_checks()
+        self.remember_checks()
         return record if intact else None
 
     def _is_known_to_differ(self, record: dict[str, Any]) -> bool:
@@ -165,14 +169,11 @@ class Ledger:
         folder, pdf = self._folder(draft), options.named(pdf_name)
         opened = map(self._world.path, paths_in(about["watched"], ["contents", "module"]))
         in_order = {name: outputs[name] for name in sorted(outputs, key=pdf.__eq__)}
-        folder.replace(in_order, options.part, [*self._sources(), *data, *filter(Path.is_file, opened)])
+        digests = folder.replace(in_order, options.part, [*self._sources(), *data, *filter(Path.is_file, opened)])
 
         ours, package = set(own_files().values()), prefix(PACKAGE)
         read = (path for path in self._snapshot.contents if not (path in ours or prefix(path).startswith(package)))
-        record = self.with_sources(about, self._snapshot.digests(read) | data) | {
-            "pdf": pdf,
-            "outputs": {name: digest(content) for name, content in outputs.items()},
-        }
+        record = self.with_sources(about, self._snapshot.digests(read) | data) | {"pdf": pdf, "outputs": digests}
         records = self._store.note(note)
         records.pop(options.part, None)  # the newest comes last
         self._store.write_note(note, records | {options.part: record})

@@ -1,11 +1,13 @@
 """What has moved on the page since the last submission, and why."""
 
+from __future__ import annotations
+
 import os
 import textwrap
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hwlab.errors import CONFIGURATION, Location
 from hwlab.files import digest
@@ -14,8 +16,10 @@ from hwlab.model.document import Document
 from hwlab.model.rewriting import select
 from hwlab.readers.jinja.computed import Computed
 from hwlab.report.composing.sections import Sections
-from hwlab.report.experiments.loading import Experiments
 from hwlab.steps.tracing.inputs import reason
+
+if TYPE_CHECKING:
+    from hwlab.report.experiments.loading import Experiments
 
 _MOST_LINES = 12
 _WIDTH = 60  # of a text in a line

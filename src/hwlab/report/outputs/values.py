@@ -1,20 +1,25 @@
 """The results in files of their own: values.csv, and LaTeX for a co-author."""
 
+from __future__ import annotations
+
 import re
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from hwlab.errors import CONFIGURATION
 from hwlab.model import tree
 from hwlab.model.numbers import Formatted, as_text
 from hwlab.model.rewriting import select
 from hwlab.report.composing.sections import Sections
-from hwlab.report.experiments.loading import Experiments
 from hwlab.report.outputs.folder import VALUES_HEADER
 from hwlab.report.outputs.moved import Origins
 from hwlab.report.outputs.spreadsheet import rows_to_csv
 from hwlab.steps.store.values import load
 from hwlab.writers.latex.excerpts import Excerpts
 from hwlab.writers.sources import Sources
+
+if TYPE_CHECKING:
+    from hwlab.report.experiments.loading import Experiments
 
 _SCALAR = re.compile(r"u?int\d*|float\d*|str_?|Decimal|Fraction|Formatted")  # as kinds of value
 _BY_ITSELF = re.compile(

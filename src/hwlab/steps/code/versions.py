@@ -2,11 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
-from importlib import metadata
 
-_by_import_name = cache(metadata.packages_distributions)  # slow, so asked only where the two names differ
 _WELL_KNOWN = {"sklearn": "scikit-learn", "PIL": "pillow", "mpl_toolkits": "matplotlib", "dateutil": "python-dateutil"}
 
 
@@ -15,8 +13,18 @@ def canonical(name: str) -> str:
 
 
 @cache
+def _by_import_name() -> Mapping[str, list[str]]:
+    """Slow, so asked only where the two names differ."""
+    from importlib import metadata
+
+    return metadata.packages_distributions()
+
+
+@cache
 def _distribution(name: str) -> tuple[str, str, list[str]] | None:
     """Its name, its version, and what it always requires."""
+    from importlib import metadata
+
     try:
         found = metadata.distribution(name)
     except (metadata.PackageNotFoundError, ValueError):

@@ -1,17 +1,22 @@
 """What the report's code needs in the archive, and where each file goes."""
 
+from __future__ import annotations
+
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hwlab.config import Project
 from hwlab.files import files_in
 from hwlab.report.experiments import provenance
-from hwlab.report.experiments.loading import Experiments
 from hwlab.report.outputs.archive.requirements import pinned
 from hwlab.steps.code.fingerprint import script_statements
 from hwlab.steps.code.reach import is_ours
 from hwlab.steps.tracing.inputs import paths_in
+
+if TYPE_CHECKING:
+    from hwlab.report.experiments.loading import Experiments
 
 _LARGEST_DATA = 100 << 20
 _TAKEN_FOLDERS = ("..", "report", "templates", "src/hwlab", "build")

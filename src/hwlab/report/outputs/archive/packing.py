@@ -3,6 +3,7 @@
 import io
 import os
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from hwlab.config import Project, Section
@@ -25,8 +26,8 @@ def make_archive(sections: Sections, document: Document, needs: CodeNeeds) -> tu
     project, options = sections.project, sections.keeper.options
     snapshot, root = project.snapshot, project.root
     chosen = list(sections.manuscript.sections.values())
-    contents = _hwlab(project) | _as_read(project, chosen, needs)
-    contents |= {name: path.read_bytes() for name, path in needs.others.items()}
+    contents = _as_read(project, chosen, needs)
+    contents |= _read(needs.others)
     included = _included(project)
     trimmer = Trimmer(sections, document)
     trimmed = trimmer.bibliography() | {section.prose: trimmer.source(section.prose) for section in chosen}
@@ -55,15 +56,17 @@ def make_archive(sections: Sections, document: Document, needs: CodeNeeds) -> tu
         libraries=needs.libraries,
         lone=bool(project.lone),
     )
-    return _zipped(contents | {"README.md": readme.encode()}), _notes(project, needs, contents)
+    own = {name: path for name, path in own_files().items() if _is_needed(name) and name not in contents}
+    hwlab = sections.keeper.kept("hwlab, zipped", list(own), lambda: _zipped(_read(own)))
+    return _zipped(contents | {"README.md": readme.encode()}, onto=hwlab), _notes(project, needs, {*contents, *own})
 
 
-def _hwlab(project: Project) -> dict[str, bytes]:
-    return {
-        name: project.snapshot.read(path) or b""
-        for name, path in own_files().items()
-        if not name.startswith("templates/") or name.split("/")[1] in _KINDS_OF_TEMPLATE
-    }
+def _read(paths: Mapping[str, Path]) -> dict[str, bytes]:
+    return {name: path.read_bytes() for name, path in paths.items()}
+
+
+def _is_needed(own_file: str) -> bool:
+    return not own_file.startswith("templates/") or own_file.split("/")[1] in _KINDS_OF_TEMPLATE
 
 
 def _as_read(project: Project, chosen: list[Section], needs: CodeNeeds) -> dict[str, bytes]:
@@ -109,7 +112,7 @@ def _questions_of(document: Document, file: str) -> list[str]:
     return [question.number for question in own if question.serials[0] not in under and "(" not in question.number]
 
 
-def _notes(project: Project, needs: CodeNeeds, contents: dict[str, bytes]) -> list[Diagnostic]:
+def _notes(project: Project, needs: CodeNeeds, contents: set[str]) -> list[Diagnostic]:
     snapshot, root = project.snapshot, project.root
     too_far = "it is over 100 MB, or too far outside the report's folder"
     notes = [Diagnostic(f"code.zip lacks the data {name!r}: {too_far}", severity="note") for name in needs.absent]
@@ -131,8 +134,8 @@ def _notes(project: Project, needs: CodeNeeds, contents: dict[str, bytes]) -> li
     return notes
 
 
-def _zipped(contents: dict[str, bytes]) -> bytes:
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+def _zipped(contents: dict[str, bytes], onto: bytes = b"") -> bytes:
+    with zipfile.ZipFile(buffer := io.BytesIO(onto), "a") as archive:
         for name, data in sorted(contents.items()):
             info = zipfile.ZipInfo(name)  # dated 1980, so the bytes depend on the contents alone
             info.create_system, info.external_attr = 3, 0o100644 << 16
