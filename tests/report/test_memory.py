@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from conftest import png, run_hwlab
-from hwlab.engines.typst import TypstEngine
+from hwlab.engines import typst
 from hwlab.preview.page import write_page
 from hwlab.readers.jinja.source import Prose
 from hwlab.report.console import Console
@@ -73,9 +73,9 @@ def three(report):
 def test_a_saved_sentence_costs_its_own_section(three, monkeypatch):
     three.build()
     read, printed, imports = [], [], sys.imports_of_demo
-    reading, preparing = Prose.read, TypstEngine.prepare
+    reading, compiling = Prose.read, typst._compile
     monkeypatch.setattr(Prose, "read", lambda self, *given: read.append(self.file) or reading(self, *given))
-    monkeypatch.setattr(TypstEngine, "prepare", lambda *given: printed.append(1) or preparing(*given))
+    monkeypatch.setattr(typst, "_compile", lambda *given: printed.append(1) or compiling(*given))
 
     three.edit("two.md", "Size", "Up to {{ scores.score.max() }}, size")
     three.build()
