@@ -284,6 +284,12 @@ def test_a_look_around_the_machine_depends_on_no_stray_file(steps, monkeypatch):
     assert steps.write("data/b.csv", "").build() == {"look"}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_listing_of_the_systems_folders_reads_none_of_their_files(steps):
+    steps.make("import native\n@step\ndef look():\n    return native.load('x'), 'self' in os.listdir('/proc')").build()
+    assert steps["look"] == (None, True) and rebuild(steps) == set()
+
+
 def test_items_that_write_side_by_side_each_renew_their_files_once(steps, capsys):
     code = """
     import native, time

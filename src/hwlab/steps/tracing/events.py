@@ -1,7 +1,7 @@
 """What the watcher records of running code, and the states of files that go with it."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -37,7 +37,7 @@ class Watch:
     root: Path
     ignored: tuple[str, ...]  # prefixes of paths
     unlisted: tuple[str, ...]  # prefixes of the folders that count in no listing
-    origins: Collection[str] | None = None
+    origins: Mapping[str, str] | None = None  # with their modules
     first_path: Collection[str] = ()  # sys.path, before the author's code added to it
     suspicion: Suspicion | None = None  # of a step's run
 

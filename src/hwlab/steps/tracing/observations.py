@@ -46,7 +46,7 @@ def _text(watch: Watch, given: object) -> str | None:
     whole = absolute(path)
     if "joblib_memmapping_folder" in whole:  # arrays on their way to its workers
         return None
-    if whole.startswith(_SYSTEM) or prefix(whole).startswith(watch.ignored) or is_foreign(whole, watch.root):
+    if prefix(whole).startswith((*_SYSTEM, *watch.ignored)) or is_foreign(whole, watch.root):
         return None
     return path
 

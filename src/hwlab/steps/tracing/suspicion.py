@@ -105,7 +105,7 @@ class Suspicion:
             self._when_aroused(lambda: self._read_index(Path(path)))
 
     def hear_of_listing(self, folder: str) -> None:
-        if self._is_new(LISTED, folder):
+        if self.concerns(folder) and self._is_new(LISTED, folder):
             self._when_aroused(lambda: self._scan_listing(folder))
 
     def move_to(self, folder: Path) -> None:
@@ -196,7 +196,7 @@ class Suspicion:
         return bool(files)
 
     def concerns(self, path: str) -> bool:
-        is_system = path.startswith(("/proc/", "/sys/", "/dev/")) or path == sys.executable
+        is_system = prefix(path).startswith(("/proc/", "/sys/", "/dev/")) or path == sys.executable
         return not (is_system or prefix(path).startswith(self._ignored) or is_foreign(path, self.root))
 
     def scan_folder(self, folder: Path, mode: str) -> None:

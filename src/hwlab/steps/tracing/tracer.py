@@ -7,11 +7,10 @@ calls are wrapped. Of what compiled code opens, it hears only if Python prepares
 import os
 import sys
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, wraps
 from pathlib import Path
-from types import FrameType
 from typing import Any
 
 from hwlab.steps.code.ownership import installed_folders
@@ -56,14 +55,12 @@ class _LibraryFinder:
             _handle(loaded_on_demand, name)
 
 
-def _on_stack(files: Collection[str]) -> bool:
-    """In any thread: a top-level statement may hand its reading to a pool."""
-    if threading.current_thread() is not threading.main_thread():
-        return any(frame.f_code.co_filename in files for frame in whole_stack(sys._getframe()))
-    frame: FrameType | None = sys._getframe()
-    while frame and frame.f_code.co_filename not in files:  # a plain loop, since every `stat` of a build passes here
-        frame = frame.f_back
-    return frame is not None
+def _on_stack(origins: Mapping[str, str]) -> bool:
+    """Every `stat` of a build passes here. So a frame goes by its globals, since a look at its code is audited."""
+    for frame in whole_stack(sys._getframe()) if origins else ():
+        if str(frame.f_globals.get("__file__")) in origins or frame.f_globals.get("__name__") in origins.values():
+            return True
+    return False
 
 
 def _handle(handler: Handler, *arguments: Any) -> None:
