@@ -189,6 +189,15 @@ CARRIERS = {
             native.save("x.txt", n)
         return int(Path("x.txt").read_text())
     """,
+    "an archive of its own": """
+    @step
+    def total(n):
+        import zipfile
+        if not os.path.exists("x.txt"):
+            with zipfile.ZipFile("x.txt", "w") as archive:
+                archive.writestr("n", str(n))
+        return int(zipfile.ZipFile("x.txt").read("n"))
+    """,
     "a+, read back": """
     @step
     def total(n):

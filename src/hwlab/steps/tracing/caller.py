@@ -1,5 +1,6 @@
 """On whose behalf a file or a variable is asked for: the author's, or that of a library's own bookkeeping."""
 
+import re
 import sys
 import threading
 import time
@@ -18,7 +19,7 @@ _GO_BETWEENS = frozenset(
 )
 _LAUNCHERS = _GO_BETWEENS | {"subprocess", "asyncio", "threading", "concurrent", "pty", "contextlib", "functools"}
 _LAUNCHERS |= {"hwlab", "pexpect", "ptyprocess", "sh", "plumbum", "invoke", "decorator"}
-_FETCHERS = frozenset({"shutil", "tarfile", "urllib", "zipfile"})
+_FETCHES = re.compile(r"^(copyfile|urlretrieve|_extract_member|_unpack_zipfile)$|download|fetch_")  # of functions
 _BOOKKEEPERS = (
     *("hwlab.steps.code.importer", "hwlab.steps.tracing.journal", "linecache", "inspect", "tempfile", "bdb", "pdb"),
     *("platform", "ctypes.util", "importlib.metadata", "multiprocessing", "numba", "threadpoolctl", "joblib.externals"),
@@ -52,9 +53,7 @@ class Caller:
     @property
     def fetches(self) -> bool:
         """Whether the author's code has called something that copies, unpacks or downloads."""
-        names = " ".join(frame.f_code.co_name for frame in self.frames[: len(self._between)])
-        called = self._between[-1].partition(".")[0] if self._between else ""
-        return called in _FETCHERS or "download" in names or "fetch_" in names
+        return any(_FETCHES.search(frame.f_code.co_name) for frame in self.frames[: len(self._between)])
 
     def _is_authors(self, frame: FrameType) -> bool:
         return is_authors(frame.f_code.co_filename, self.watch.root)
