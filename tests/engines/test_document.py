@@ -227,15 +227,14 @@ def test_a_tex_error_names_the_prose_file(report):
 @needs_tex
 def test_a_notebooks_formula_that_tex_refuses_too_does_not_cost_the_pdf(report):
     report.write("a.qmd", "Fine: $y$, $x^2^3$ and\n\n$$\n\\nosuch a\n\n+ b\n$$\n")
-    done = run_hwlab("build", "a.qmd", "--engine", "latex", cwd=report.root)
-    assert done.returncode == 0 and "a.qmd:1: two superscripts" in done.stderr
+    assert "a.qmd:1: two superscripts" in report.build("--engine", "latex", file="a.qmd").err
     assert "nosuch" in pdf_pages(report.root / "build/a/report.pdf")[0]
 
 
 @needs_tex
 def test_a_line_break_in_a_tables_cell_keeps_numbers_apart_in_tex(report):
     report.write("a.qmd", "| a | b |\n|--:|---|\n| 11<br>22 | **33<br>44** |\n")
-    assert run_hwlab("build", "a.qmd", "--engine", "latex", cwd=report.root).returncode == 0
+    report.build("--engine", "latex", file="a.qmd")
     assert {"11", "22", "33", "44"} <= set(pdf_pages(report.root / "build/a/report.pdf")[0].split())
 
 
@@ -274,7 +273,7 @@ def test_values_in_maths_prices_and_slices(report):
 
 def test_labels_of_a_pandas_plot_are_not_cropped(report):
     code = "@step\ndef bars():\n    return pd.Series([1], ['a very long label ' * 3]).plot.bar(figsize=(2, 2)).figure"
-    report.make(code=code).build()
+    report.make(code=code).build("--engine", "typst")
     assert Image.open(report.out / "figures/bars.png").height > 3 * 220
 
 

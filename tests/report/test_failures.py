@@ -283,7 +283,7 @@ def test_a_crash_of_weasyprints_is_explained(report, tmp_path, crash, said):
 
 
 def test_unchanged_prose_is_checked_against_the_steps_as_they_are_now(report):
-    report.make("Text.\n{{ value }}", "@step\ndef value():\n    return 1").build()
+    report.make("Text.\n{{ value }}", "@step\ndef value():\n    return 1", FAST).build()
     report.edit("demo.py", "value", "other")
     assert "demo.md:2: undefined name 'value'" in report.attempt().err
 

@@ -18,7 +18,8 @@ CODE = """
 def mean(draws, seed):
     return float(np.random.default_rng(seed).random(draws).mean())
 """
-TOML = "[settings]\ndraws = 1000\n[quick]\ndraws = 1"
+TYPST = 'engine = "typst"\n'  # the quickest, for what depends on no engine
+TOML = TYPST + "[settings]\ndraws = 1000\n[quick]\ndraws = 1"
 
 
 def test_a_false_claim_gives_its_values_and_a_marked_draft(report):
@@ -49,7 +50,7 @@ def test_a_draft_is_stamped_on_every_page_and_replaces_nothing(report, flags, wh
 
 
 def test_a_steps_seed_comes_from_the_reports_and_its_name(report):
-    report.make("", "@step\ndef own(seed):\n    return seed", "seed = 7").build()
+    report.make("", "@step\ndef own(seed):\n    return seed", TYPST + "seed = 7").build()
     assert hwlab.results("own", report.out) == hwlab.step_seed(7, "own")
 
 
@@ -90,11 +91,12 @@ def test_only_gives_a_draft_with_gaps_and_later_the_whole(parts):
 def test_other_data_gives_a_draft(parts, tmp_path):
     (tmp_path / "a=b.csv").write_text("1")
     for given in (tmp_path / "a=b.csv", f"runs={tmp_path / 'a=b.csv'}"):
-        parts.build("--data", given)
+        parts.build("--data", given, "--engine", "typst")
         assert "Second: 2" in parts.text("draft/report.pdf")
 
 
 def test_outputs_of_a_removed_step_go_and_a_deleted_output_returns(parts):
+    parts.edit("report.toml", "title", TYPST + "title")
     parts.build()
     (parts.out / "tables/frame.csv").unlink()
     parts.build()
@@ -162,7 +164,7 @@ def winner(seed):
 def test_repeat_adds_seeds_and_an_appendix(report):
     values = [hwlab.step_seed(seed, "scores") % 100 for seed in range(5)]
     assert min(values) < 50 < max(values)
-    report.make(REPEATED, REPEATED_STEPS, f"[settings]\nfirst = {values[0]}")
+    report.make(REPEATED, REPEATED_STEPS, f"{TYPST}[settings]\nfirst = {values[0]}")
     assert len(report.build("--repeat", 3).ran) == 10
     assert report.build("--repeat", 5).ran == {
         f"{name} (seed {n})" for name in ("scores", "ranked", "winner") for n in (3, 4)
