@@ -8,7 +8,8 @@ from itertools import pairwise
 import pytest
 
 from browser import set_screen
-from conftest import ROOT, Report, run_hwlab, squeezed
+from conftest import ROOT, Report, squeezed
+from hwlab import cli
 from pages import needs_poppler, words
 
 SUM = " + ".join(f"a_{{{index}}} x^{{{index}}}" for index in range(14))
@@ -133,8 +134,7 @@ return [document.documentElement.scrollWidth - width, found];
 def page(tmp_path_factory, _chromium):
     report = Report(tmp_path_factory.mktemp("screen"), None).make(PROSE, STEPS)
     report.write("report.toml", CONFIG)
-    run = run_hwlab("build", report.root, "--engine", "typst")
-    assert run.returncode == 0, run.stderr
+    assert cli.main(["build", str(report.root), "--engine", "typst"]) == 0
     return (report.out / "report.html").as_uri()
 
 
