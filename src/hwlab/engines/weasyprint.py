@@ -2,14 +2,20 @@
 
 import io
 import sys
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 from hwlab.engines.protocol import Job, Printed
-from hwlab.engines.weasyprint_process import Printer, printer
+from hwlab.engines.stand_ins import StandIns
+from hwlab.engines.weasyprint_process import Page, Printer, printer
 from hwlab.errors import BuildError, Diagnostic
 from hwlab.files import digest
 from hwlab.maths import Placed
 from hwlab.writers.html_print import Box, PrintWriter
 from hwlab.writers.sources import Sources
+
+if TYPE_CHECKING:
+    import pikepdf
 
 _ABOVE_FOOTNOTES = 20  # points
 _SPARE_PER_FILL = 12  # points: the margins around a space no longer collapse once it has a height
@@ -38,35 +44,40 @@ class WeasyPrintEngine:
 
     def prepare(self, sources: Sources) -> Job:
         writer = PrintWriter(sources.document, sources.materials)
-        html = writer.page()
-        files = {name: digest(data) for name, data in writer.files.items()}
+        html, stand_ins = writer.page(), StandIns()
+        files = {url: stand_ins.of(data) for url, data in writer.files.items()}
         formulas = [(box.drawing.source, box.drawing.svg, box.colour) for box in writer.boxes.values()]
-        return Job(lambda: _print(self._printer, html, writer), [html, files, formulas])
+        subject = [html, {url: digest(data) for url, data in files.items()}, formulas]
+        return Job(lambda: _print(self._printer, html, files, writer, stand_ins), subject)
 
 
-def _print(printer: Printer, html: str, writer: PrintWriter) -> Printed:
-    files, boxes, foot = writer.files, writer.boxes, writer.layout.margins.bottom
-    pdf, pages, notes = printer.lay_out(html, files)
-    if heights := "".join(_filling(page.anchors, page.height - foot) for page in pages):
-        pdf, pages, notes = printer.lay_out(f"{html}<style>{heights}</style>", files)
-    printed = Printed(pdf, {}, {}, [Diagnostic(note, severity="note") for note in notes])
+def _print(printer: Printer, html: str, files: dict[str, bytes], writer: PrintWriter, stand_ins: StandIns) -> Printed:
+    printer.send(html, files)
+    import pikepdf  # while WeasyPrint works
+
+    pdf, pages, notes = printer.receive()
+    if heights := "".join(_filling(page.anchors, page.height - writer.layout.margins.bottom) for page in pages):
+        printer.send(f"{html}<style>{heights}</style>", files)
+        pdf, pages, notes = printer.receive()
+    formulas = [(page.width, page.height, _formulas_on(page, writer.boxes)) for page in pages]
+    with pikepdf.open(io.BytesIO(pdf)) as report, ExitStack() as others:
+        stand_ins.replace_in(report)
+        if any(placed for _, _, placed in formulas):
+            layer = pikepdf.open(io.BytesIO(writer.materials.maths.stamp(formulas)))
+            _overlay(report, others.enter_context(layer))
+        report.save(saved := io.BytesIO(), deterministic_id=True, object_stream_mode=pikepdf.ObjectStreamMode.generate)
+    printed = Printed(saved.getvalue(), {}, {}, [Diagnostic(note, severity="note") for note in notes])
     for number, page in enumerate(pages, 1):
         for name in page.anchors:
             kind, _, serial = name.partition("-")
             if kind in ("heading", "stretch"):
                 printed.starts.setdefault(serial, number)
                 printed.ends[serial] = number
-    formulas = [
-        (
-            page.width,
-            page.height,
-            [_placed(boxes[name], *edges) for name, edges in page.anchors.items() if name in boxes],
-        )
-        for page in pages
-    ]
-    if any(placed for _, _, placed in formulas):
-        printed.pdf = _overlaid(pdf, writer.materials.maths.stamp(formulas))
     return printed
+
+
+def _formulas_on(page: Page, boxes: dict[str, Box]) -> list[Placed]:
+    return [_placed(boxes[name], *edges) for name, edges in page.anchors.items() if name in boxes]
 
 
 def _filling(anchors: dict[str, list[float]], floor: float) -> str:
@@ -89,16 +100,12 @@ def _placed(box: Box, left: float, top: float, right: float, bottom: float) -> P
     return Placed(box.drawing, left, top + box.share_above * (bottom - top), size, box.colour)
 
 
-def _overlaid(pdf: bytes, formulas: bytes) -> bytes:
+def _overlay(report: "pikepdf.Pdf", layer: "pikepdf.Pdf") -> None:
     import pikepdf
 
-    with pikepdf.open(io.BytesIO(pdf)) as report, pikepdf.open(io.BytesIO(formulas)) as layer:
-        for number, (page, clear) in enumerate(zip(report.pages, layer.pages, strict=True)):
-            # Page.add_overlay would give the layer a random name, and so the file other bytes each time.
-            name = pikepdf.Name(f"/Formulas{number}")
-            page.add_resource(report.copy_foreign(clear.as_form_xobject()), pikepdf.Name.XObject, name)
-            page.contents_add(b"q\n", prepend=True)
-            page.contents_add(f"\nQ /Artifact BMC {name} Do EMC\n".encode())  # their boxes speak for them
-        buffer = io.BytesIO()
-        report.save(buffer, deterministic_id=True, object_stream_mode=pikepdf.ObjectStreamMode.generate)
-    return buffer.getvalue()
+    for number, (page, clear) in enumerate(zip(report.pages, layer.pages, strict=True)):
+        # Page.add_overlay would give the layer a random name, and so the file other bytes each time.
+        name = pikepdf.Name(f"/Formulas{number}")
+        page.add_resource(report.copy_foreign(clear.as_form_xobject()), pikepdf.Name.XObject, name)
+        page.contents_add(b"q\n", prepend=True)
+        page.contents_add(f"\nQ /Artifact BMC {name} Do EMC\n".encode())  # their boxes speak for them

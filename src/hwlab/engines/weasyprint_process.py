@@ -5,6 +5,7 @@ import os
 import pickle
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -36,15 +37,18 @@ class Printer:
             stderr=None if os.environ.get("HWLAB_DEBUG") else subprocess.DEVNULL,
             env=environment,
         )
+        self._requests, self._answers = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
         atexit.register(self._process.kill)
 
-    def _exchange(self, *request: object) -> Any:
-        requests, answers = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
+    def send(self, html: str, files: dict[str, bytes]) -> None:
+        """`files` are by URL, and nothing else is fetched."""
+        with suppress(OSError):  # `receive` tells of its end
+            self._requests.write(pickle.dumps((html, files)))
+            self._requests.flush()
+
+    def _answer(self) -> Any:
         try:
-            if request:
-                pickle.dump(request, requests)
-                requests.flush()
-            return pickle.load(answers)
+            return pickle.load(self._answers)
         except (EOFError, OSError, pickle.UnpicklingError):
             printer.cache_clear()
             message = f"WeasyPrint ended early, with status {self._process.wait()}"
@@ -53,13 +57,13 @@ class Printer:
     @cached_property
     def obstacle(self) -> str:
         """Why it cannot be loaded, if it cannot. Ask this first."""
-        if obstacle := str(self._exchange()):
+        if obstacle := str(self._answer()):
             printer.cache_clear()  # the next build tries again
         return obstacle
 
-    def lay_out(self, html: str, files: dict[str, bytes]) -> tuple[bytes, list[Page], list[str]]:
-        """Return the PDF, its pages, and notes for the author. `files` are by URL, and nothing else is fetched."""
-        answer = self._exchange(html, files)
+    def receive(self) -> tuple[bytes, list[Page], list[str]]:
+        """The PDF, its pages, and notes for the author."""
+        answer = self._answer()
         if "error" in answer:
             hint = "if the report has its own CSS or templates, try without them. Set HWLAB_DEBUG=1 to see where"
             raise BuildError(f"WeasyPrint failed with {answer['error']}; {hint}")
