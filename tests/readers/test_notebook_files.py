@@ -130,6 +130,10 @@ def test_a_heading_below_something_stays_a_section(report, text):
     assert composed(report, "a.ipynb", ipynb(text)).document.title == "a"
 
 
+def test_a_short_text_is_not_taken_for_a_path(report):
+    assert composed(report, "a.qmd", f"<p>{'—' * 100}").sketch == f"Paragraph({'—' * 100})"
+
+
 def test_html_nests_as_in_a_browser(report):
     style = "<style>tr:nth-child(2) > td {font-weight: bold !important}</style>"
     text = f"<p hidden>a<ul><li>secret</ul></p>\n\n<div>$<s>$\n\nb</div>\n\n{style}<table>c<tr><td>1<tr><td>2</table>"

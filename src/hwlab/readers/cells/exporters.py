@@ -1,5 +1,6 @@
 """The program that `charts.py` starts. For each line of JSON with a chart it answers one, until a blank line."""
 
+import asyncio
 import base64
 import io
 import json
@@ -7,31 +8,19 @@ import sys
 from contextlib import AsyncExitStack
 from typing import Any
 
+from PIL import Image
+
 _DPI = 240
 _SCALE = _DPI / 96  # a browser has 96 pixels to the inch
 _PLOTLYS_SIZE = {"width": 600, "height": 400}  # pixels, unless the chart has its own
 _OFF_THE_NETWORK = ("--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND")
 
 
-class _Exporters:
-    def __init__(self, stack: AsyncExitStack) -> None:
-        self._stack = stack
-        self._kaleido: Any = None
-
-    async def png(self, language: str, chart: dict[str, Any]) -> bytes:
-        from PIL import Image
-
-        drawn = await self._plotly(chart) if language == "plotly" else _vega(language, chart)
-        stored = io.BytesIO()
-        Image.open(io.BytesIO(drawn)).save(stored, "png", dpi=(_DPI, _DPI))
-        return stored.getvalue()
-
-    async def _plotly(self, chart: dict[str, Any]) -> Any:
-        self._kaleido = self._kaleido or await self._stack.enter_async_context(_kaleido())
-        layout = chart.get("layout") or {}
-        size = {side: layout.get(side) or usual for side, usual in _PLOTLYS_SIZE.items()}
-        figure = {"data": chart.get("data", []), "layout": layout}
-        return await self._kaleido.calc_fig(figure, opts={"format": "png", "scale": _SCALE, **size})
+async def _plotly(kaleido: Any, chart: dict[str, Any]) -> Any:
+    layout = chart.get("layout") or {}
+    size = {side: layout.get(side) or usual for side, usual in _PLOTLYS_SIZE.items()}
+    figure = {"data": chart.get("data", []), "layout": layout}
+    return await kaleido.calc_fig(figure, opts={"format": "png", "scale": _SCALE, **size})
 
 
 def _kaleido() -> Any:
@@ -56,17 +45,21 @@ def _vega(language: str, chart: dict[str, Any]) -> Any:
 
 async def _serve() -> None:
     async with AsyncExitStack() as stack:
-        exporters = _Exporters(stack)
+        kaleido = None
         while line := sys.stdin.readline().strip():
             language, description = json.loads(line)
             try:
-                answer = {"png": base64.b64encode(await exporters.png(language, json.loads(description))).decode()}
+                if language == "plotly":
+                    kaleido = kaleido or await stack.enter_async_context(_kaleido())
+                    drawn = await _plotly(kaleido, json.loads(description))
+                else:
+                    drawn = _vega(language, json.loads(description))
+                Image.open(io.BytesIO(drawn)).save(stored := io.BytesIO(), "png", dpi=(_DPI, _DPI))
+                answer = {"png": base64.b64encode(stored.getvalue()).decode()}
             except Exception as error:
                 answer = {"problem": " ".join(str(error).split())[:200] or type(error).__name__}
             print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":
-    import asyncio
-
     asyncio.run(_serve())

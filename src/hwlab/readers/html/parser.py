@@ -76,11 +76,9 @@ def _escaped(text: str) -> str:
 
 def parse(text: str, row: int, *, markdown: bool) -> Element:
     """An element that holds all of the text."""
-    import tinyhtml5
-
     from hwlab.readers.html.stylesheet import style_tables
 
-    page = tinyhtml5.parse("".join(["<body>", *_for_the_parser(text, markdown), "\n"]), namespace_html_elements=False)
+    page = tags.page_of("".join(["<body>", *_for_the_parser(text, markdown), "\n"]))
     style_tables(page)
     breaks = [found.start() for found in re.finditer("\n", text)]
 

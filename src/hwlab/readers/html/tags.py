@@ -1,7 +1,9 @@
 """Where HTML's tags stand among Markdown."""
 
+import io
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from hwlab.readers import marks
 from hwlab.readers.attributes import Attributes, from_pairs
@@ -45,11 +47,15 @@ def is_empty(tag: Tag) -> bool:
     return name_of(tag) in elements.VOID or tag[0].endswith("/>")
 
 
-def attributes_of(tag: Tag) -> Attributes:
+def page_of(text: str) -> Any:
+    """As an element of ElementTree."""
     import tinyhtml5
 
-    page = tinyhtml5.parse(f"<html {tag['attributes']}>")
-    return as_attributes(page.attrib)
+    return tinyhtml5.parse(io.StringIO(text), namespace_html_elements=False)  # it would try a short text as a path
+
+
+def attributes_of(tag: Tag) -> Attributes:
+    return as_attributes(page_of(f"<html {tag['attributes']}>").attrib)
 
 
 def as_attributes(given: dict[str, str]) -> Attributes:
