@@ -206,14 +206,15 @@ class Report:
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _hwlab_is_hashed_once():
-    """No test changes the hwlab that runs it, so a thousand builds need not each list and hash its files."""
+def _hwlab_is_read_once():
+    """No test changes the hwlab that runs it, so a thousand builds need not each list, hash and pack its files."""
     own_files, own_digest = cache(ledger.own_files), cache(ledger.own_digest)
     with pytest.MonkeyPatch.context() as patch:
         for module in (ledger, packing):
             patch.setattr(module, "own_files", own_files)
         for module in (ledger, memory):
             patch.setattr(module, "own_digest", own_digest)
+        patch.setattr(packing, "own_archive", cache(packing.own_archive))
         yield
 
 

@@ -3,7 +3,6 @@
 import io
 import os
 import zipfile
-from collections.abc import Mapping
 from pathlib import Path
 
 from hwlab.config import Project, Section
@@ -27,7 +26,7 @@ def make_archive(sections: Sections, document: Document, needs: CodeNeeds) -> tu
     snapshot, root = project.snapshot, project.root
     chosen = list(sections.manuscript.sections.values())
     contents = _as_read(project, chosen, needs)
-    contents |= _read(needs.others)
+    contents |= {name: path.read_bytes() for name, path in needs.others.items()}
     included = _included(project)
     trimmer = Trimmer(sections, document)
     trimmed = trimmer.bibliography() | {section.prose: trimmer.source(section.prose) for section in chosen}
@@ -56,13 +55,14 @@ def make_archive(sections: Sections, document: Document, needs: CodeNeeds) -> tu
         libraries=needs.libraries,
         lone=bool(project.lone),
     )
-    own = {name: path for name, path in own_files().items() if _is_needed(name) and name not in contents}
-    hwlab = sections.keeper.kept("hwlab, zipped", list(own), lambda: _zipped(_read(own)))
+    own = tuple(name for name in own_files() if _is_needed(name) and name not in contents)
+    hwlab = sections.keeper.kept("hwlab, zipped", own, lambda: own_archive(own))
     return _zipped(contents | {"README.md": readme.encode()}, onto=hwlab), _notes(project, needs, {*contents, *own})
 
 
-def _read(paths: Mapping[str, Path]) -> dict[str, bytes]:
-    return {name: path.read_bytes() for name, path in paths.items()}
+def own_archive(names: tuple[str, ...]) -> bytes:
+    paths = own_files()
+    return _zipped({name: paths[name].read_bytes() for name in names})
 
 
 def _is_needed(own_file: str) -> bool:
