@@ -18,6 +18,8 @@ from hwlab.preview.events import Ended, News, Page
 from hwlab.preview.version import Version
 from hwlab.report.options import Options
 
+_LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)  # only Windows has that class
+
 
 class Worker:
     """A thread passes its news to `hear`."""
@@ -79,8 +81,13 @@ class Worker:
         self._process.join()
 
 
-def _live(thresholds: tuple[int, int, int], options: Options, pipe: Connection, watcher: int, *roles: bool) -> None:
+def _live(
+    thresholds: tuple[int, int, int], options: Options, pipe: Connection, watcher: int, shows: bool, builds: bool
+) -> None:
     gc.set_threshold(*thresholds)
+    if shows and builds:  # the page and the browser come first
+        with suppress(psutil.AccessDenied):  # it is lower already
+            psutil.Process().nice(_LOW_PRIORITY)
     from hwlab.preview.jobs import serve  # the watcher has no need of all that this imports
 
-    serve(options, pipe, watcher, *roles)
+    serve(options, pipe, watcher, shows, builds)
