@@ -41,6 +41,8 @@ gc.set_threshold(2_000_000)  # as the command line does; the tests' imports make
 os.environ["HWLAB_DEBUG"] = "1"  # a fault of hwlab's own must not pass for an error message
 # A shell starts background jobs with Ctrl-C ignored, and the builds that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if os.name != "nt" and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:  # likewise under nohup
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 ROOT = Path(__file__).resolve().parents[1]
 IMPORTS = "import numpy as np\nimport pandas as pd\nfrom hwlab import step\n"
