@@ -1,12 +1,13 @@
 """Files that steps write, and files that compiled code or another program opens."""
 
 import os
+import py_compile
 import shutil
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from importlib.util import find_spec
+from importlib.util import cache_from_source, find_spec
 
 import pytest
 
@@ -297,6 +298,17 @@ def test_a_look_around_the_machine_depends_on_no_stray_file(steps, monkeypatch):
 def test_a_listing_of_the_systems_folders_reads_none_of_their_files(steps):
     steps.make("import native\n@step\ndef look():\n    return native.load('x'), 'self' in os.listdir('/proc')").build()
     assert steps["look"] == (None, True) and rebuild(steps) == set()
+
+
+def test_the_bytecode_of_a_library_is_used_wherever_it_is_kept(steps, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "pycache_prefix", str(tmp_path / "bytecode"))
+    monkeypatch.delitem(sys.modules, "colorsys", raising=False)
+    (other := tmp_path / "other.py").write_text("KEPT = True")
+    kept = cache_from_source(find_spec("colorsys").origin)
+    py_compile.compile(other, kept, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+    monkeypatch.setenv("PYTHONPYCACHEPREFIX", sys.pycache_prefix)
+    steps.make("@step\ndef value():\n    import colorsys\n    return colorsys.KEPT").build()
+    assert steps["value"] is True
 
 
 def test_items_that_write_side_by_side_each_renew_their_files_once(steps, capsys):

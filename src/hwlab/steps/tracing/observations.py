@@ -57,7 +57,9 @@ def _opened(watch: Watch, frame: FrameType, given: object, mode: object, flags: 
     caller = Caller(watch, frame)
     if caller.loading and path.endswith(".pyc"):
         with suppress(ValueError):
-            if Path(source_from_cache(path)).exists():  # Python then reads the source
+            if is_foreign(source := source_from_cache(path), watch.root):  # under PYTHONPYCACHEPREFIX
+                return
+            if Path(source).exists():  # Python then reads the source
                 raise StaleBytecodeError
     if not (caller.counts or caller.loading) and caller.module != "tempfile":
         return
