@@ -115,15 +115,14 @@ def _list(reader: Reader, element: Element) -> list[Block]:
     where, attributes = reader.where, element.attributes
     starts = [at for at, part in enumerate(element.parts) if isinstance(part, Element) and part.name == "li"]
     before, *groups = (element.parts[start:end] for start, end in pairwise([0, *starts, None]))
-    lettered = attributes.take("type") == "a" and len(starts) <= 26
+    start, markers = elements.counting(attributes, len(starts))
     leading = _flow(reader, replace(element, parts=before))
     items: list[tree.Item] = []
     for group in groups:
         blocks = _flow(reader, replace(element, parts=group))
         if blocks and isinstance(blocks[0], tree.Paragraph):
             blocks[0].tight = True
-        marker = f"({chr(ord('a') + len(items))})" if lettered else ""
+        marker = markers[len(items)] if markers else ""
         items.append(tree.Item(blocks, marker, where=blocks[0].where if blocks else where))
-    start = int(attributes.take("start")) if attributes.take("start").isdecimal() else 1
-    numbered = element.name == "ol" and not lettered
+    numbered = element.name == "ol" and not markers
     return [*leading, tree.List(items, start if numbered else None, where=where)] if items else leading

@@ -3,6 +3,7 @@
 from hwlab.model import tree
 from hwlab.model.tree import Inline
 from hwlab.readers.attributes import Attributes
+from hwlab.readers.markdown.rules.lettered import SEQUENCES
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 CONTAINERS = ("div", "p", "center", "section", "article", "header", "footer", "html", "body", "head", "figure")
@@ -22,6 +23,7 @@ _STYLES: dict[str, tree.Style] = {
     "s": "strike",
     "del": "strike",
     "strike": "strike",
+    "line-through": "strike",
     "sub": "sub",
     "sup": "super",
 }
@@ -67,6 +69,13 @@ def styled(name: str, attributes: Attributes, nodes: list[Inline]) -> list[Inlin
     if 0 < sum(bytes.fromhex(colour)) < 600:  # a pale one was meant for a dark ground, which paper lacks
         nodes = [tree.Styled(nodes, "colour", colour, where=where)]
     return nodes
+
+
+def counting(attributes: Attributes, count: int) -> tuple[int, list[str]]:
+    """The first number of an <ol>, and the markers of its items if it is lettered and the letters last."""
+    start = int(attributes.take("start")) if attributes.take("start").isdecimal() else 1
+    letters = SEQUENCES.get(attributes.take("type"), [])[start - 1 :]
+    return start, [f"({letter})" for letter in letters] if start and count <= len(letters) else []
 
 
 def is_centred(name: str, attributes: Attributes) -> bool:

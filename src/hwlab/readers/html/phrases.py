@@ -28,13 +28,18 @@ def _element(reader: Reader, token: SyntaxTreeNode) -> list[Inline]:
         return images.picture(reader, reader.literal(attributes.take("src")), attributes.take("alt"), attributes, [])
     if name in elements.UNPRINTABLE:
         return [images.gap(reader, words) for words in unprintable(reader, name, attributes)]
+    if name == "ol":
+        items = [child for child in token.children if child.meta.get("name") == "li"]
+        start, markers = elements.counting(attributes, len(items))
+        for at, item in enumerate(items):
+            item.meta["lead"] = f"{markers[at]} " if markers else f"{start + at}. "
     nodes = elements.styled(name, attributes, reader.phrase(token))
     if (address := attributes.take("href")) and nodes:
         nodes = links.linked(reader, reader.literal(address), nodes, where)
     if name == "footnote":
         nodes = [reader.placed(tree.Footnote(nodes))]
     if name in _LEADS:
-        nodes = [Text(_LEADS[name], where=where), *nodes]
+        nodes = [Text(token.meta.get("lead", _LEADS[name]), where=where), *nodes]
     if elements.is_centred(name, attributes):
         reader.centred.update(tree.walk(nodes))
     return nodes

@@ -25,7 +25,8 @@ _WIDEST = 200  # columns that one cell may span
 def _rows(reader: Reader, parent: Element) -> list[list[Element]]:
     """The cells of each that is not hidden. They take on its style."""
     if parent.name != "tr":
-        return [row for child in parent.children if child.name != "caption" for row in _rows(reader, child)]
+        parts = sorted(parent.children, key=lambda child: child.name == "tfoot")  # which may be typed first
+        return [row for child in parts if child.name != "caption" for row in _rows(reader, child)]
     cells = [child for child in parent.children if child.name in ("th", "td")]
     for cell in cells:
         cell.attributes.style = parent.attributes.style | cell.attributes.style

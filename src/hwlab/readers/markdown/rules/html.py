@@ -101,7 +101,8 @@ def nest(state: StateInline) -> None:
         elif "attributes" not in token.meta:
             close(inside.index(name) + 1 if name in inside else 0)
         else:
-            close(int(len(inside) > _DEEPEST))
+            ends_an_item = name == "li" and inside[:1] == ["li"]
+            close(int(ends_an_item or len(inside) > _DEEPEST))
             if name in (*elements.BLOCKS, "tr"):
                 _end_line(tokens)
             tokens.append(Token("element_open", "", 1, meta=token.meta))

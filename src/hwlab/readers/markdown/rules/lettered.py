@@ -1,6 +1,7 @@
 """Lists marked (a), a), a. or (i). Each item keeps the marker that was typed."""
 
 import re
+from string import ascii_lowercase, ascii_uppercase
 
 from markdown_it.rules_block import StateBlock
 
@@ -11,7 +12,7 @@ _ROMAN = [
     tens + units for tens in ("", "x", "xx") for units in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 ][1:]
 _ENDINGS = (":", ".", "?", "!", "$", "\\]", "}", "-->")  # of a line that a list may follow at once
-_SEQUENCES = [list("abcdefghijklmnopqrstuvwxyz"), list("ABCDEFGHIJKLMNOPQRSTUVWXYZ"), _ROMAN]
+SEQUENCES = {"a": list(ascii_lowercase), "A": list(ascii_uppercase), "i": _ROMAN, "I": list(map(str.upper, _ROMAN))}
 
 
 def _marker(state: StateBlock, line: int) -> tuple[str, str] | None:
@@ -29,7 +30,7 @@ def _follows(later: tuple[str, str] | None, earlier: tuple[str, str] | None, gap
         return False
     return any(
         later[1] in letters and earlier[1] in letters and 0 < letters.index(later[1]) - letters.index(earlier[1]) <= gap
-        for letters in _SEQUENCES
+        for letters in SEQUENCES.values()
     )
 
 
