@@ -69,6 +69,15 @@ def test_each_engine_fills_a_cell(report, engine):
     assert (0, 0, 255) in {colour for _, colour in Image.open(io.BytesIO(page)).getcolors(1 << 20)}
 
 
+@engines
+def test_a_summarys_title_stays_on_the_page_of_its_table(report, engine):
+    tall = showing({"text/html": SUMMARY.replace("</caption>", "</caption>" + "<tr><th>n</th><td>1</td></tr>" * 10)})
+    report.write("a.ipynb", ipynb(AS_SAVED, *[tall] * 6))
+    assert cli.main(["build", str(report.root / "a.ipynb"), "--engine", engine]) == 0
+    pages = pdf_pages(report.out / "a/report.pdf")
+    assert [page.count("OLS Results") for page in pages] == [page.count("AIC") for page in pages]
+
+
 BARS = {
     "data": {"values": [{"y": 1}]},
     "mark": {"type": "bar", "color": "#00f"},

@@ -264,8 +264,9 @@ class Quote(Container):
     pass
 
 
+@dataclass(eq=False)
 class Centred(Container):
-    pass
+    is_title: bool = False  # of the next block, on whose page it stays
 
 
 class Frame(Container):

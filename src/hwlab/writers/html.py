@@ -258,7 +258,8 @@ class HtmlWriter(Writer):
         return f"<blockquote>{self.blocks(node.blocks)}</blockquote>\n"
 
     def centred(self, node: tree.Centred) -> str:
-        return f'<div class="centred">{self.blocks(node.blocks)}</div>\n'
+        style = ' style="break-after: avoid"' if node.is_title else ""
+        return f'<div class="centred"{style}>{self.blocks(node.blocks)}</div>\n'
 
     def frame(self, node: tree.Frame) -> str:
         return f'<div class="frame">{self.blocks(node.blocks)}</div>\n'

@@ -178,7 +178,8 @@ class TypstWriter(Writer):
         return f"#quotation[{self.blocks(node.blocks)}];"
 
     def centred(self, node: tree.Centred) -> str:
-        return self._yielding(node, f"#centred[{self.blocks(node.blocks)}];", "0.84em")
+        text = f"#centred[{self.blocks(node.blocks)}];"
+        return f"#block(sticky: true)[{text}];" if node.is_title else self._yielding(node, text, "0.84em")
 
     def frame(self, node: tree.Frame) -> str:
         return f"#framed[{self.blocks(node.blocks)}];"

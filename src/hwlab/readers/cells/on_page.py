@@ -208,7 +208,7 @@ class CellOnPage:
                 part = replace(part, caption=caption or part.caption, labels=labels)
             elif isinstance(part, tree.Table) and part.caption and not part.labels:
                 title = tree.Paragraph([tree.Strong(part.caption)], where=self.where)
-                parts.append(tree.Centred([title], where=self.where))
+                parts.append(tree.Centred([title], is_title=True, where=self.where))
                 part = replace(part, caption=[])
             parts.append(part)
         return parts

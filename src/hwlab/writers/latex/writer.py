@@ -286,7 +286,8 @@ class LatexWriter(Writer):
         return _environment("quote", self._after_opening(node))
 
     def centred(self, node: tree.Centred) -> str:
-        return f"{{\\centering\n{self.blocks(node.blocks).strip()}\\par}}\n\n"
+        end = r"\nopagebreak" if node.is_title else ""
+        return f"{{\\centering\n{self.blocks(node.blocks).strip()}\\par}}{end}\n\n"
 
     def frame(self, node: tree.Frame) -> str:
         return _environment("framedblocks", self.blocks(node.blocks))
