@@ -15,6 +15,7 @@ _PACKAGES = {
     "cv2": "opencv-python",
     "dotenv": "python-dotenv",
     "imblearn": "imbalanced-learn",
+    "otter": "otter-grader",
     "PIL": "pillow",
     "skimage": "scikit-image",
     "sklearn": "scikit-learn",
