@@ -123,6 +123,10 @@ class Jobs(Console):
         self._experiments = experiments
         self._tell(_work(experiments))
 
+    def was_saved(self) -> bool:
+        """While steps run, the watcher sends nothing but an empty job for each save."""
+        return self._pipe.poll() and not self._pipe.recv()
+
     def composed(self, composition: Composition) -> None:
         """Another process has made the page, unless the code was needed."""
         self._tell_page(composition, with_version=self._shows and self._experiments is not None)

@@ -121,6 +121,8 @@ class _Watcher:
         self._build.newer_work = None
         self._tell(Started())
         self._ask_pager()  # first, since what follows takes a moment
+        if self._builder.job and self._build.progress.steps:
+            self._builder.nudge()
         if (software := _software(self._options)) != self._software:
             self._software, self._paged = software, 0
             self._stop_all()
@@ -200,7 +202,7 @@ class _Watcher:
             builder.stop()
             self._renew_spare()
             self._builder, self._spare = self._spare, self._worker(builds=True)
-            self._builder.warm_up()  # with what the last build has stored
+            self._builder.nudge()  # with what the last build has stored
         if self._built < self._saves:
             self._ask_builder("resume")
         elif page and page.resumed and time.monotonic() - self._saved_at > _QUIET:

@@ -45,8 +45,8 @@ class Worker:
         with suppress(OSError):  # its end is told as news
             self._pipe.send(job)
 
-    def warm_up(self) -> None:
-        """This is no job: it gives way to one, and no news comes of it."""
+    def nudge(self) -> None:
+        """This is no job. An idle process warms up, and one that runs cells shows them with the newest prose."""
         with suppress(OSError):
             self._pipe.send("")
 

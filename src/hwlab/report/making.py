@@ -44,6 +44,9 @@ class Audience(Protocol):
     def loaded(self, experiments: Experiments) -> None:
         """The report's code has been imported, and steps may follow."""
 
+    def was_saved(self) -> bool:
+        """Whether the author has saved a source while steps ran, since this was last asked."""
+
     def composed(self, composition: Composition) -> None: ...
     def printed_pdf(self, pdf: bytes) -> None: ...
     def noted(self, notes: list[Diagnostic]) -> None:
@@ -78,6 +81,7 @@ class Making:
         self._compiled = kept.value if (kept := keeper.recall("templates", None)) else {}
         COMPILED.code = self._compiled | COMPILED.code
         chosen = self.options.only or self.manuscript.sections
+        self._newer: Making | None = None  # with prose that was saved while cells ran
         self.selected = [section for name, section in self.manuscript.sections.items() if name in chosen]
 
     def sections(self, answers: Answers) -> Sections:
@@ -124,7 +128,8 @@ class Making:
                     self.choice.wanted.check()
 
             try:
-                tally = run_sections(experiments, self.selected, before_work, self.console, self._shower(experiments))
+                show = self._shower(experiments)
+                tally = run_sections(experiments, self.selected, before_work, self.console, show, self._was_saved)
             except BuildError:
                 self._draft_despite_failure(experiments)
                 raise
@@ -140,9 +145,27 @@ class Making:
 
         def show() -> None:
             with suppress(BuildError):  # the finished page will tell
-                audience.composed(replace(self.compose(self.sections(answers_of(experiments))), partial=True))
+                audience.composed(replace((self._newer or self)._composed_now(experiments), partial=True))
 
         return show
+
+    def _composed_now(self, experiments: Experiments) -> Composition:
+        return self.compose(self.sections(answers_of(experiments)))
+
+    def _was_saved(self) -> bool:
+        """From now on the page has the prose as it was saved, if that goes with the cells that are running."""
+        if not (self.audience and self.audience.was_saved()):
+            return False
+        with suppress(BuildError):  # the pager tells
+            keeper = Keeper(self.options.project(), self.options, self.keeper.memory, writing=False)
+            newer = Making(keeper, self.ledger, self.console)
+            if newer._work() == self._work():
+                self._newer = newer
+        return True
+
+    def _work(self) -> object:
+        manuscript = self.manuscript
+        return {name: program.digest for name, program in manuscript.programs.items()}, manuscript.mentions
 
     def _draft_despite_failure(self, experiments: Experiments) -> None:
         """If cells have left something."""
@@ -161,7 +184,10 @@ class Making:
             check_handout(sections)
         origins = Origins(sections, composition.document, composition.computed)
         moves = origins.moves()
-        if audience:
+        if audience and self._newer:
+            with suppress(BuildError):  # the next build tells
+                audience.composed(self._newer._composed_now(answers.experiments))
+        elif audience:
             audience.composed(replace(composition, document=marked(composition.document, moves)))
         if audience and engine.name != "typst":  # which is so quick that the page need not go ahead
             console.say(f"Preview: {self.project.snapshot.name(self.ledger.write_page(bool(stamp), sources.html))}")

@@ -24,10 +24,11 @@ def run_sections(
     before_work: Callable[[], None],
     console: Console,
     show: Callable[[], None] | None = None,
+    was_saved: Callable[[], bool] = bool,
 ) -> Tally:
     """Bring these sections up to date. `before_work` is called first, if any step has to run.
 
-    In a preview, `show` is called while cells run, whenever their result has grown.
+    In a preview, `show` is called while cells run, whenever their result has grown or `was_saved` says so.
 
     The tally goes on to count the steps that are not stored, and that `values` runs for the prose.
     """
@@ -38,7 +39,7 @@ def run_sections(
         before_work()
     runner = experiments.runner = experiments.new_runner(experiments.plans, console)
     private = Store(options.checkpoints) if options.checkpoints else None
-    runner.drafting = Drafting(private, options.resume, show if options.resume else None)
+    runner.drafting = Drafting(private, options.resume, show if options.resume else None, was_saved)
     try:
         run_steps(experiments, runner, names, forced, console, work=work)
         remember(experiments, runner)

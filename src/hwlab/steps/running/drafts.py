@@ -71,11 +71,12 @@ def stand_unfinished(plan: Plan, job: Job, fault: Diagnostic | None) -> None:
 
 @dataclass
 class Live:
-    """Calls `show` while a script runs, whenever it has more to show, with that as its result."""
+    """Calls `show` while a script runs, whenever it has more to show or the author has saved, with that as its result."""
 
     plan: Plan
     job: Job
     show: Callable[[], None]
+    was_saved: Callable[[], bool]
     _seen: str = "missing"
     _changed_at: float = field(default_factory=time.monotonic)
     _waiting_since: float | None = None
@@ -84,7 +85,8 @@ class Live:
         now = time.monotonic()
         if self.job.folder and (seen := signature(self.job.folder / SO_FAR)) != self._seen:
             self._seen, self._changed_at, self._waiting_since = seen, now, self._waiting_since or now
-        if self._waiting_since and (now - self._changed_at > _STILL or now - self._waiting_since > _OVERDUE):
+        is_due = self._waiting_since and (now - self._changed_at > _STILL or now - self._waiting_since > _OVERDUE)
+        if self.job.folder and (self.was_saved() or is_due):
             self._waiting_since = None
             stand_unfinished(self.plan, self.job, None)
             try:

@@ -29,6 +29,7 @@ class Drafting:
     store: Store | None = None
     resume: bool = False
     show: Callable[[], None] | None = None  # called while one runs, when it has more to show
+    was_saved: Callable[[], bool] = bool  # whether the author has saved since it was last asked
 
 
 def _keys(plan: Plan, name: str, passages: list[Fingerprint]) -> list[str]:

@@ -213,7 +213,7 @@ class Runner:
             if is_first_try and job.step.name not in self._forced:
                 self._resumptions[job.key].make_offers()
             if self.drafting.show:
-                self._live[job.key] = drafts.Live(plan, job, self.drafting.show)
+                self._live[job.key] = drafts.Live(plan, job, self.drafting.show, self.drafting.was_saved)
         self._backend.submit(job)
 
     def _sweep(self, plan: Plan, name: str, key: str) -> bool:
