@@ -28,7 +28,7 @@ from hwlab.steps.running.processes import end_with
 from hwlab.steps.tracing.events import MODULE_EVENT
 from hwlab.writers.sources import Sources
 
-_FOR_STEPS = ("pandas", "matplotlib.figure", "numba")
+_FOR_STEPS = ("pandas", "matplotlib.figure")
 _FOR_CELLS = ("hwlab.cells.running", "IPython.core.interactiveshell", "pandas", "matplotlib.figure")
 _PROGRESS_EVERY = 0.1  # seconds
 _COLLECT_EVERY = 5  # jobs
