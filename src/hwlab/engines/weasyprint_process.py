@@ -38,7 +38,11 @@ class Printer:
             env=environment,
         )
         self._requests, self._answers = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
-        atexit.register(self._process.kill)
+        atexit.register(self._end)
+
+    def _end(self) -> None:
+        with suppress(OSError), self._process:  # which closes its pipes, and waits for it
+            self._process.kill()
 
     def send(self, html: str, files: dict[str, bytes]) -> None:
         """`files` are by URL, and nothing else is fetched."""

@@ -71,7 +71,7 @@ def stand_unfinished(plan: Plan, job: Job, fault: Diagnostic | None) -> None:
 
 @dataclass
 class Live:
-    """Calls `show` while a script runs, whenever it has more to show or the author has saved, with that as its result."""
+    """Calls `show` while a script runs, on new output or a save, with what it has so far as its result."""
 
     plan: Plan
     job: Job
