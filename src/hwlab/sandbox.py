@@ -1,6 +1,7 @@
 """Typst, shut in with the files that it is given."""
 
 import shutil
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +13,9 @@ from hwlab.files import files_in
 
 if TYPE_CHECKING:
     from typst import Compiler
+
+# In seconds. After each file that it writes, a thread waits this long for its turn while the main one computes.
+_USUAL_WAIT, _SHORT_WAIT = sys.getswitchinterval(), 0.0001
 
 
 def font_folder(fonts: Sequence[Path]) -> dict[str, bytes]:
@@ -36,6 +40,7 @@ class Sandbox:
         with self._turn:
             kept = self._kept if self._kept and self._kept[0] == fonts and _made_anew(self._kept[1]) else None
             root = kept[1] if kept else Path(tempfile.mkdtemp(prefix="hwlab-"))
+            sys.setswitchinterval(_SHORT_WAIT)
             try:
                 for name, data in {**files, "report.typ": source.encode()}.items():
                     (root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -44,6 +49,7 @@ class Sandbox:
                 yield self._kept[2]
             finally:
                 shutil.rmtree(root, ignore_errors=True)
+                sys.setswitchinterval(_USUAL_WAIT)
 
     def rehearse(self, source: Path) -> None:
         """Set what an earlier build wrote, with the files beside it."""
