@@ -42,7 +42,7 @@ def point_sums(blocks: list[Block], findings: Findings) -> Changes:
 
 def _outline(blocks: list[Block]) -> _Question:
     above = [_Question(None, -1)]
-    scorable: list[Heading | Item] = [*select(blocks, Heading), *select(blocks, Item)]
+    scorable: list[Heading | Item] = select(blocks, Heading, Item)
     if all(node.points is None for node in scorable):
         return above[0]
     for node, level in _with_levels(blocks, _ITEM_LEVEL):

@@ -150,3 +150,15 @@ function placeOf(target) {
   place.line += Number(inner?.dataset.below ?? 0);
   return { element: inner ?? elementsOf(block).find(holds), place };
 }
+
+// A browser paints a long page anew for each line that moves it. So it may pass over the blocks that are out of view,
+// once it has seen their heights. They would clip their own ink, in a browser that cannot give them a margin for that.
+const LONG_PAGE = 500; // blocks
+
+if (blocks.length > LONG_PAGE && CSS.supports("overflow-clip-margin: 2em")) {
+  const sheet = new CSSStyleSheet();
+  sheet.insertRule("main > div > * { contain-intrinsic-block-size: auto 3em; overflow-clip-margin: 3em; }");
+  document.adoptedStyleSheets = [sheet];
+  const passOver = () => sheet.insertRule("@media screen { main > div > * { content-visibility: auto; } }");
+  addEventListener("load", () => requestAnimationFrame(() => setTimeout(passOver)));
+}

@@ -3,7 +3,6 @@
 import json
 import threading
 from collections import deque
-from dataclasses import asdict
 from pathlib import Path
 from typing import assert_never
 
@@ -95,13 +94,13 @@ class PreviewState:
             "draftVersion": self._latest.name,
             "outdated": bool(self._faults) and not self._page_is_current and self._latest is not _BLANK,
             "building": self._building and (not self._page_is_current or page.partial or bool(self._steps)),
-            "steps": [asdict(step) for step in self._steps],
-            "faults": [asdict(fault) for fault in self._faults],
-            "falseClaims": [asdict(claim) for claim in page.false_claims],
-            "notes": [asdict(note) for note in dict.fromkeys([*page.notes, *self._later_notes])],
+            "steps": self._steps,
+            "faults": self._faults,
+            "falseClaims": page.false_claims,
+            "notes": list(dict.fromkeys([*page.notes, *self._later_notes])),
             "resumed": page.resumed,
             "lenient": self._lenient,
             "pdf": {"version": self._pdf_name, "current": self._pdf_is_current, "stamp": self._pdf_stamp},
             "folder": Path.cwd().as_posix(),  # at which the places' files start
         }
-        return json.dumps(status)
+        return json.dumps(status, default=vars)
