@@ -129,9 +129,10 @@ class Snapshot:
     def read(self, path: Path) -> bytes | None:
         """The file's bytes, or None if it is missing. That is remembered too: its arrival is a change."""
         if path not in self.contents:
-            if path.is_dir():
+            is_file = path.is_file()
+            if not is_file and path.is_dir():
                 return None
-            self.contents[path] = self._edited(path, path.read_bytes()) if path.is_file() else None
+            self.contents[path] = self._edited(path, path.read_bytes()) if is_file else None
         for record in self._records:
             record.add(path)
         return self.contents[path]

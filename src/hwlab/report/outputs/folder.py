@@ -23,7 +23,10 @@ class OutputFolder:
 
     def __init__(self, path: Path, snapshot: Snapshot, source: Path, records: Mapping[str, Any]) -> None:
         self.path, self._snapshot, self._source = path, snapshot, source
-        self._found = cache(path_digest)  # as they were before this build wrote
+        # As they were before this build wrote.
+        self._found = cache(path_digest)
+        self._holders = cache(lambda folder: _identities([folder, *folder.parents]))
+        self._file_above = cache(lambda folder: next(filter(Path.is_file, [folder, *folder.parents]), None))
         try:
             manifest = json.loads((path / MANIFEST).read_bytes())
         except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -79,7 +82,8 @@ class OutputFolder:
         return digests
 
     def _is_read(self, name: str, inputs: set[tuple[int, int]]) -> bool:
-        return not inputs.isdisjoint(_identities([self.path / name, *(self.path / name).parents]))
+        path = self.path / name
+        return not inputs.isdisjoint(_identities([path]) | self._holders(path.parent))
 
     def _holds(self, name: str, digests: Collection[str]) -> bool:
         path = self.path / name
@@ -94,7 +98,7 @@ class OutputFolder:
             hint = "move it, or choose another folder with --out"
             return self._fault(path, "the build reads this, and would write an output in its place", hint)
         hint = "move or delete it, or choose another folder with --out"
-        if folder := next((above for above in path.parents if above.is_file()), None):
+        if folder := self._file_above(path.parent):
             return self._fault(folder, "this file is in the way of a folder of outputs", hint)
         written = self._files.get(name)
         if not os.path.lexists(path) or (written and self._holds(name, written["digests"])) or _is_values(path):
