@@ -342,11 +342,18 @@ def test_one_build_names_every_fault_of_the_values(report):
         ('fonts = [\n"gone.ttf"]', "5: fonts names the file 'gone.ttf', which is missing"),
         ('floats = "yes"', "4: floats must be true or false"),
         ('appendices = ["lost", "gone"]', "4: the section 'gone' has no file"),
+        ('appendices = ["gone"]\n[settings.gone]\nsize = 1', "4: the section 'gone' has no file"),
+        ('[macros]\n"\\\\R" = "{"', "5: the braces in the macro 'R' do not pair up"),
         ('abstract = """\nFine.\n$\\\\nope$\n"""', r"6: unknown TeX command \nope"),
     ],
 )
 def test_a_fault_in_report_toml_is_named_at_its_own_line(report, toml, message):
     assert f"report.toml:{message}" in report.make(toml=toml).faults()
+
+
+def test_a_missing_file_is_named_at_its_key_though_a_section_has_that_name(report):
+    report.make(toml='appendices = ["gone"]\n[files]\ngone = "gone.csv"')
+    assert places(report.attempt().err) == ["report.toml:4", "report.toml:6"]
 
 
 def test_a_reader_that_closes_the_pipe_does_not_stop_the_build(report):

@@ -65,7 +65,7 @@ def read_project(
         raise BuildError(message, source.where("format"))
     given = source.table(typed, _KEYS)
     if not typed.get("title"):
-        source.fault("title", "report.toml needs 'title'")
+        source.fault("", "report.toml needs 'title'")
     if not lone and bool(typed.get("sections")) == bool(typed.get("parts")):
         source.fault("sections", "give either sections = [...] or [[parts]]")
 

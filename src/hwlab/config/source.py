@@ -66,12 +66,14 @@ class Source:
         start = self._start_of(owner, position) if owner else 0
         if not word:
             return self._line_at(start)
-        name = re.escape(word)
+        name = re.escape(word).replace(r"\\", r"\\+")  # a backslash is doubled in double quotes
         key = rf"(?m)^[ \t]*(?:\[*|\w+\.)[\"']?{name}[\"']?[ \t]*[=\].]"
         inline_key, value = rf"[{{,][ \t]*{name}[ \t]*=", rf"(?m)^[^#\n]*[\"']{name}[\"']"
         patterns = (inline_key, key, value) if self._text.startswith("{", start) else (key, inline_key, value)
-        found = next((match for pattern in patterns if (match := re.compile(pattern).search(self._text, start))), None)
-        return self._line_at(found.start()) if found else Location(self._name)
+        found = [match.start() for pattern in patterns if (match := re.compile(pattern).search(self._text, start))]
+        if not found:
+            return Location(self._name)
+        return self._line_at(found[0] if owner else min(found))  # the report's own keys stand above every table
 
     def _line_at(self, offset: int) -> Location:
         return Location(self._name, self._text.count("\n", 0, offset) + 1)

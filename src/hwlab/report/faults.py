@@ -40,7 +40,7 @@ def _check(project: Project, options: Options, findings: Findings) -> None:
     with suppress(UsageError):  # of --data
         for name, path in chosen_files(project, options).items():
             if not path.exists():
-                findings.fault(f"{project.snapshot.name(path)} is missing", project.where(name))
+                findings.fault(f"{project.snapshot.name(path)} is missing", project.where(name, "files"))
     for name, body in project.macros.items():
         try:
             latex_macros({name: body}, str)

@@ -95,9 +95,8 @@ class Experiments:
         problems = []
         for name in self.used & self.files.keys():
             if self.files[name].digest is None:
-                problems.append(
-                    Diagnostic(f"{self.snapshot.name(self.files[name].path)} is missing", project.where(name))
-                )
+                missing = self.snapshot.name(self.files[name].path)
+                problems.append(Diagnostic(f"{missing} is missing", project.where(name, "files")))
         raise_all(problems)
         self.plans = self.plans_on(self.store)
         self.plan = self.plans[0]

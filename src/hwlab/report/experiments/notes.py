@@ -25,7 +25,8 @@ def notes_on(experiments: Experiments) -> list[Diagnostic]:
     project, findings = experiments.project, Findings()
     for name in [] if experiments.options.part or experiments.options.handout else _unused(experiments):
         hint = "; a key of the report's own goes above the first [table]" if hasattr(project, name) else ""
-        findings.note(f"no step and no prose uses {name!r}{hint}", project.where(name))
+        owner = "files" if name in experiments.files else "settings"
+        findings.note(f"no step and no prose uses {name!r}{hint}", project.where(name, owner))
     if not project.lone and (unlisted := unlisted_data(experiments)):
         more = f" and {len(unlisted) - 3} more" if len(unlisted) > 3 else ""
         findings.note(f"the code reads {', '.join(unlisted[:3])}{more}; code.zip holds only data listed under [files]")
