@@ -115,3 +115,12 @@ def test_tables_and_values_compile_in_a_bare_article(report):
     assert text.startswith("91.0%0.912.5×10−8") and "input{x}" in text and "50%" in text and "&b0.910" in text
     assert r"\textbf{0.910}" in report.read("latex/tables/scores.tex")
     assert "There is no value named `nope'" in compiled(r"\hwlabvalue{nope}").stdout
+
+
+def test_a_table_is_known_again_after_a_build_with_other_seeds(report):
+    code = "@step\ndef rows(rate, seed):\n    return {'rate': [rate]}\n"
+    report.make("{% table rows %}Rates.{% endtable %}", code, "engine = 'typst'\n[settings]\nrate = 1").build(
+        "--repeat", 2
+    )
+    report.edit("report.toml", "rate = 1", "rate = 2")
+    assert "Table 1 changed" in report.build().out

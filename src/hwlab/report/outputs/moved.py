@@ -82,7 +82,8 @@ class Origins:
             names = behind.get(node.where, frozenset(self._mentions.get(node.where.file, ())))
             word = type(node).__name__
             title = f"{word} {node.target.number}" if node.target else f"a {word.lower()}"
-            things.append((f"{word} {node.labels}", Computed("exhibit", node.where, "", names, title), _state(node)))
+            labels = [label for label in node.labels if label.isprintable()]  # --repeat adds one that is not
+            things.append((f"{word} {labels}", Computed("exhibit", node.where, "", names, title), _state(node)))
         seen: Counter[str] = Counter()
         for subject, thing, state in things:
             seen[key := f"{self.file(thing.where)} {subject}"] += 1
