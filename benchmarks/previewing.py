@@ -35,7 +35,7 @@ Save = Callable[[int], object]
 
 APART, PAUSE = 2, 3  # seconds between saves, and between the end of a build and a save
 AFTER_A_PAUSE = "after a pause"
-PACES = {f"{APART} s apart": 5, AFTER_A_PAUSE: 3}  # with the count of saves
+PACES = {f"{APART} s apart": 9, AFTER_A_PAUSE: 5}  # with the count of saves
 SAVES_FOR_MEMORY = 200
 NUMBERS = itertools.count(1000)
 
