@@ -28,8 +28,12 @@ class Page:
 
 
 class Printer:
+    scratch: Path | None = None  # for its temporary files, which stay behind if it is killed
+
     def __init__(self) -> None:
         environment = os.environ | {"SOURCE_DATE_EPOCH": "0"}  # or embedded fonts are stamped with the time
+        if self.scratch:
+            environment["TMPDIR"] = str(self.scratch)
         self._process = subprocess.Popen(
             [sys.executable, "-P", _PROGRAM],
             stdin=subprocess.PIPE,
@@ -54,7 +58,6 @@ class Printer:
         try:
             return pickle.load(self._answers)
         except (EOFError, OSError, pickle.UnpicklingError):
-            printer.cache_clear()
             message = f"WeasyPrint ended early, with status {self._process.wait()}"
             raise BuildError(message, hint="set HWLAB_DEBUG=1 to see why, or try --engine typst") from None
 
@@ -62,7 +65,7 @@ class Printer:
     def obstacle(self) -> str:
         """Why it cannot be loaded, if it cannot. Ask this first."""
         if obstacle := str(self._answer()):
-            printer.cache_clear()  # the next build tries again
+            self._end()  # the next build tries again
         return obstacle
 
     def receive(self) -> tuple[bytes, list[Page], list[str]]:
@@ -80,7 +83,11 @@ class Printer:
         return answer["pdf"], [Page(*page) for page in answer["pages"]], notes
 
 
-@cache
+_started = cache(Printer)
+
+
 def printer() -> Printer:
-    """One serves all the builds of this process."""
-    return Printer()
+    """One serves all the builds of this process, for as long as it lives."""
+    if _started()._process.poll() is not None:
+        _started.cache_clear()
+    return _started()
