@@ -87,6 +87,43 @@ def test_an_endless_cell_ends_when_it_is_mended(report, tmp_path, environment):
         until(lambda: has_ended(starts(tmp_path)[0]))
 
 
+def test_a_fault_or_a_new_value_in_the_prose_shows_while_cells_run(report, tmp_path):
+    report.make("Words.", "@step\ndef other():\n    return 'Another value'", TYPST)
+    report.edit("report.toml", '["demo"]', '["demo", "a.qmd"]')
+    cells = [WAITING.replace("FOLDER", repr(str(tmp_path))), "print(wait('never'))"]
+    report.write("a.qmd", "".join(f"```{{python}}\n{cell}\n```\n\n" for cell in cells))
+    with running(report, "preview", report.root, "--no-browser") as preview:
+        preview.until(lambda: starts(tmp_path))
+        report.edit("demo.md", "Words.", "{{ othr }}")
+        preview.until(lambda: "othr" in str(preview.status()["faults"]))
+        report.edit("demo.md", "othr", "other")
+        preview.shows("Another value")
+        preview.until(lambda: not preview.status()["faults"])
+        assert len(starts(tmp_path)) == 1 and not has_ended(starts(tmp_path)[0])
+
+
+def test_weasyprint_is_started_anew_and_leaves_no_folder_if_it_is_killed(report, tmp_path):
+    def printers():
+        family = [one for one in psutil.Process().children(recursive=True) if not has_ended(one.pid)]
+        ours = [one for one in family if one.environ().get("TMPDIR", "").startswith(str(temporary))]
+        return [one for one in ours if "weasyprint_layout" in one.cmdline()[-1]]
+
+    (temporary := tmp_path / "temporary").mkdir()
+    with running(report.make("Words."), "build", report.root, "--watch", env={"TMPDIR": str(temporary)}) as watch:
+        watch.settle()
+        report.edit("demo.md", "Words.", "More words.")  # for a process that stays
+        watch.until(lambda: watch.builds() == 2)
+        killed = printers()
+        assert killed
+        for process in killed:
+            assert "hwlab-checkpoints-" in process.environ()["TMPDIR"]
+            process.kill()
+        until(lambda: all(has_ended(process.pid) for process in killed))
+        report.edit("demo.md", "More", "Other")
+        watch.until(lambda: watch.builds() == 3)
+        assert "Other words." in report.text()
+
+
 def test_an_endless_import_ends_when_it_is_mended(report, tmp_path):
     report.make("Mended.", WAITING.replace("FOLDER", repr(str(tmp_path))) + "wait(0)", TYPST)
     with running(report, "build", report.root, "--watch") as watch:

@@ -50,6 +50,11 @@ class Page:
 
 
 @dataclass(frozen=True)
+class Faults:
+    faults: tuple[Diagnostic, ...]  # of prose that was saved while cells run
+
+
+@dataclass(frozen=True)
 class Pdf:
     data: bytes = field(repr=False)
 
@@ -65,4 +70,4 @@ class Ended:
     spent: bool = False  # the report's code has run in the process, which is of no further use
 
 
-News = Started | Work | Progress | Page | Pdf | Notes | Ended
+News = Started | Work | Progress | Page | Faults | Pdf | Notes | Ended

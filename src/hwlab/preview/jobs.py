@@ -11,8 +11,9 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 
 from hwlab.cells.program import Program
+from hwlab.engines.weasyprint_process import Printer
 from hwlab.errors import BuildError, Diagnostic, explain, wants_traceback
-from hwlab.preview.events import Ended, News, Notes, Page, Pdf, Progress, Running, Work
+from hwlab.preview.events import Ended, Faults, News, Notes, Page, Pdf, Progress, Running, Work
 from hwlab.preview.page import write_page
 from hwlab.preview.version import Version
 from hwlab.report.composing.compose import Composition
@@ -131,6 +132,9 @@ class Jobs(Console):
         """Another process has made the page, unless the code was needed."""
         self._tell_page(composition, with_version=self._shows and self._experiments is not None)
 
+    def faulted(self, faults: list[Diagnostic]) -> None:
+        self._tell(Faults(tuple(faults)))
+
     def printed_pdf(self, pdf: bytes) -> None:
         if self._shows:
             self._tell(Pdf(pdf))
@@ -183,6 +187,7 @@ def _work(experiments: Experiments) -> Work:
 def serve(options: Options, pipe: Connection, watcher: int, shows: bool, to_build: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the watcher ends this process
     end_with(watcher)
+    Printer.scratch = options.checkpoints  # which the watcher removes
     jobs = Jobs(options, pipe, shows=shows)
     job = ""
     with suppress(EOFError, ConnectionError):

@@ -8,7 +8,7 @@ from typing import assert_never
 
 from hwlab.errors import Diagnostic
 from hwlab.files import digest
-from hwlab.preview.events import Ended, News, Notes, Page, Pdf, Progress, Running, Started, Work
+from hwlab.preview.events import Ended, Faults, News, Notes, Page, Pdf, Progress, Running, Started, Work
 from hwlab.preview.version import Version
 
 _BLANK = Version(
@@ -45,6 +45,8 @@ class PreviewState:
                     self._steps = news.steps
                 case Page():
                     self._hear_page(news)
+                case Faults():
+                    self._faults = news.faults
                 case Pdf():
                     self._pdf, self._pdf_name, self._pdf_stamp = news.data, digest(news.data)[:20], self._page.stamp
                     self._pdf_is_current = True

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from hwlab.files import signature
 from hwlab.preview.changes import Changes
-from hwlab.preview.events import Ended, News, Page, Progress, Started, Work
+from hwlab.preview.events import Ended, Faults, News, Page, Progress, Started, Work
 from hwlab.preview.pointless import changed_inputs, has_other_work
 from hwlab.preview.worker import Worker
 from hwlab.report.console import Console
@@ -144,6 +144,8 @@ class _Watcher:
                     self._tell(news)
                     if builder.save < self._saves:
                         self._tell(Started())
+            case Faults() if builder.save >= self._shown:
+                self._tell(news)
             case Ended():
                 self._end_build(news)
             case _ if builder.save == self._saves:

@@ -20,7 +20,7 @@ from hwlab.report.composing.manuscript import Manuscript
 from hwlab.report.composing.sections import Sections
 from hwlab.report.console import Console
 from hwlab.report.experiments import provenance
-from hwlab.report.experiments.answers import Answers, Unanswered, answers_of, earlier_answers, keep_answers
+from hwlab.report.experiments.answers import Answers, Unanswered, answers_of, code_in, earlier_answers, keep_answers
 from hwlab.report.experiments.notes import notes_on
 from hwlab.report.memory import Keeper
 from hwlab.report.outputs.files import make_outputs
@@ -48,6 +48,7 @@ class Audience(Protocol):
         """Whether the author has saved a source while steps ran, since this was last asked."""
 
     def composed(self, composition: Composition) -> None: ...
+    def faulted(self, faults: list[Diagnostic]) -> None: ...
     def printed_pdf(self, pdf: bytes) -> None: ...
     def noted(self, notes: list[Diagnostic]) -> None:
         """All of the build's, with those of the composition."""
@@ -81,7 +82,7 @@ class Making:
         self._compiled = kept.value if (kept := keeper.recall("templates", None)) else {}
         COMPILED.code = self._compiled | COMPILED.code
         chosen = self.options.only or self.manuscript.sections
-        self._newer: Making | None = None  # with prose that was saved while cells ran
+        self._is_overtaken, self._shown = False, self  # by a save while cells ran; and whose prose is on the page
         self.selected = [section for name, section in self.manuscript.sections.items() if name in chosen]
 
     def sections(self, answers: Answers) -> Sections:
@@ -142,30 +143,35 @@ class Making:
         named = set().union(*experiments.mentions.values()) & steps.keys()
         if audience is None or not all(steps[name].stored for name in named):
             return None
-
-        def show() -> None:
-            with suppress(BuildError):  # the finished page will tell
-                audience.composed(replace((self._newer or self)._composed_now(experiments), partial=True))
-
-        return show
-
-    def _composed_now(self, experiments: Experiments) -> Composition:
-        return self.compose(self.sections(answers_of(experiments)))
+        return lambda: self._show(audience, experiments, partial=True)
 
     def _was_saved(self) -> bool:
-        """From now on the page has the prose as it was saved, if that goes with the cells that are running."""
-        if not (self.audience and self.audience.was_saved()):
-            return False
-        with suppress(BuildError):  # the pager tells
-            keeper = Keeper(self.options.project(), self.options, self.keeper.memory, writing=False)
-            newer = Making(keeper, self.ledger, self.console)
-            if newer._work() == self._work():
-                self._newer = newer
-        return True
+        saved = bool(self.audience and self.audience.was_saved())
+        self._is_overtaken |= saved
+        return saved
 
-    def _work(self) -> object:
-        manuscript = self.manuscript
-        return {name: program.digest for name, program in manuscript.programs.items()}, manuscript.mentions
+    def _show(self, audience: Audience, experiments: Experiments, *, partial: bool) -> None:
+        """With the prose as it was last saved, if that goes with the steps of this run."""
+        making = self._shown
+        try:
+            if self._is_overtaken:
+                keeper = Keeper(self.options.project(), self.options, self.keeper.memory, writing=False)
+                newer = Making(keeper, self.ledger, self.console)
+                making = newer if newer._goes_with(experiments) else making
+            audience.composed(replace(making.compose(making.sections(answers_of(experiments))), partial=partial))
+            self._shown = making
+        except BuildError as error:
+            if self._is_overtaken:  # or else the finished page will tell
+                audience.faulted(error.diagnostics)
+
+    def _goes_with(self, experiments: Experiments) -> bool:
+        """Whether the cells are those that run, and the prose newly names no step that lacks a result."""
+        mentions = self.manuscript.mentions
+        if mentions.keys() != experiments.mentions.keys():
+            return False
+        added = set().union(*(names - experiments.mentions[section] for section, names in mentions.items()))
+        lacking = experiments.graph.steps.keys() - experiments.results_of(experiments.plan).keys()
+        return code_in(self.manuscript.programs) == code_in(experiments.scripts) and not added & lacking
 
     def _draft_despite_failure(self, experiments: Experiments) -> None:
         """If cells have left something."""
@@ -184,9 +190,8 @@ class Making:
             check_handout(sections)
         origins = Origins(sections, composition.document, composition.computed)
         moves = origins.moves()
-        if audience and self._newer:
-            with suppress(BuildError):  # the next build tells
-                audience.composed(self._newer._composed_now(answers.experiments))
+        if audience and self._is_overtaken:
+            self._show(audience, answers.experiments, partial=False)
         elif audience:
             audience.composed(replace(composition, document=marked(composition.document, moves)))
         if audience and engine.name != "typst":  # which is so quick that the page need not go ahead

@@ -86,7 +86,7 @@ def _mentioned(mentions: Mapping[str, set[str]], summary: Summary) -> set[str]:
     return (set().union(*mentions.values()) & summary.names) - (summary.own & summary.stored.keys())
 
 
-def _code_in(scripts: Mapping[str, Script]) -> object:
+def code_in(scripts: Mapping[str, Script]) -> object:
     return [(script.name, script.digest) for script in scripts.values()]
 
 
@@ -111,7 +111,7 @@ def keep_answers(answers: Answers, keeper: Keeper, ledger: Ledger) -> None:
     code = {path for path in keeper.snapshot.contents if path.suffix == ".py"}
     prose = {section.prose for section in keeper.project.sections}
     read = {path for path in code | experiments.read_on_loading | answers.read if not _is_hwlabs(path, keeper)}
-    keeper.keep(_SLOT, _code_in(experiments.scripts), earlier, read - prose)
+    keeper.keep(_SLOT, code_in(experiments.scripts), earlier, read - prose)
 
 
 def _is_hwlabs(path: Path, keeper: Keeper) -> bool:
@@ -123,7 +123,7 @@ def earlier_answers(
 ) -> Answers:
     """Raise Unanswered unless they all still hold."""
     for recall in () if keeper.options.only or keeper.options.repeat > 1 else (keeper.recall, keeper.recall_stored):
-        if (kept := recall(_SLOT, _code_in(scripts))) is None:
+        if (kept := recall(_SLOT, code_in(scripts))) is None:
             continue
         earlier: _Earlier = kept.value
         if (
