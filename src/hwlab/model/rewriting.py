@@ -41,6 +41,7 @@ def changed(nodes: list[Tree], changes: Mapping[Node, dict[str, Any]]) -> list[T
     """These nodes, with the changes made wherever their subjects lie."""
     concerned = frozenset(map(type, changes))
     copies: dict[object, Any] = {}  # what stands in two places, as a cell that spans does, stays one thing
+    added: set[type[Node]] = set()  # the kinds of node that the changes have brought in
 
     def visit(value: Any) -> Any:
         if isinstance(value, list):
@@ -62,13 +63,15 @@ def changed(nodes: list[Tree], changes: Mapping[Node, dict[str, Any]]) -> list[T
         parts = dict(changes.get(value, {})) if is_node else {}
         if not is_node or not concerned.isdisjoint(value.inner_kinds):
             for name, part in (vars(value) | parts).items():
-                if not is_apart(part) and (visited := visit(part)) is not part:
+                if isinstance(part, _HOLDERS) and not is_apart(part) and (visited := visit(part)) is not part:
                     parts[name] = visited
         if not parts:
             return value
         copy = replace(value, **parts)
-        if is_node and not any(isinstance(part, _HOLDERS) for part in parts.values()):
-            copy.inner_kinds = value.inner_kinds  # which for a large table takes long to find
+        if is_node and any(isinstance(part, _HOLDERS) for part in changes.get(value, {}).values()):
+            added.update(copy.inner_kinds)
+        elif is_node:
+            copy.inner_kinds = value.inner_kinds | added  # which for a large table takes long to find
         return copy
 
     return list(visit(nodes)) if changes else nodes

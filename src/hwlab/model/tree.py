@@ -36,7 +36,7 @@ class Node:
 
     @cached_property
     def inner_kinds(self) -> frozenset[type[Node]]:
-        """The classes of all the nodes inside it. Ask only of a finished tree."""
+        """The classes of all the nodes inside it; for a changed copy, perhaps more. Ask only of a finished tree."""
         inside = list(self.inside())
         return _shared(frozenset(map(type, inside)).union(*(node.inner_kinds for node in inside)))
 

@@ -119,8 +119,8 @@ class _Watcher:
         self._saves, self._saved_at = self._saves + 1, time.monotonic()
         self._build.saved |= paths
         self._build.newer_work = None
-        self._tell(Started())
         self._ask_pager()  # first, since what follows takes a moment
+        self._tell(Started())
         if self._builder.job and self._build.progress.steps:
             self._builder.nudge()
         if (software := _software(self._options)) != self._software:

@@ -69,6 +69,8 @@ def end_with(parent: int) -> None:
     """Do not outlive a build that is killed."""
     if sys.platform == "linux":
         _libc().prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+        if os.getppid() != parent:  # it has ended already
+            os._exit(1)
     else:
         follow(parent)
 
