@@ -82,7 +82,8 @@ class Making:
         self._compiled = kept.value if (kept := keeper.recall("templates", None)) else {}
         COMPILED.code = self._compiled | COMPILED.code
         chosen = self.options.only or self.manuscript.sections
-        self._is_overtaken, self._shown = False, self  # by a save while cells ran; and whose prose is on the page
+        self._is_overtaken = False  # by a save while cells ran
+        self._newer: Making | None = None  # whose prose is on the page since then
         self.selected = [section for name, section in self.manuscript.sections.items() if name in chosen]
 
     def sections(self, answers: Answers) -> Sections:
@@ -152,14 +153,14 @@ class Making:
 
     def _show(self, audience: Audience, experiments: Experiments, *, partial: bool) -> None:
         """With the prose as it was last saved, if that goes with the steps of this run."""
-        making = self._shown
+        making = self._newer or self
         try:
             if self._is_overtaken:
                 keeper = Keeper(self.options.project(), self.options, self.keeper.memory, writing=False)
                 newer = Making(keeper, self.ledger, self.console)
                 making = newer if newer._goes_with(experiments) else making
             audience.composed(replace(making.compose(making.sections(answers_of(experiments))), partial=partial))
-            self._shown = making
+            self._newer = None if making is self else making
         except BuildError as error:
             if self._is_overtaken:  # or else the finished page will tell
                 audience.faulted(error.diagnostics)
