@@ -34,15 +34,20 @@ def seconds(command: Command) -> float:
     return time.perf_counter() - start
 
 
+def memory_of(process: psutil.Process) -> int:
+    """In bytes, with all that it has started. A page that they share counts once (on Linux)."""
+    parts = [part.memory_full_info() for part in (process, *process.children(recursive=True))]
+    return sum(getattr(part, "pss", part.rss) for part in parts)
+
+
 def measure(command: Command, environment: Mapping[str, str] | None = None) -> tuple[float, float]:
-    """Seconds, and the peak GB of all its processes together. A page that they share counts once (on Linux)."""
+    """Seconds, and the peak GB of all its processes together."""
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile() as log:
         process = psutil.Popen(command, stdout=log, stderr=log, env=environment)
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                parts = [part.memory_full_info() for part in (process, *process.children(recursive=True))]
-                peak = max(peak, sum(getattr(part, "pss", part.rss) for part in parts))
+                peak = max(peak, memory_of(process))
             time.sleep(0.2)
         if process.returncode:
             log.seek(0)

@@ -23,7 +23,7 @@ import psutil
 import typst
 from selenium.webdriver import Chrome
 
-from harness import report
+from harness import memory_of, report
 from release import ROOT
 from reports import Contender, contenders, lengthened
 
@@ -104,7 +104,7 @@ class Preview:
     def _is_idle(self) -> bool:
         def used() -> float:
             with suppress(psutil.NoSuchProcess):
-                return float(sum(sum(member.cpu_times()[:2]) for member in self._process.children()))
+                return float(sum(sum(member.cpu_times()[:2]) for member in self._process.children(recursive=True)))
             return math.nan
 
         before = used()
@@ -125,7 +125,7 @@ class Preview:
         return time.monotonic() - start
 
     def megabytes(self) -> float:
-        return float(sum(member.memory_info().rss for member in (self._process, *self._process.children())) / 1e6)
+        return memory_of(self._process) / 1e6
 
 
 @contextmanager

@@ -59,8 +59,11 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
-    """An idle worker takes the end of another's list. So what comes first stays together, and is built only once."""
-    items.sort(key=lambda item: item.path.name != "test_assignments.py")
+    """An idle worker takes the end of another's list. So what comes first stays together, and is built only once.
+
+    Next come those that fork most, while the process is small.
+    """
+    items.sort(key=lambda item: (item.path.name != "test_assignments.py", item.path.parent.name != "steps"))
 
 
 def pdf_pages(path):

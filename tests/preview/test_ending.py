@@ -5,7 +5,7 @@ import time
 import psutil
 import pytest
 
-from previews import TYPST, previewing, running, until
+from previews import TYPST, has_ended, previewing, running, until
 
 # Each run of it logs its process, and waits for the gate.
 WAITING = """
@@ -28,13 +28,6 @@ def environment(request, tmp_path):
 
 def starts(tmp_path):
     return (tmp_path / "starts").read_text().split() if (tmp_path / "starts").exists() else []
-
-
-def has_ended(process):
-    try:
-        return psutil.Process(int(process)).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_a_step_runs_on_until_its_own_code_or_data_changes(report, tmp_path, environment):
@@ -131,6 +124,18 @@ def test_an_endless_import_ends_when_it_is_mended(report, tmp_path):
         report.edit("demo.py", "wait(0)", "")
         watch.settle()
         assert "Mended." in report.text()
+
+
+def test_a_preview_that_is_killed_takes_its_run_along(report, tmp_path):
+    """The second time, its temporary folder is too deep for the fork server's socket."""
+    (deep := tmp_path / ("deep" * 30)).mkdir()
+    report.make("{{ slow }}", WAITING.replace("FOLDER", repr(str(tmp_path))) + "@step\ndef slow():\n    wait(0)", TYPST)
+    for count, folder in enumerate((tmp_path, deep), 1):
+        with running(report, "build", report.root, "--watch", env={"TMPDIR": str(folder)}) as watch:
+            watch.until(lambda count=count: len(starts(tmp_path)) == count)
+            family = psutil.Process(watch.process.pid).children(recursive=True)
+            watch.process.kill()
+            until(lambda family=family: all(has_ended(member.pid) for member in family))
 
 
 def test_what_a_run_writes_starts_no_other(report):

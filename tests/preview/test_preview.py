@@ -6,9 +6,8 @@ import os
 import re
 import signal
 import socket
-import sys
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -25,7 +24,7 @@ from hwlab.preview.version import Version
 from hwlab.report.console import Console
 from hwlab.report.options import Options
 from hwlab.report.run import build
-from previews import TYPST, banner_text, in_panel, page_text, previewing, running, save_by_renaming, until
+from previews import TYPST, banner_text, has_ended, in_panel, page_text, previewing, running, save_by_renaming, until
 
 
 def test_faults_and_false_claims_show_over_the_last_good_version(report, browser):
@@ -164,13 +163,11 @@ def test_build_py_opens_the_browser_and_ctrl_c_leaves_nothing_running(report, tm
     with running(report, "preview", report.root, start=[ROOT / "build.py"], env={"BROWSER": str(opener)}) as preview:
         preview.settle()
         assert opened.read_text().strip() == preview.url
-        builders = []
-        for child in psutil.Process(preview.process.pid).children():
-            with suppress(psutil.NoSuchProcess):  # a spent builder
-                builders += [child] if "spawn_main" in str(child.cmdline()) else []
+        family = psutil.Process(preview.process.pid).children(recursive=True)
         preview.process.send_signal(signal.SIGINT)
         assert preview.process.wait(120) == 0
-        assert builders and not any(builder.is_running() for builder in builders)
+        assert len(family) > 3
+        until(lambda: all(has_ended(member.pid) for member in family))
         assert "Traceback" not in preview.log()
 
 
@@ -214,14 +211,6 @@ def test_what_is_kept_warm_never_reaches_the_page(report, tmp_path):
         preview.shows("Value 1 b 3.0.")
         (library / "helper.py").write_text("NUMBER = 2")
         preview.shows("Value 2 b 3.0.")
-
-        def has_loaded_matplotlib(process):
-            return process.status() != psutil.STATUS_ZOMBIE and any("ft2font" in m.path for m in process.memory_maps())
-
-        if sys.platform == "linux":
-            preview.settle()
-            waiting = max(psutil.Process(preview.process.pid).children(), key=psutil.Process.create_time)
-            preview.until(lambda: has_loaded_matplotlib(waiting))
         style.write_text("lines.linewidth: 4")
         report.edit("demo.md", "Value", "Now")
         preview.shows("Now 2 b 4.0.")
@@ -263,7 +252,7 @@ def test_watch_follows_whole_folders_and_a_missing_image_and_ends_with_its_termi
     report.make("Text.")
     with running(report, "build", report.root, "--watch", env={"TMPDIR": str(temporary)}) as watch:
         family = psutil.Process(watch.process.pid)
-        watch.until(lambda: len(family.children()) > 2)
+        watch.until(lambda: len(family.children()) > 1)
         for child in family.children():
             child.send_signal(signal.SIGINT)  # as Ctrl-C does, while they start
         watch.settle()

@@ -6,7 +6,6 @@ import re
 import shutil
 import sys
 from types import SimpleNamespace
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,8 @@ import pypdf
 import pytest
 
 import hwlab
-from conftest import ROOT, pdf_pages
-from hwlab import cli, threads
+from conftest import ROOT, pdf_pages, run_hwlab
+from hwlab import threads
 
 QUESTIONS = {
     "cs446": "1 2 3 4",
@@ -35,8 +34,8 @@ COLUMNS = {
 def build(out, *flags):
     """On this worker's share of the cores: the learners' threads spin while they wait for one another."""
     jobs = max(threads.cores() // int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)), 1)
-    with mock.patch.dict(os.environ):
-        assert cli.main(["build", str(ROOT / "report"), "--quick", "--out", str(out), "--jobs", str(jobs), *flags]) == 0
+    run = run_hwlab("build", ROOT / "report", "--quick", "--out", out, "--jobs", jobs, *flags)
+    assert run.returncode == 0, run.stderr
 
 
 @pytest.fixture(scope="module")

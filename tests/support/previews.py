@@ -25,6 +25,13 @@ def until(condition, explain=lambda: ""):
     return found
 
 
+def has_ended(process):
+    try:
+        return psutil.Process(int(process)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 class Running:
     def __init__(self, process, log):
         self.process, self._log = process, log
@@ -69,7 +76,7 @@ class Running:
     def listening(self):
         family = psutil.Process(self.process.pid)
         sockets = []
-        for member in (family, *family.children()):
+        for member in (family, *family.children(recursive=True)):
             with suppress(psutil.NoSuchProcess):  # a spent builder
                 sockets += member.net_connections()
         return [tuple(found.laddr) for found in sockets if found.status == psutil.CONN_LISTEN]

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from hwlab.errors import BuildError, Findings
 from hwlab.model.numbering import lettered
-from hwlab.model.rewriting import Changes, select
+from hwlab.model.rewriting import Changes, remembered, select
 from hwlab.model.tree import (
     Bibliography,
     Block,
@@ -47,7 +47,12 @@ def citation_wordings(
     targets = {
         key: Target("", signs[key], f"reference-{position}", works[key].where) for position, key in enumerate(works, 1)
     }
-    changes: Changes = {citation: {"children": _worded(citation, works, targets, numbered)} for citation in citations}
+
+    def words(citation: Citation) -> list[Inline]:
+        subject = numbered, [(works[cited.key].authors, targets[cited.key]) for cited in citation.works]
+        return remembered(citation, "words", subject, lambda: _worded(citation, works, targets, numbered))
+
+    changes: Changes = {citation: {"children": words(citation)} for citation in citations}
     entries = [Entry(_entry(work, "" if numbered else signs[key]), targets[key]) for key, work in works.items()]
     return changes, [Heading([Text("References")], level=1), Bibliography(entries, numbered)]
 

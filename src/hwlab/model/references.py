@@ -1,10 +1,11 @@
 """Words each cross-reference, as in "Table 2" or "Tables 5–7"."""
 
 from collections.abc import Collection, Iterable
+from functools import partial
 
 from hwlab.errors import Findings, suggestion
 from hwlab.model.numbering import Labels
-from hwlab.model.rewriting import Changes, select
+from hwlab.model.rewriting import Changes, remembered, select
 from hwlab.model.tree import Inline, Jump, Node, Reference, Target, Text, Wording
 
 _PLURALS = {"Appendix": "Appendices", "Corollary": "Corollaries"}
@@ -36,7 +37,8 @@ def reference_wordings(
     for reference in dict.fromkeys(select(blocks, Reference)):
         if all(label in labels for label in reference.labels):
             targets = [_only_target(label, labels, reference, findings) for label in reference.labels]
-            words[reference] = _worded(reference, targets, findings)
+            _check_range(reference, targets, findings)
+            words[reference] = remembered(reference, "words", targets, partial(_worded, reference, targets))
         elif all(label in known for label in reference.labels):
             words[reference] = [Text("??", where=reference.where, marked=True)]
         elif messages := broken(reference, known):
@@ -58,7 +60,17 @@ def _only_target(label: str, labels: Labels, reference: Reference, findings: Fin
     return first
 
 
-def _worded(reference: Reference, targets: list[Target], findings: Findings) -> list[Inline]:
+def _check_range(reference: Reference, targets: list[Target], findings: Findings) -> None:
+    is_worded = reference.through and not reference.children and reference.wording is Wording.FULL
+    if is_worded and targets[0] != targets[-1] and not _are_of_one_kind(targets):
+        findings.fault("the ends of a range must be of one kind, and numbered", reference.where)
+
+
+def _are_of_one_kind(targets: list[Target]) -> bool:
+    return all(target.word and target.word == targets[0].word for target in targets)
+
+
+def _worded(reference: Reference, targets: list[Target]) -> list[Inline]:
     def text(words: str) -> Text:
         return Text(words, where=reference.where, marked=reference.marked)
 
@@ -72,10 +84,8 @@ def _worded(reference: Reference, targets: list[Target], findings: Findings) -> 
         bare = first.number[1:-1] if first.number.startswith("(") and first.number.endswith(")") else first.number
         shown = bare if reference.wording is Wording.NUMBER else f"({bare})"
         return [jump(first) if shown == first.number else Jump([text(shown)], first)]
-    targets = list(dict.fromkeys(targets))
-    if len(targets) == 1 or len({target.word for target in targets}) > 1 or not first.word:
-        if reference.through and len(targets) > 1:
-            findings.fault("the ends of a range must be of one kind, and numbered", reference.where)
+    targets = list({target.anchor: target for target in targets}.values())
+    if len(targets) == 1 or not _are_of_one_kind(targets):
         return _listed([[jump(target, target.word)] for target in targets], reference)
     runs = [targets] if reference.through else _runs(targets)
     items: list[list[Inline]] = []

@@ -1,19 +1,33 @@
-"""Changed copies of finished trees. A copy shares all that is unchanged, so a pass costs only what it concerns."""
+"""Changed copies of finished trees. A copy shares all that is unchanged, so a pass costs only what it concerns.
+
+The same changes to the same node give the very copy that they gave before. So in a process that stays alive, a block that
+a save has left alone comes through all the passes as the same object, and is not looked into again.
+"""
 
 import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, replace
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
-from hwlab.model.tree import Cell, Grid, Node, Subfigure, Target
+from hwlab.model.tree import Cell, Grid, Node, Subfigure
 
 Changes = dict[Node, dict[str, Any]]  # the new values of some fields of some nodes
 Kind = TypeVar("Kind", bound=Node)
 Tree = TypeVar("Tree")
 
 _HOLDERS = (list, Node, Grid, Cell, Subfigure)  # all that may have nodes in it
-_BY_IDENTITY = (Node, Grid, Cell, Subfigure, Target)
+_BY_IDENTITY = (Node, Grid, Cell, Subfigure)
+_REMEMBERED: WeakKeyDictionary[Node, dict[object, tuple[object, Any]]] = WeakKeyDictionary()
+
+
+def remembered(node: Node, slot: object, subject: object, make: Callable[[], Tree]) -> Tree:
+    """Something that depends on a finished node and on `subject` alone, and that does not hold that node."""
+    slots = _REMEMBERED.setdefault(node, {})
+    if slot not in slots or slots[slot][0] != subject:
+        slots[slot] = subject, make()
+    return cast(Tree, slots[slot][1])
 
 
 @cache
@@ -25,21 +39,22 @@ def select(nodes: Iterable[Node], *wanted: type[Kind]) -> list[Kind]:
     """The nodes of these kinds, at any depth, in the order of the page."""
     found: list[Kind] = []
     classes: tuple[type, ...] = wanted
-
-    def gather(nodes: Iterable[Node]) -> None:
-        for node in nodes:
-            if isinstance(node, wanted):
-                found.append(node)
-            if _includes(node.inner_kinds, classes):
-                gather(node.inside())
-
-    gather(nodes)
+    for node in nodes:
+        if isinstance(node, wanted):
+            found.append(node)
+        if _includes(node.inner_kinds, classes):
+            found += remembered(node, wanted, None, partial(_select_inside, node, wanted))
     return found
+
+
+def _select_inside(node: Node, wanted: tuple[type[Kind], ...]) -> list[Kind]:
+    return select(node.inside(), *wanted)
 
 
 def changed(nodes: list[Tree], changes: Mapping[Node, dict[str, Any]]) -> list[Tree]:
     """These nodes, with the changes made wherever their subjects lie."""
-    concerned = frozenset(map(type, changes))
+    kinds = tuple(dict.fromkeys(map(type, changes)))
+    concerned = frozenset(kinds)
     copies: dict[object, Any] = {}  # what stands in two places, as a cell that spans does, stays one thing
     added: set[type[Node]] = set()  # the kinds of node that the changes have brought in
 
@@ -50,8 +65,16 @@ def changed(nodes: list[Tree], changes: Mapping[Node, dict[str, Any]]) -> list[T
         if isinstance(value, Grid):
             return copy_of(value)
         if value not in copies:
-            copies[value] = copy_of(value)
+            copies[value] = node_copy(value) if isinstance(value, Node) else copy_of(value)
         return copies[value]
+
+    def node_copy(node: Node) -> Node:
+        own = list(map(changes.get, select([node], *kinds)))
+        if not any(own):
+            return node
+        copy: Node = remembered(node, "copy", (kinds, own), lambda: copy_of(node))
+        added.update(copy.inner_kinds - node.inner_kinds)
+        return copy
 
     def is_apart(value: Any) -> bool:
         if isinstance(value, Node):
@@ -68,9 +91,7 @@ def changed(nodes: list[Tree], changes: Mapping[Node, dict[str, Any]]) -> list[T
         if not parts:
             return value
         copy = replace(value, **parts)
-        if is_node and any(isinstance(part, _HOLDERS) for part in changes.get(value, {}).values()):
-            added.update(copy.inner_kinds)
-        elif is_node:
+        if is_node and not any(isinstance(part, _HOLDERS) for part in changes.get(value, {}).values()):
             copy.inner_kinds = value.inner_kinds | added  # which for a large table takes long to find
         return copy
 

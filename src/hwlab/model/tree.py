@@ -47,7 +47,7 @@ def _shared(kinds: frozenset[type[Node]]) -> frozenset[type[Node]]:
     return kinds
 
 
-@dataclass(eq=False)
+@dataclass
 class Target:
     """Something numbered, as a reference sees it."""
 

@@ -25,7 +25,6 @@ from hwlab.report.memory import Keeper, Memory
 from hwlab.report.options import Options
 from hwlab.report.outputs.ledger import Ledger
 from hwlab.report.run import build
-from hwlab.steps.running.processes import end_with
 from hwlab.steps.tracing.events import MODULE_EVENT
 from hwlab.writers.sources import Sources
 
@@ -184,9 +183,8 @@ def _work(experiments: Experiments) -> Work:
     return Work(programs, steps)
 
 
-def serve(options: Options, pipe: Connection, watcher: int, shows: bool, to_build: bool) -> None:
+def serve(options: Options, pipe: Connection, shows: bool, to_build: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the watcher ends this process
-    end_with(watcher)
     Printer.scratch = options.checkpoints  # which the watcher removes
     jobs = Jobs(options, pipe, shows=shows)
     job = ""

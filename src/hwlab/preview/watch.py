@@ -10,7 +10,7 @@ import signal
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from hwlab.files import signature
 from hwlab.preview.changes import Changes
 from hwlab.preview.events import Ended, Faults, News, Page, Progress, Started, Work
 from hwlab.preview.pointless import changed_inputs, has_other_work
-from hwlab.preview.worker import Worker
+from hwlab.preview.worker import Worker, start_fork_server
 from hwlab.report.console import Console
 from hwlab.report.options import Options
 from hwlab.report.outputs.ledger import installed, own_files
@@ -37,12 +37,9 @@ def watch(options: Options, tell: Callable[[News], None] | None = None) -> int:
         if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="hwlab-checkpoints-", ignore_cleanup_errors=True) as checkpoints:
-        watcher = _Watcher(replace(options, checkpoints=Path(checkpoints)), tell)
-        try:
-            with suppress(KeyboardInterrupt):
-                watcher.run()
-        finally:
-            watcher.stop()
+        options = replace(options, checkpoints=Path(checkpoints))
+        with suppress(KeyboardInterrupt), closing(_Watcher(options, tell)) as watcher:
+            watcher.run()
     return 0
 
 
@@ -70,6 +67,7 @@ class _Watcher:
         self._build = _Build()
         self._ended_for: set[Path] = set()  # inputs whose change has ended a run, since a build last ended by itself
         self._software = _software(options)
+        self._forks = start_fork_server()  # until the software changes
         self._start_all()
 
     def _start_all(self) -> None:
@@ -78,13 +76,15 @@ class _Watcher:
         self._spare = self._worker(builds=True)
 
     def _worker(self, *, builds: bool) -> Worker:
-        return Worker(self._options, lambda *heard: self._inbox.put(heard), shows=self._shows, builds=builds)
+        return Worker(
+            self._options, lambda *heard: self._inbox.put(heard), shows=self._shows, builds=builds, forked=self._forks
+        )
 
     def _stop_all(self) -> None:
         for worker in filter(None, (self._builder, self._pager, self._spare)):
             worker.stop()
 
-    def stop(self) -> None:
+    def close(self) -> None:
         self._stop_all()
         self._changes.stop()
 
@@ -124,7 +124,7 @@ class _Watcher:
         if self._builder.job and self._build.progress.steps:
             self._builder.nudge()
         if (software := _software(self._options)) != self._software:
-            self._software, self._paged = software, 0
+            self._software, self._paged, self._forks = software, 0, False
             self._stop_all()
             self._start_all()
 

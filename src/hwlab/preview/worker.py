@@ -1,4 +1,4 @@
-"""The watcher's end of one of the preview's processes. They are started, never forked, and do the jobs of jobs.py."""
+"""The watcher's end of one of the preview's processes, which do the jobs of jobs.py."""
 
 import gc
 import multiprocessing
@@ -6,8 +6,8 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 
@@ -17,23 +17,44 @@ from hwlab.errors import Diagnostic
 from hwlab.preview.events import Ended, News, Page
 from hwlab.preview.version import Version
 from hwlab.report.options import Options
+from hwlab.steps.running.processes import can_fork, end_with
 
 _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)  # only Windows has that class
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A process that starts meanwhile inherits that, so nothing interrupts its imports."""
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def start_fork_server() -> bool:
+    """Whether there is one now. It holds the libraries as they are, and runs none of the report's code."""
+    if can_fork():
+        from multiprocessing import forkserver
+
+        forkserver.set_forkserver_preload(["hwlab.preview.warm"])
+        with suppress(OSError), _deaf_to_ctrl_c():  # TMPDIR may be too long for the name of its socket
+            forkserver.ensure_running()
+            return True
+    return False
 
 
 class Worker:
     """A thread passes its news to `hear`."""
 
-    def __init__(self, options: Options, hear: Callable[["Worker", News], None], *, shows: bool, builds: bool) -> None:
-        context = multiprocessing.get_context("spawn")
+    def __init__(
+        self, options: Options, hear: Callable[["Worker", News], None], *, shows: bool, builds: bool, forked: bool
+    ) -> None:
+        context = multiprocessing.get_context("forkserver") if forked else multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        arguments = gc.get_threshold(), options, theirs, os.getpid(), shows, builds
-        self._process = context.Process(target=_live, args=arguments)
-        usual = signal.signal(signal.SIGINT, signal.SIG_IGN)  # it inherits that, and no Ctrl-C interrupts its imports
-        try:
+        self._process = context.Process(target=_live, args=(gc.get_threshold(), options, theirs, shows, builds))
+        with nullcontext() if forked else _deaf_to_ctrl_c():
             self._process.start()
-        finally:
-            signal.signal(signal.SIGINT, usual)
         theirs.close()
         self.job, self.save, self._since = "", 0, 0.0
         self.spent = self.has_died = False
@@ -81,13 +102,12 @@ class Worker:
         self._process.join()
 
 
-def _live(
-    thresholds: tuple[int, int, int], options: Options, pipe: Connection, watcher: int, shows: bool, builds: bool
-) -> None:
+def _live(thresholds: tuple[int, int, int], options: Options, pipe: Connection, shows: bool, builds: bool) -> None:
+    end_with(os.getppid())
     gc.set_threshold(*thresholds)
     if shows and builds:  # the page and the browser come first
         with suppress(psutil.AccessDenied):  # it is lower already
             psutil.Process().nice(_LOW_PRIORITY)
     from hwlab.preview.jobs import serve  # the watcher has no need of all that this imports
 
-    serve(options, pipe, watcher, shows, builds)
+    serve(options, pipe, shows, builds)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from hwlab.steps.code.ownership import installed_folders
-from hwlab.steps.tracing.caller import whole_stack
+from hwlab.steps.tracing.caller import module_of, whole_stack
 from hwlab.steps.tracing.events import Watch
 from hwlab.steps.tracing.observations import (
     HANDLERS,
@@ -58,8 +58,11 @@ class _LibraryFinder:
 def _on_stack(origins: Mapping[str, str]) -> bool:
     """Every `stat` of a build passes here. So a frame goes by its globals, since a look at its code is audited."""
     for frame in whole_stack(sys._getframe()) if origins else ():
-        if str(frame.f_globals.get("__file__")) in origins or frame.f_globals.get("__name__") in origins.values():
+        module = module_of(frame)
+        if module in origins.values() or str(frame.f_globals.get("__file__")) in origins:
             return True
+        if module.startswith("hwlab.report."):  # the build itself, which the author's code never calls
+            break
     return False
 
 
