@@ -13,8 +13,9 @@ import sys
 import tempfile
 import time
 import urllib.request
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -141,26 +142,41 @@ def previewing(command: list[str]) -> Iterator[Preview]:
             process.wait()
 
 
-def to_screen(browser: Chrome, command: list[str], save: Save, paces: dict[str, int] = PACES) -> dict[str, float]:
+def delays(browser: Chrome, preview: Preview, save: Save, pace: str, count: int) -> list[float]:
     """A save counts as shown when it or a later one is."""
 
     def delay(number: int, saved: float) -> float | None:
         shown = browser.execute_script("return shownAt")
         return min((when - saved for later, when in shown.items() if int(later) >= number), default=None)
 
-    medians = {}
-    with previewing(command) as preview:
-        browser.get(preview.url)
-        browser.execute_script(STOPWATCH)
-        for pace, count in paces.items():
-            saves = {}
-            for at in range(count):
-                preview.wait(pace, APART if at else None)
-                saves[number := next(NUMBERS)] = time.time()
-                save(number)
-            medians[pace] = statistics.median(preview.until(partial(delay, *saved)) for saved in saves.items())
-        browser.get("about:blank")
-    return medians
+    browser.get(preview.url)
+    browser.execute_script(STOPWATCH)
+    saves = {}
+    for at in range(count):
+        preview.wait(pace, APART if at else None)
+        saves[number := next(NUMBERS)] = time.time()
+        save(number)
+    found = [preview.until(partial(delay, *saved)) for saved in saves.items()]
+    browser.get("about:blank")
+    preview.rest()
+    return found
+
+
+def to_screen(
+    browser: Chrome, edited: list[tuple[list[str], Save]], paces: dict[str, int] = PACES, rounds: int = 1
+) -> list[dict[str, float]]:
+    """For each command of a preview. They take turns, and the others are idle meanwhile."""
+    with ExitStack() as stack:
+        previews = [(stack.enter_context(previewing(command)), save) for command, save in edited]
+        times: list[dict[str, list[float]]] = [defaultdict(list) for _ in edited]
+        for _, (pace, count) in itertools.product(range(rounds), paces.items()):
+            for own, (preview, save) in zip(times, previews, strict=True):
+                own[pace] += delays(browser, preview, save, pace, count)
+    return [{pace: statistics.median(found) for pace, found in own.items()} for own in times]
+
+
+def sentences(engine: str, *pair: Contender) -> list[tuple[list[str], Save]]:
+    return [(each.command("preview", engine), each.add_sentence) for each in pair]
 
 
 def compare(work: str, ours: dict[str, float], theirs: dict[str, float], whose: str, target: float) -> None:
@@ -215,16 +231,16 @@ def plot_to_screen(browser: Chrome, contender: Contender) -> dict[str, float]:
 
         save(0)
         command = [str(contender.python), "-m", "hwlab", "preview", str(file)]
-        return to_screen(browser, command, save, dict(zip(PACES, (4, 2), strict=True)))
+        return to_screen(browser, [(command, save)], dict(zip(PACES, (4, 2), strict=True)))[0]
 
 
 def main() -> None:
     with contenders() as (now, then), start_chromium() as browser:
         set_screen(browser, 1440, 900)
-        ours, theirs = (to_screen(browser, each.command("preview", "html"), each.add_sentence) for each in (now, then))
+        ours, theirs = to_screen(browser, sentences("html", now, then))
         compare("sentence to screen", ours, theirs, "release", 0.25)
-        pair = lengthened(now), now
-        long, short = (to_screen(browser, each.command("preview", "typst"), each.add_sentence) for each in pair)
+        in_turns = dict(zip(PACES, (6, 3), strict=True))
+        long, short = to_screen(browser, sentences("typst", lengthened(now), now), in_turns, rounds=3)
         compare("ten times as long", long, short, "the short one", 2)
         compare("plot below a slow cell", plot_to_screen(browser, now), plot_to_screen(browser, then), "release", 0.15)
         pdf_and_memory(now)

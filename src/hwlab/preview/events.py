@@ -47,6 +47,7 @@ class Page:
     stamp: str = ""
     partial: bool = False  # cells are still running, and another will follow
     resumed: bool = False
+    engine: str = ""  # which is to make the PDF
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,8 @@ class Jobs(Console):
             known, self._sent = self._sent, write_page(document, composition.materials, self._memory)
             version = self._sent.emptied_of(known)
         claims, notes = tuple(composition.false_claims), tuple(composition.notes)
-        self._tell(Page(version, claims, notes, document.stamp, composition.partial, composition.resumed))
+        about = document.stamp, composition.partial, composition.resumed, composition.engine
+        self._tell(Page(version, claims, notes, *about))
 
     # As the terminal.
 

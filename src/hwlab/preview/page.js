@@ -2,6 +2,7 @@
 // It assumes nothing about the page, since a report may have templates of its own. version.py describes the parts.
 
 const MARK = /^hwlab (\w+) (\S*)$/;
+const RUN = /((?:<!--hwlab \w+ \S*-->\n)+)/; // of marks, in a frame
 const markOf = (node) => (node.nodeType === Node.COMMENT_NODE ? MARK.exec(node.data) : null);
 const placeFrom = (text) => (([file, line, cell]) => ({ file, line, cell }))(JSON.parse(decodeURIComponent(text)));
 
@@ -28,27 +29,35 @@ function byKey(list) {
   return groups;
 }
 
-function newBlock(mark, html) {
+function newBlock(key, html) {
   const template = document.createElement("template");
   template.innerHTML = html;
   const inside = document.importNode(template.content, true).childNodes;
-  return { key: markOf(mark)[1], nodes: [document.importNode(mark), ...inside, document.createComment("/hwlab")] };
+  return { key, nodes: [document.createComment(""), ...inside, document.createComment("/hwlab")] };
 }
+
+const twinOf = ({ key, nodes }) => ({ key, nodes: nodes.map((node) => node.cloneNode(true)) });
 
 const elementsOf = (block) => block.nodes.filter((node) => node.nodeType === Node.ELEMENT_NODE);
 const boxOf = (block) => elementsOf(block)[0]?.getBoundingClientRect();
 
-// The first block in view if it stays, or else the last one above that does. One that has a twin is no guide.
-function anchorAmong(staying) {
-  const groups = byKey(blocks);
-  let anchor = null;
-  for (const block of blocks) {
-    const box = boxOf(block);
-    if (!box?.height) continue;
-    if (staying.has(block) && groups.get(block.key).length === 1) anchor = { block, top: box.top };
-    if (box.bottom > 1) break;
+function firstInView() {
+  const shownFrom = (start) => blocks.findIndex((block, at) => at >= start && boxOf(block)?.height);
+  let [low, high] = [0, blocks.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    const shown = shownFrom(middle);
+    if (shown < 0 || boxOf(blocks[shown]).bottom > 1) high = middle;
+    else low = middle + 1;
   }
-  return scrollY > 0 ? anchor : null;
+  return shownFrom(low) < 0 ? blocks.length : shownFrom(low);
+}
+
+// The first block in view if it stays, or else the last one above that does. One that has a twin is no guide.
+function anchorAmong(staying, groups) {
+  const guides = (block) => staying.has(block) && groups.get(block.key).length === 1 && boxOf(block)?.height;
+  const block = scrollY > 0 && blocks.slice(0, firstInView() + 1).findLast(guides);
+  return block && { block, top: boxOf(block).top };
 }
 
 function copyAttributes(old, fresh) {
@@ -95,40 +104,72 @@ function patch(old, fresh, chosen, homes, reserved) {
   setChildren(old, wanted);
 }
 
-// Returns false if the page must be loaded anew.
-async function applyChanges(changes) {
-  frameLines = changes.lines.flatMap((line) => (Array.isArray(line) ? frameLines.slice(...line) : line));
-  const frame = new DOMParser().parseFromString(frameLines.join("\n"), "text/html");
-  if (frame.scripts.length || document.scripts.length) return false; // a template's scripts must run anew
-
-  const known = byKey(blocks);
+// Each plan has the blocks of the new version, taken with `take`, and a function that puts them on the page.
+function planForFrame(text, take) {
+  const frame = new DOMParser().parseFromString(text, "text/html");
+  if (frame.scripts.length) return null;
   const unused = byKey(blocks);
-  const [chosen, homes, pictures] = [new Map(), new Map(), []];
+  const [chosen, homes] = [new Map(), new Map()];
   const reserved = new Set(blocks.flatMap((block) => block.nodes));
   for (const mark of marksIn(frame)) {
-    const key = markOf(mark)[1];
-    let block = unused.get(key)?.shift();
-    if (block) {
-      const home = block.nodes[0].parentNode;
-      if (!homes.has(mark.parentNode) && !reserved.has(home) && home.nodeName === mark.parentNode.nodeName) {
-        homes.set(mark.parentNode, home);
-        reserved.add(home);
-      }
-      if (block.nodes[0].data !== mark.data) block.nodes[0].data = mark.data;
-    } else if (known.has(key)) {
-      block = { key, nodes: [document.importNode(mark), ...known.get(key)[0].nodes.slice(1).map((node) => node.cloneNode(true))] };
-    } else {
-      block = newBlock(mark, changes.blocks[key]);
-      pictures.push(...elementsOf(block).flatMap((element) => [...element.querySelectorAll("img")]));
+    const block = take(mark.data, unused);
+    const home = block.nodes[0].parentNode;
+    if (home && !homes.has(mark.parentNode) && !reserved.has(home) && home.nodeName === mark.parentNode.nodeName) {
+      homes.set(mark.parentNode, home);
+      reserved.add(home);
     }
     chosen.set(mark, block);
   }
+  const put = () => ["head", "body"].forEach((part) => patch(document[part], frame[part], chosen, homes, reserved));
+  return { wanted: [...chosen.values()], put };
+}
+
+// Most saves change only runs of blocks, and nothing around them. Then the frame need not be read.
+function planForRuns(oldText, text, take) {
+  const [before, now] = [oldText, text].map((frame) => frame.split(RUN));
+  if (before.length !== now.length || before.some((piece, at) => at % 2 === 0 && piece !== now[at])) return null;
+  const marksOf = (run) => run.split("\n").slice(0, -1).map((line) => line.slice("<!--".length, -"-->".length));
+  const rest = [...blocks];
+  if (oldText.split("<!--hwlab ").length - 1 !== rest.length) return null; // a template has made text of a mark
+  const runs = before.flatMap((run, at) => (at % 2 ? { at, old: rest.splice(0, marksOf(run).length) } : []));
+  if (rest.length) return null;
+  const changed = runs.filter(({ at }) => before[at] !== now[at]);
+  for (const run of changed) {
+    const unused = byKey(run.old);
+    run.fresh = marksOf(now[run.at]).map((mark) => take(mark, unused));
+  }
+  return { wanted: runs.flatMap(({ old, fresh }) => fresh ?? old), put: () => changed.forEach(replaceRun) };
+}
+
+function replaceRun({ old, fresh }) {
+  const [first, last] = [old[0].nodes[0], old.at(-1).nodes.at(-1)];
+  const children = [...first.parentNode.childNodes];
+  const between = fresh.flatMap((block) => [document.createTextNode("\n"), ...block.nodes]).slice(1);
+  children.splice(children.indexOf(first), children.indexOf(last) - children.indexOf(first) + 1, ...between);
+  setChildren(first.parentNode, children);
+}
+
+// Returns false if the page must be loaded anew.
+async function applyChanges(changes) {
+  const oldText = frameLines.join("\n");
+  frameLines = changes.lines.flatMap((line) => (Array.isArray(line) ? frameLines.slice(...line) : line));
+  const [text, known, pictures] = [frameLines.join("\n"), byKey(blocks), []];
+
+  function take(mark, unused) {
+    const key = MARK.exec(mark)[1];
+    const block = unused.get(key)?.shift() ?? (known.has(key) ? twinOf(known.get(key)[0]) : newBlock(key, changes.blocks[key]));
+    if (block.nodes[0].data !== mark) block.nodes[0].data = mark;
+    if (!known.has(key)) pictures.push(...elementsOf(block).flatMap((element) => [...element.querySelectorAll("img")]));
+    return block;
+  }
+
+  const plan = !document.scripts.length && (planForRuns(oldText, text, take) ?? planForFrame(text, take));
+  if (!plan) return false; // a template's scripts must run anew
   await Promise.allSettled(pictures.filter((picture) => !picture.complete).map(loading)); // or the text would jump
 
-  const anchor = anchorAmong(new Set(chosen.values()));
-  patch(document.head, frame.head, chosen, homes, reserved);
-  patch(document.body, frame.body, chosen, homes, reserved);
-  blocks = [...chosen.values()];
+  const anchor = anchorAmong(new Set(plan.wanted), known);
+  plan.put();
+  blocks = plan.wanted;
   const moved = anchor ? boxOf(anchor.block).top - anchor.top : 0;
   if (Math.abs(moved) >= 1) scrollBy({ top: moved, behavior: "instant" });
   return true;

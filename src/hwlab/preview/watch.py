@@ -27,7 +27,7 @@ from hwlab.steps.tracing.inputs import World
 # All in seconds.
 _TICK = 0.05
 _GRACE = 1  # for a build that a save has overtaken, and that runs no step: it may be nearly done
-_PATIENCE = 10  # with an import, which may be slow, and with prose, which may loop for ever
+_PATIENCE = 10  # with an import, which may be slow, with prose, which may loop for ever, and with Typst
 _QUIET = 3  # without a save, after which a resumed draft is run from the top
 
 
@@ -237,7 +237,9 @@ class _Watcher:
         if build.progress.steps and build.work:
             return self._steps_are_pointless(build.work, code_changed)
         idle = time.monotonic() - build.stepped_at
-        return idle > (_GRACE if build.page or code_changed else _PATIENCE)
+        # Typst keeps what it has set, so that its work on an older text serves the next build too.
+        is_waste = code_changed or (build.page and build.page.engine != "typst")
+        return idle > (_GRACE if is_waste else _PATIENCE)
 
     def _steps_are_pointless(self, work: Work, code_changed: bool) -> bool:
         build = self._build

@@ -22,6 +22,7 @@ class Composition:
     notes: list[Diagnostic]
     listed: list[str]  # the modules whose code the prose shows
     computed: list[Computed]
+    engine: str
     partial: bool = False  # whether cells are still running
     resumed: bool = False  # whether they started from a checkpoint of the preview
 
@@ -63,6 +64,7 @@ def compose(sections: Sections, trees: dict[str, SectionTree], engine: str, repl
         list(dict.fromkeys(findings.notes)),
         listed,
         computed,
+        engine,
         resumed=summary.resumed,
     )
 

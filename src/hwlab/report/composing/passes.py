@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 from hwlab.config import Author, Project, Section
-from hwlab.errors import CONFIGURATION, Findings, Location
+from hwlab.errors import CONFIGURATION, Findings
 from hwlab.model import tree
 from hwlab.model.citations import citation_wordings, with_works
 from hwlab.model.code_appendix import code_appendix, without_code
@@ -18,7 +18,7 @@ from hwlab.model.points import point_sums
 from hwlab.model.questions import find_questions
 from hwlab.model.references import reference_wordings
 from hwlab.model.remarks import quiet
-from hwlab.model.rewriting import Changes, changed, same, select
+from hwlab.model.rewriting import Changes, changed, select
 from hwlab.model.tree import Block, Inline, Text
 from hwlab.report.composing import checking, replication
 from hwlab.report.composing.manuscript import ABSTRACT
@@ -40,13 +40,13 @@ class Context:
     findings: Findings
 
     @cached_property
-    def sound(self) -> dict[Location, list[Block]]:
+    def sound(self) -> set[Block]:
         """The blocks of this process's last build, if the checks had nothing to say about them."""
         materials = self.materials
-        return self.sections.keeper.memory.held("sound", [materials.maths, materials.layout, self.engine], dict)
+        return self.sections.keeper.memory.held("sound", [materials.maths, materials.layout, self.engine], set)
 
     def unchecked(self, blocks: list[Block]) -> list[Block]:
-        return [block for block in blocks if block not in self.sound.get(block.where, ())]
+        return [block for block in blocks if block not in self.sound]
 
     def shown(self, name: str) -> list[Block]:
         section = self.trees[name]
@@ -217,15 +217,6 @@ def word_title_block(document: Document, context: Context) -> Document:
     )
 
 
-def reuse_sound_blocks(document: Document, context: Context) -> Document:
-    """What comes after knows them by their identity, and passes them over."""
-
-    def earlier(block: Block) -> Block:
-        return next((sound for sound in context.sound.get(block.where, ()) if same(sound, block)), block)
-
-    return document.with_each_part(lambda blocks: list(map(earlier, blocks)))
-
-
 def check_page(document: Document, context: Context) -> Document:
     check_layout(context.project, document, context.materials, context.engine, context.findings)
     return document
@@ -277,9 +268,7 @@ def remember_sound_blocks(document: Document, context: Context) -> Document:
         block for block in context.unchecked(document.blocks) if any(node.where in noted for node in tree.walk([block]))
     }
     context.sound.clear()
-    for block in document.blocks:
-        if block not in doubtful:
-            context.sound.setdefault(block.where, []).append(block)
+    context.sound.update(set(document.blocks) - doubtful)
     return document
 
 
@@ -302,7 +291,6 @@ PASSES: tuple[Callable[[Document, Context], Document], ...] = (
     list_questions,
     word_title_block,
     # The words are final from here on.
-    reuse_sound_blocks,
     make_printable,
     check_page,
     draw_formulas,
