@@ -1,5 +1,6 @@
 """The page that one preview serves, while the tests edit its prose and templates."""
 
+import random
 import re
 import shutil
 
@@ -89,6 +90,25 @@ def test_a_saved_sentence_appears_in_place(preview, report, browser):
     browser.get((report.out / "report.html").as_uri())
     assert patched == body()
     assert "<script" not in report.read("report.html")
+
+
+def test_after_any_edits_the_patched_page_is_the_served_one(preview, report, browser):
+    chance, paragraphs = random.Random(0), ["Twin.", "## Heading", "Twin.", "- Item", "## Heading", "Last."]
+    new = ["Twin.", "Twin.", "Another.", "## Heading", "With $x_N$.", "A note.[^N]\n\n[^N]: Of é."]
+    same = """
+    const served = await (await fetch("/")).text();
+    const body = new DOMParser().parseFromString(served.slice(0, served.lastIndexOf("<script data-hwlab")), "text/html").body;
+    return [document.body, body].map((each) => each.innerHTML.replaceAll("\\n", ""));
+    """
+    browser.get(preview.url)
+    for count in range(12):
+        taken = paragraphs.pop(chance.randrange(len(paragraphs)))
+        for added in chance.choice([[taken], [taken, chance.choice(new)], [chance.choice(new)]]):
+            paragraphs.insert(chance.randint(0, len(paragraphs)), added.replace("N", str(count)))
+        report.write("demo.md", "\n\n".join([*paragraphs, f"Edit {count}."]))
+        preview.until(lambda count=count: f"Edit {count}." in page_text(browser))
+        patched, served = browser.execute_script(same)
+        assert patched == served
 
 
 @pytest.mark.parametrize("script", ["", "<script>document.title = 'Ran'</script>"], ids=["released", "scripted"])

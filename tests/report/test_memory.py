@@ -1,13 +1,16 @@
 """A build takes what is unchanged from the last one, and gives the same bytes as a build from nothing."""
 
+import gc
 import random
 import shutil
 import sys
+import weakref
 
 import pytest
 
 from conftest import png, run_hwlab
 from hwlab.engines import typst
+from hwlab.model import tree
 from hwlab.preview.page import write_page
 from hwlab.readers.jinja.source import Prose
 from hwlab.report.console import Console
@@ -114,7 +117,7 @@ class Pages:
 
     def composed(self, composition):
         version = write_page(composition.document, composition.materials, self.memory)
-        self.page = version.html(), version.files
+        self.page, self.document = (version.html(), version.files), composition.document
 
     def noted(self, notes):
         self.notes = notes
@@ -132,6 +135,28 @@ def outputs(report, audience):
         "page": audience.page,
         "notes": audience.notes,
     }
+
+
+def test_a_block_that_a_save_leaves_alone_stays_one_object_and_an_old_one_is_freed(three):
+    three.edit("three.md", "The", "As {{ ref('scores') }} and [@b] say,[^1] the")
+    three.write(
+        "three.md", (three.root / "three.md").read_text().replace("{{ fit.shown() }}", "end") + "\n\n[^1]: Note."
+    )
+    resident = Pages()
+
+    def paragraphs():
+        outputs(three, resident)
+        return [block for block in resident.document.main if isinstance(block, tree.Paragraph)]
+
+    paragraphs()
+    three.edit("demo.md", "See", "Do see")
+    first, last = weakref.ref(paragraphs()[0]), paragraphs()[-1]
+    three.edit("demo.md", "Do see", "Now see")
+    assert paragraphs()[-1] is last and "Table\xa01 and [2]" in tree.plain(last.children)
+    gc.collect()
+    assert first() is None
+    three.edit("demo.md", "# One", "# One\n\n{% set more = scores %}\n{% table more %}[@b].{% endtable %}")
+    assert "Table\xa02 and [1]" in tree.plain(paragraphs()[-1].children)
 
 
 def test_after_any_edits_a_resident_process_gives_what_a_clean_build_does(three, tmp_path):
