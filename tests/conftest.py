@@ -241,8 +241,9 @@ def _restore_process_state():
     with matplotlib.rc_context():
         yield
     threads.set_jobs(None)
-    os.environ.clear()
-    os.environ.update(environment)
+    if os.environ != environment:
+        os.environ.clear()
+        os.environ.update(environment)
     gc.collect()  # the command line turns collection down, and a large process is slow to fork
     gc.freeze()
 

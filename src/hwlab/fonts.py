@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import util
 from pathlib import Path
 
@@ -52,10 +52,10 @@ class Fonts:
         self.borrowed: dict[str, SystemFont] = {}  # by character, as far as they have been asked for
         self.boxed: dict[str, Location] = {}  # those that no font has, where □ first stands for each
         self._own = [_further("own", data) for data in own.values()]
-        paths = {face.file: path_of(face) for face in (*TEXT, MONO, *SPARES)}
-        paths |= {face.file: path for face, path in zip(self._own, own, strict=True)}
+        packaged = {face.file: path_of(face) for face in (*TEXT, MONO, *SPARES)}
+        paths = packaged | {face.file: path for face, path in zip(self._own, own, strict=True)}
         self._fonts = {
-            file: _opened(path, own[path] if path in own else path.read_bytes()) for file, path in paths.items()
+            file: _packaged(path) if file in packaged else _opened(path, own[path]) for file, path in paths.items()
         }
         self.files = [*paths.values(), FONT_FILE]
 
@@ -150,6 +150,11 @@ def _subset(face: uharfbuzz.Face, text: str, is_shaped: bool) -> bytes:
     if not is_shaped:
         wanted.layout_feature_tag_set.set({int.from_bytes(b"kern"), int.from_bytes(b"mark")})
     return bytes(uharfbuzz.subset(face, wanted).blob.data)
+
+
+@cache
+def _packaged(path: Path) -> uharfbuzz.Font:
+    return _opened(path, path.read_bytes())
 
 
 def _opened(path: Path, data: bytes) -> uharfbuzz.Font:

@@ -100,5 +100,5 @@ def images(
                 stack[at], cmap="RdBu_r" if signed else "gray_r", vmin=-top * signed, vmax=top, interpolation="none"
             )
         if at < len(titles):
-            axes.set_title(titles[at], pad=2)
+            axes.set_title(titles[at], pad=2, y=1)  # or else each draw would seek its height
     return figure

@@ -70,7 +70,9 @@ def test_an_endless_cell_ends_when_it_is_mended(report, tmp_path, environment):
     """Until then it runs on, and new prose shows beside it."""
     cells = [WAITING.replace("FOLDER", repr(str(tmp_path))), "print(wait('never'))"]
     report.write("a.qmd", "Words.\n\n" + "".join(f"```{{python}}\n{cell}\n```\n\n" for cell in cells))
-    with running(report, "preview", report.root / "a.qmd", "--no-browser", env=environment) as preview:
+    with running(
+        report, "preview", report.root / "a.qmd", "--no-browser", "--engine", "typst", env=environment
+    ) as preview:
         preview.until(lambda: starts(tmp_path))
         report.edit("a.qmd", "Words.", "Newer\nwords.")
         preview.shows("Newer")

@@ -115,7 +115,7 @@ def test_cells_show_as_they_end_and_an_edit_below_a_slow_one_resumes(report, bro
     slow = f"import os, time\ntime.sleep(2)\nwhile not os.path.exists({str(gate)!r}):\n    time.sleep(0.05)"
     cells = ["print('Fir' + 'st')", slow, "print('Ol' + 'd')"]
     report.write("a.qmd", "".join(f"```{{python}}\n{cell}\n```\n\n" for cell in cells))
-    with running(report, "preview", report.root / "a.qmd", "--no-browser") as preview:
+    with running(report, "preview", report.root / "a.qmd", "--no-browser", "--engine", "typst") as preview:
         browser.get(preview.url)
         preview.until(lambda: "First" in page_text(browser) and re.search(r"a\.qmd:[56]\b", banner_text(browser)))
         gate.touch()
@@ -174,7 +174,7 @@ def test_build_py_opens_the_browser_and_ctrl_c_leaves_nothing_running(report, tm
 def test_a_lone_file_is_followed_and_its_prose_reruns_nothing(report):
     report.write("a.qmd", "First.\n\n```{python}\nprint(open('data.txt').read())\n```\n")
     report.write("data.txt", "older data")
-    with running(report, "preview", report.root / "a.qmd", "--no-browser") as preview:
+    with running(report, "preview", report.root / "a.qmd", "--no-browser", "--engine", "typst") as preview:
         preview.shows("older data")
         report.edit("a.qmd", "First.", "A saved sentence.")
         preview.shows("A saved sentence.")

@@ -97,7 +97,7 @@ def test_after_any_edits_the_patched_page_is_the_served_one(preview, report, bro
     new = ["Twin.", "Twin.", "Another.", "## Heading", "With $x_N$.", "A note.[^N]\n\n[^N]: Of é."]
     same = """
     const served = await (await fetch("/")).text();
-    const body = new DOMParser().parseFromString(served.slice(0, served.lastIndexOf("<script data-hwlab")), "text/html").body;
+    const body = new DOMParser().parseFromString(served.split("<script data-hwlab")[0], "text/html").body;
     return [document.body, body].map((each) => each.innerHTML.replaceAll("\\n", ""));
     """
     browser.get(preview.url)

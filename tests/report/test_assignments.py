@@ -65,8 +65,8 @@ def test_every_question_is_answered_and_no_markup_is_left(draft):
 def test_each_course_alone_has_its_own_appendices(draft):
     for part, titles in {"cs446": ["CS446 under", "CS446 control"], "cse546": ["Beyond CSE546:"] * 2}.items():
         build(draft.parent, "--engine", "typst", "--part", part)
-        headings = summary(draft / f"report-{part}.pdf")["headings"]
-        assert re.findall(r"Appendix [A-Z]: (\S+ \S+)", "\n".join(headings).replace("\xa0", " ")) == titles
+        text = "\n".join(headings(pypdf.PdfReader(draft / f"report-{part}.pdf").outline))
+        assert re.findall(r"Appendix [A-Z]: (\S+ \S+)", text.replace("\xa0", " ")) == titles
 
 
 def test_the_tables_keep_their_columns(draft):
@@ -127,13 +127,14 @@ def test_the_spectrum_of_the_sine_kernel_is_that_of_many_features(section):
     assert section("cse546.preconditioning").sine_spectrum(x)[:8] == pytest.approx(expected[:8], rel=0.03)
 
 
-def summary(pdf):
-    def titles(items):
-        return [title for item in items for title in (titles(item) if isinstance(item, list) else [item.title])]
+def headings(outline):
+    return [title for item in outline for title in (headings(item) if isinstance(item, list) else [item.title])]
 
+
+def summary(pdf):
     text = " ".join(pdf_pages(pdf)).replace("\xa0", " ")
     return {
-        "headings": [title for title in titles(pypdf.PdfReader(pdf).outline) if title != "Contents"],
+        "headings": [title for title in headings(pypdf.PdfReader(pdf).outline) if title != "Contents"],
         # Sorted, since LaTeX lets figures and tables float.
         "numbering": sorted(re.findall(r"(Table|Figure|Equation) ?\(?(\d+)", text)),
         "percentages": sorted(re.findall(r"\d+\.\d+ ?%", text)),

@@ -276,8 +276,8 @@ def test_a_css_mistake_gives_a_note_and_the_packaged_css_none(report):
     [("1 / 0", "WeasyPrint failed with ZeroDivisionError.*own CSS"), ("os._exit(9)", "ended early, with status 9")],
 )
 def test_a_crash_of_weasyprints_is_explained(report, tmp_path, crash, said):
-    patch = f"import os, weasyprint\nweasyprint.HTML.render = lambda *_, **__: {crash}\n"
-    (tmp_path / "sitecustomize.py").write_text(patch)
+    patch = f"import os, weasyprint; weasyprint.HTML.render = lambda *_, **__: {crash}"
+    (tmp_path / "sitecustomize.py").write_text(f"import sys\nif 'weasyprint' in sys.orig_argv[-1][-25:]: {patch}")
     run = run_hwlab("build", report.make().root, env={"PYTHONPATH": str(tmp_path), "HWLAB_DEBUG": ""})
     assert run.returncode == 1 and re.search(said, run.stderr)
 

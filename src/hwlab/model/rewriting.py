@@ -1,7 +1,7 @@
 """Changed copies of finished trees. A copy shares all that is unchanged, so a pass costs only what it concerns.
 
-The same changes to the same node give the very copy that they gave before. So in a process that stays alive, a block that
-a save has left alone comes through all the passes as the same object, and is not looked into again.
+The same changes to the same node give the very copy that they gave before. So in a process that stays alive, a block
+that a save has left alone comes through all the passes as the same object, and is not looked into again.
 """
 
 import operator

@@ -10,6 +10,7 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -184,7 +185,8 @@ def perform(job: Job, folder: Path, importer: Importer, workplace: Workplace) ->
         outcome = _failed(error)
     else:
         outcome.about |= stage.about | {"seconds": time.perf_counter() - start}
-        outcome.imported = list(sys.modules)[before:]
+        # From the end, since a fork copies each page that holds a name which it touches.
+        outcome.imported = list(islice(reversed(sys.modules), max(len(sys.modules) - before, 0)))[::-1]
     if os.getpid() == process:
         leave(replace(outcome, notes=stage.notes), folder / OUTCOME)
     flush_open_files(importer)
