@@ -13,7 +13,6 @@ import psutil
 from harness import memory_of, report, seconds
 from release import released_python
 
-
 TURN = 0.5  # seconds
 
 
