@@ -159,6 +159,8 @@ class Snapshot:
 
     def adopt(self, digests: Mapping[Path, str | None]) -> bool:
         """Whether these files are as they were. Only then do they count as read."""
+        if not digests:
+            return True
         trial = Snapshot(self.root, self._edit)
         trial.originals = dict(self.originals)
         trial.contents = {path: self.contents[path] for path in digests if path in self.contents}

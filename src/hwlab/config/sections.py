@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from hwlab.config.project import Section
@@ -51,14 +53,17 @@ def _find(source: Source, listed: str, part: str) -> Section | None:
         source.fault(listed, f"a section is named in letters, digits, _ and -, got {listed!r}")
         return None
     root = source.snapshot.root
-    folders = dict.fromkeys((root / part, root))
-    suffixes = [named[2]] if named[2] else _SUFFIXES
-    places = [folder / f"{named[1]}{suffix}" for suffix in suffixes for folder in folders]
+    places = _places(root, part, named[1], named[2])
     files = [path for path in places if source.snapshot.read(path) is not None]
     if len(files) > 1:
         both = " and ".join(map(source.snapshot.name, files))
         example = files[0].relative_to(root).as_posix()
         source.fault(listed, f"{both} both claim the section {listed!r}; list the one that you mean, as {example!r}")
-    expected = places[0] if (root / part).is_dir() else places[1]
-    prose = files[0] if files else expected
+    prose = files[0] if files else places[0 if (root / part).is_dir() else 1]
     return Section(prose.stem, part, prose, prose.with_suffix(".py"))
+
+
+@cache  # the preview asks for them on each save
+def _places(root: Path, part: str, name: str, suffix: str | None) -> list[Path]:
+    folders = dict.fromkeys((root / part, root))
+    return [folder / f"{name}{ending}" for ending in ([suffix] if suffix else _SUFFIXES) for folder in folders]

@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, replace
 from functools import cache, partial
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from hwlab.model.tree import Cell, Grid, Node, Subfigure
@@ -24,10 +24,11 @@ _REMEMBERED: WeakKeyDictionary[Node, dict[object, tuple[object, Any]]] = WeakKey
 
 def remembered(node: Node, slot: object, subject: object, make: Callable[[], Tree]) -> Tree:
     """Something that depends on a finished node and on `subject` alone, and that does not hold that node."""
-    slots = _REMEMBERED.setdefault(node, {})
-    if slot not in slots or slots[slot][0] != subject:
-        slots[slot] = subject, make()
-    return cast(Tree, slots[slot][1])
+    slots = _REMEMBERED.get(node) or _REMEMBERED.setdefault(node, {})
+    if (kept := slots.get(slot)) is None or kept[0] != subject:
+        kept = slots[slot] = subject, make()
+    made: Tree = kept[1]
+    return made
 
 
 @cache

@@ -28,7 +28,6 @@ _WHOLE_BLOCK = re.compile(f"({MARK.pattern})(.*?){END}", re.DOTALL)
 class _Written:
     """A block, and all that writing it added to the page."""
 
-    node: tree.Block
     key: str
     mark: str
     html: str
@@ -38,7 +37,7 @@ class _Written:
     files: dict[str, bytes]
 
 
-_Blocks = dict[tuple[type, Location], list[_Written]]
+_Blocks = dict[tree.Block, _Written]
 
 
 def write_page(document: Document, materials: Materials, memory: Memory) -> Version:
@@ -60,6 +59,9 @@ class _PageWriter(HtmlWriter):
     def __init__(self, document: Document, materials: Materials, earlier: _Blocks, *, in_place: bool) -> None:
         super().__init__(document, materials)
         self._earlier, self._in_place = earlier, in_place
+        self._gone: dict[Location, list[tree.Block]] = {}  # their section was read again, and may have their like
+        for node in earlier.keys() - document.blocks:
+            self._gone.setdefault(node.where, []).append(node)
         self.written: _Blocks = {}
         self._blocks: dict[str, str] = {}
         self._files: dict[str, bytes] = {}
@@ -87,10 +89,7 @@ class _PageWriter(HtmlWriter):
     def placed(self, node: tree.Block) -> str:
         if self.depth > 1:
             return self._with_place(super().placed(node), node)
-        slot = type(node), node.where
-        earlier = (written for written in self._earlier.get(slot, ()) if same(written.node, node))
-        written = next(earlier, None) or self._write(node)
-        self.written.setdefault(slot, []).append(written)
+        written = self.written[node] = self._earlier.get(node) or self._write(node)
         self._blocks[written.key] = written.html
         self._unusual |= written.characters
         self.shapes |= written.shapes
@@ -99,13 +98,15 @@ class _PageWriter(HtmlWriter):
         return f"{written.mark}{written.html}{END}" if self._in_place else f"{written.mark}\n"
 
     def _write(self, node: tree.Block) -> _Written:
+        if like := next((gone for gone in self._gone.get(node.where, ()) if same(gone, node)), None):
+            return self._earlier[like]
         whole = self.shapes, self.footnotes, self._files
         self.shapes, self.footnotes, self._files, self._start = {}, {}, {}, node.where
         html = super().placed(node)
         key, where = _key(html), node.where
         mark = f"<!--hwlab {key} {quote(json.dumps([where.file, where.line, where.cell])).replace('-', '%2D')}-->"
         characters = frozenset(char for char in set(html).union(*self.footnotes.values()) if not char.isascii())
-        written = _Written(node, key, mark, html, characters, self.shapes, self.footnotes, self._files)
+        written = _Written(key, mark, html, characters, self.shapes, self.footnotes, self._files)
         self.shapes, self.footnotes, self._files = whole
         self._start = NOWHERE
         return written
