@@ -52,7 +52,7 @@ class Worker:
     ) -> None:
         context = multiprocessing.get_context("forkserver") if forked else multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_live, args=(gc.get_threshold(), options, theirs, shows, builds))
+        self._process = context.Process(target=_live, args=(options, theirs, shows, builds))
         with nullcontext() if forked else _deaf_to_ctrl_c():
             self._process.start()
         theirs.close()
@@ -102,9 +102,9 @@ class Worker:
         self._process.join()
 
 
-def _live(thresholds: tuple[int, int, int], options: Options, pipe: Connection, shows: bool, builds: bool) -> None:
+def _live(options: Options, pipe: Connection, shows: bool, builds: bool) -> None:
     end_with(os.getppid())
-    gc.set_threshold(*thresholds)
+    gc.set_threshold(2_000_000)  # as in any build; it collects between jobs
     if shows and builds:  # the page and the browser come first
         with suppress(psutil.AccessDenied):  # it is lower already
             psutil.Process().nice(_LOW_PRIORITY)
