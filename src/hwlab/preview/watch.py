@@ -37,7 +37,7 @@ def watch(options: Options, tell: Callable[[News], None] | None = None) -> int:
     for number in signal.Signals:  # so that the checkpoints go with the terminal too; `nohup` still holds
         if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
-    gc.set_threshold(10_000)  # the command line has turned collection down, but this process lives long
+    gc.set_threshold(700)  # the command line has turned collection down, but this process lives long
     with tempfile.TemporaryDirectory(prefix="hwlab-checkpoints-", ignore_cleanup_errors=True) as checkpoints:
         options = replace(options, checkpoints=Path(checkpoints))
         with suppress(KeyboardInterrupt), closing(_Watcher(options, tell)) as watcher:
