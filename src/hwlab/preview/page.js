@@ -197,9 +197,10 @@ function placeOf(target) {
 const LONG_PAGE = 500; // blocks
 
 if (blocks.length > LONG_PAGE && CSS.supports("overflow-clip-margin: 2em")) {
+  const parts = "main > div, main > div > *"; // a heading's blocks together, and each of them
   const sheet = new CSSStyleSheet();
-  sheet.insertRule("main > div > * { contain-intrinsic-block-size: auto 3em; overflow-clip-margin: 3em; }");
+  sheet.insertRule(`${parts} { contain-intrinsic-block-size: auto 3em; overflow-clip-margin: 3em; }`);
   document.adoptedStyleSheets = [sheet];
-  const passOver = () => sheet.insertRule("@media screen { main > div > * { content-visibility: auto; } }");
+  const passOver = () => sheet.insertRule(`@media screen { ${parts} { content-visibility: auto; } }`);
   addEventListener("load", () => requestAnimationFrame(() => setTimeout(passOver)));
 }

@@ -3,6 +3,7 @@
 import json
 import threading
 from collections import deque
+from functools import cache
 from pathlib import Path
 from typing import assert_never
 
@@ -34,6 +35,7 @@ class PreviewState:
         self._steps: tuple[Running, ...] = ()
         self._faults: tuple[Diagnostic, ...] = ()
         self._later_notes: list[Diagnostic] = []  # those that come after the page
+        self._status = cache(self._describe)  # until there is news
 
     def hear(self, news: News) -> None:
         with self._changed:
@@ -60,6 +62,7 @@ class PreviewState:
                     pass
                 case _:
                     assert_never(news)
+            self._status.cache_clear()
             self._changed.notify_all()
 
     def _hear_page(self, page: Page) -> None:
@@ -89,7 +92,7 @@ class PreviewState:
             self._changed.wait_for(lambda: self._status() != known, seconds)
             return self._status()
 
-    def _status(self) -> str:
+    def _describe(self) -> str:
         page = self._page
         status = {
             "version": self.version(draft=False).name,
