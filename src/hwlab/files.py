@@ -17,6 +17,12 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".svg", ".pd
 _LITTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
 
 
+class Temporary:
+    """Where an engine's temporary files go. They stay behind if its process is killed, as the preview's may be."""
+
+    folder: Path | None = None  # or else the system's
+
+
 def digest(value: object) -> str:
     """The SHA-256 of bytes, or of anything that JSON can hold."""
     data = value if isinstance(value, bytes | memoryview) else json.dumps(value, sort_keys=True).encode()

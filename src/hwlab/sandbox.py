@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hwlab.files import files_in
+from hwlab.files import Temporary, files_in
 
 if TYPE_CHECKING:
     from typst import Compiler
@@ -39,7 +39,7 @@ class Sandbox:
         fonts = {name: data for name, data in files.items() if name.startswith("fonts/")}
         with self._turn:
             kept = self._kept if self._kept and self._kept[0] == fonts and _made_anew(self._kept[1]) else None
-            root = kept[1] if kept else Path(tempfile.mkdtemp(prefix="hwlab-"))
+            root = kept[1] if kept else Path(tempfile.mkdtemp(prefix="hwlab-", dir=Temporary.folder))
             sys.setswitchinterval(_SHORT_WAIT)
             try:
                 for name, data in {**files, "report.typ": source.encode()}.items():

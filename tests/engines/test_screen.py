@@ -212,6 +212,19 @@ def test_a_link_to_a_subfigure_lands_above_its_picture(browser, page):
     assert 0 <= round(boxes(browser, ".subfigure img")[1]["top"]) < 40
 
 
+def test_a_drafts_banner_does_not_hide_what_a_link_leads_to(browser, report):
+    report.make("".join(f"## Part {count}\n\n" + "Words.\n\n" * 40 for count in range(3)), toml='engine = "typst"')
+    report.build("--quick")
+    set_screen(browser, 1100)
+    browser.get((report.out / "draft" / "report.html").as_uri())
+    clearance = """
+    const heading = [...document.querySelectorAll("main > [id]")].find((one) => one.textContent === "Part 1");
+    location.hash = heading.id;
+    return heading.getBoundingClientRect().top - document.querySelector(".stamp").getBoundingClientRect().bottom;
+    """
+    assert 0 <= browser.execute_script(clearance) < 100
+
+
 def test_formulas_are_found_by_their_signs_and_copied_as_tex(browser, report):
     prose = "Let $\\lambda > 0$, so\n\n\\begin{align} a &= \\mu \\\\ &= c \\end{align}"
     report.write("page.html", report.make(prose).compose().html)

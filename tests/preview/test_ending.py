@@ -1,11 +1,12 @@
 """A save ends a run that it has made pointless, and leaves alone one that it has not."""
 
+import os
 import time
 
 import psutil
 import pytest
 
-from previews import TYPST, has_ended, previewing, running, until
+from previews import FILLER, TYPST, has_ended, previewing, running, until
 
 # Each run of it logs its process, and waits for the gate.
 WAITING = """
@@ -117,6 +118,20 @@ def test_weasyprint_is_started_anew_and_leaves_no_folder_if_it_is_killed(report,
         report.edit("demo.md", "More", "Other")
         watch.until(lambda: watch.builds() == 3)
         assert "Other words." in report.text()
+
+
+def test_typst_leaves_no_folder_if_the_preview_ends_while_it_works(report, tmp_path):
+    (temporary := tmp_path / "temporary").mkdir()
+    report.make(FILLER * 5, toml=TYPST)
+    with running(report, "build", report.root, "--watch", env={"TMPDIR": str(temporary)}) as watch:
+
+        def is_at_work():
+            if watch.log().endswith("Ctrl-C stops.\n"):  # it was too quick for us
+                report.write("demo.md", f"{FILLER * 5}{watch.builds()}")
+            return any("report.typ" in names for _, _, names in os.walk(temporary))
+
+        watch.until(is_at_work)
+    assert not list(temporary.glob("hwlab-*"))
 
 
 def test_an_endless_import_ends_when_it_is_mended(report, tmp_path):

@@ -92,6 +92,25 @@ def test_a_saved_sentence_appears_in_place(preview, report, browser):
     assert "<script" not in report.read("report.html")
 
 
+def test_on_a_long_page_the_paragraph_at_the_top_stays_there_when_it_is_edited(preview, report, browser):
+    found = "[...document.querySelectorAll('p')].find((p) => p.textContent.includes('Tall.'))"
+    two_frames = "requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(arguments[0])))"
+    text = "".join(f"## Heading {count}\n\n{FILLER}" for count in range(7))
+    report.write("demo.md", text.replace("## Heading 4", "Tall." + " Word." * 200 + "\n\nNext.\n\n## Heading 4"))
+    preview.shows("Tall.")
+    set_screen(browser, 1100)
+    browser.get(preview.url)
+    browser.execute_async_script(two_frames)
+    browser.execute_script(f"{found}.scrollIntoView(); scrollBy(0, -5)")
+    edits = {"Tall.": "Edited. Tall.", "Next.": "## Below\n\nNext.", "Edited.": "## Above\n\nNear.\n\nEdited."}
+    for (old, new), sign in zip(edits.items(), ("Edited", "Below", "Near"), strict=True):
+        browser.execute_async_script(two_frames)
+        report.edit("demo.md", old, new)
+        preview.until(lambda sign=sign: sign in browser.execute_script("return document.body.textContent"))
+        browser.execute_async_script(two_frames)
+        assert abs(browser.execute_script(f"return {found}.getBoundingClientRect().top") - 5) < 2
+
+
 def test_after_any_edits_the_patched_page_is_the_served_one(preview, report, browser):
     chance, paragraphs = random.Random(0), ["Twin.", "## Heading", "Twin.", "- Item", "## Heading", "Last."]
     new = ["Twin.", "Twin.", "Another.", "## Heading", "With $x_N$.", "A note.[^N]\n\n[^N]: Of é."]

@@ -13,6 +13,7 @@ from pathlib import Path
 from hwlab.config.layout import Layout
 from hwlab.engines.protocol import Job, Printed
 from hwlab.errors import BuildError, Diagnostic, Findings, Location, raise_all
+from hwlab.files import Temporary
 from hwlab.model.tree import Display, Math
 from hwlab.writers.latex import SOURCE_MARK
 from hwlab.writers.sources import Source, Sources
@@ -61,7 +62,7 @@ class TexEngine:
 
 @contextmanager
 def _run(source: Source) -> Iterator[tuple[Path, subprocess.CompletedProcess[bytes]]]:
-    with tempfile.TemporaryDirectory(prefix="hwlab-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="hwlab-", dir=Temporary.folder) as scratch:
         folder = Path(scratch)
         for name, data in {**source.files, "report.tex": source.text.encode()}.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

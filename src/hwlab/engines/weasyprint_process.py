@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from hwlab.errors import BuildError, Diagnostic, raise_all
+from hwlab.files import Temporary
 
 _PROGRAM = Path(__file__).with_name("weasyprint_layout.py")
 _LOSSES = (".notdef", "Failed to load", "Font-face", "Relative URI")  # complaints that mean something is left out
@@ -28,12 +29,10 @@ class Page:
 
 
 class Printer:
-    scratch: Path | None = None  # for its temporary files, which stay behind if it is killed
-
     def __init__(self) -> None:
         environment = os.environ | {"SOURCE_DATE_EPOCH": "0"}  # or embedded fonts are stamped with the time
-        if self.scratch:
-            environment["TMPDIR"] = str(self.scratch)
+        if Temporary.folder:
+            environment["TMPDIR"] = str(Temporary.folder)
         self._process = subprocess.Popen(
             [sys.executable, "-P", _PROGRAM],
             stdin=subprocess.PIPE,

@@ -11,8 +11,8 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 
 from hwlab.cells.program import Program
-from hwlab.engines.weasyprint_process import Printer
 from hwlab.errors import BuildError, Diagnostic, explain, wants_traceback
+from hwlab.files import Temporary
 from hwlab.preview.events import Ended, Faults, News, Notes, Page, Pdf, Progress, Running, Work
 from hwlab.preview.page import write_page
 from hwlab.preview.version import Version
@@ -186,7 +186,7 @@ def _work(experiments: Experiments) -> Work:
 
 def serve(options: Options, pipe: Connection, shows: bool, to_build: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the watcher ends this process
-    Printer.scratch = options.checkpoints  # which the watcher removes
+    Temporary.folder = options.checkpoints  # which the watcher removes
     jobs = Jobs(options, pipe, shows=shows)
     job = ""
     with suppress(EOFError, ConnectionError):

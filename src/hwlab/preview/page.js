@@ -192,15 +192,15 @@ function placeOf(target) {
   return { element: inner ?? elementsOf(block).find(holds), place };
 }
 
-// A browser paints a long page anew for each line that moves it. So it may pass over the blocks that are out of view,
+// A browser paints a long page anew for each line that moves it. So it may pass over the stretches that are out of view,
 // once it has seen their heights. They would clip their own ink, in a browser that cannot give them a margin for that.
+// It may not pass over single blocks: an edited one is new, so it would have no height yet, and the text would jump.
 const LONG_PAGE = 500; // blocks
 
 if (blocks.length > LONG_PAGE && CSS.supports("overflow-clip-margin: 2em")) {
-  const parts = "main > div, main > div > *"; // a heading's blocks together, and each of them
   const sheet = new CSSStyleSheet();
-  sheet.insertRule(`${parts} { contain-intrinsic-block-size: auto 3em; overflow-clip-margin: 3em; }`);
+  sheet.insertRule("main > div { contain-intrinsic-block-size: auto 3em; overflow-clip-margin: 3em; }");
   document.adoptedStyleSheets = [sheet];
-  const passOver = () => sheet.insertRule(`@media screen { ${parts} { content-visibility: auto; } }`);
+  const passOver = () => sheet.insertRule("@media screen { main > div { content-visibility: auto; } }");
   addEventListener("load", () => requestAnimationFrame(() => setTimeout(passOver)));
 }

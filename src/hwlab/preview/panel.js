@@ -153,6 +153,7 @@ function showStopped() {
   trouble.replaceChildren("The preview has stopped, so this page no longer follows the sources.");
   trouble.hidden = false;
   work.hidden = true;
+  pdfState.textContent = "";
 }
 
 // The place follows the pointer, until a click holds it, so that the way to its link may lead over other things.
