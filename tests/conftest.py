@@ -29,7 +29,7 @@ from hwlab.report.experiments.answers import answers_of
 from hwlab.report.experiments.running import run_sections
 from hwlab.report.making import loaded
 from hwlab.report.memory import Keeper, Memory
-from hwlab.report.options import Options
+from hwlab.report.options import GC_THRESHOLD, Options
 from hwlab.report.outputs import ledger
 from hwlab.report.outputs.archive import packing
 from hwlab.writers.sources import Sources
@@ -37,7 +37,7 @@ from hwlab.writers.sources import Sources
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 
-gc.set_threshold(2_000_000)  # as the command line does; the tests' imports make little garbage
+gc.set_threshold(GC_THRESHOLD)  # as the command line does; the tests' imports make little garbage
 os.environ["HWLAB_DEBUG"] = "1"  # a fault of hwlab's own must not pass for an error message
 # A shell starts background jobs with Ctrl-C ignored, and the builds that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

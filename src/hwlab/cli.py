@@ -17,7 +17,7 @@ from hwlab.config import ENGINES
 from hwlab.errors import UsageError, explain, suggestion, wants_traceback
 from hwlab.readers.files.settings import is_lone
 from hwlab.report.console import Console
-from hwlab.report.options import Options
+from hwlab.report.options import GC_THRESHOLD, Options
 from hwlab.resources import BUNDLE
 
 
@@ -177,8 +177,8 @@ def main(argv: list[str] | None = None, checkout: Path | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name may hold what the terminal's encoding lacks
-    gc.set_threshold(2_000_000)  # at the default, imports and layout spend a sixth of their time on futile collections
-    atexit.register(gc.freeze)  # and so would the exit
+    gc.set_threshold(GC_THRESHOLD)
+    atexit.register(gc.freeze)  # or the exit would spend its time on a futile collection
     args = _parser(checkout is not None).parse_args(argv)
     try:
         return _run(args, checkout)

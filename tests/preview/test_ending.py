@@ -126,7 +126,7 @@ def test_typst_leaves_no_folder_if_the_preview_ends_while_it_works(report, tmp_p
     with running(report, "build", report.root, "--watch", env={"TMPDIR": str(temporary)}) as watch:
 
         def is_at_work():
-            if watch.log().endswith("Ctrl-C stops.\n"):  # it was too quick for us
+            if watch.is_idle():  # it was too quick for us
                 report.write("demo.md", f"{FILLER * 5}{watch.builds()}")
             return any("report.typ" in names for _, _, names in os.walk(temporary))
 

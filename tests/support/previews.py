@@ -45,8 +45,11 @@ class Running:
     def builds(self):
         return self.log().count("Ctrl-C stops.\n")
 
+    def is_idle(self):
+        return self.log().endswith("Ctrl-C stops.\n")
+
     def settle(self):
-        self.until(lambda: self.log().endswith("Ctrl-C stops.\n"))
+        self.until(self.is_idle)
 
     @property
     def port(self):

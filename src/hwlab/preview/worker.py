@@ -16,7 +16,7 @@ import psutil
 from hwlab.errors import Diagnostic
 from hwlab.preview.events import Ended, News, Page
 from hwlab.preview.version import Version
-from hwlab.report.options import Options
+from hwlab.report.options import GC_THRESHOLD, Options
 from hwlab.steps.running.processes import can_fork, end_with
 
 _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)  # only Windows has that class
@@ -104,7 +104,7 @@ class Worker:
 
 def _live(options: Options, pipe: Connection, shows: bool, builds: bool) -> None:
     end_with(os.getppid())
-    gc.set_threshold(2_000_000)  # as in any build; it collects between jobs
+    gc.set_threshold(GC_THRESHOLD)  # it collects between jobs
     if shows and builds:  # the page and the browser come first
         with suppress(psutil.AccessDenied):  # it is lower already
             psutil.Process().nice(_LOW_PRIORITY)

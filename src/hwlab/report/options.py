@@ -7,6 +7,8 @@ from pathlib import Path
 from hwlab.config import Project, read_project
 from hwlab.errors import Findings
 
+GC_THRESHOLD = 2_000_000  # of any build: at the default, a sixth of imports and layout goes on futile collections
+
 
 @dataclass(frozen=True)
 class Options:
